@@ -1,0 +1,1 @@
+"""Input layouts, stored results and exports: the only code that touches file systems."""

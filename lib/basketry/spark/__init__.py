@@ -1,0 +1,1 @@
+"""The SparkSession, and the distributed steps that every algorithm shares."""

@@ -1,0 +1,93 @@
+"""Starting Spark for the command line, and asking any session about itself."""
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import psutil
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+from basketry.errors import InputError
+from basketry.request import Connection
+
+LOOPBACK = "127.0.0.1"
+
+
+def start(connection: Connection) -> SparkSession:
+    """Connect as asked. By default that starts `local[*]` on loopback."""
+    settings = dict(setting.split("=", 1) for setting in connection.conf)
+    builder = SparkSession.builder
+    if remote := connection.remote or (not connection.master and os.environ.get("SPARK_REMOTE")):
+        builder = builder.remote(remote)
+    elif not submitted():
+        _require_java()
+        master = connection.master or settings.get("spark.master", "local[*]")
+        settings = {"spark.master": master, **_launch_settings(master), **settings}
+    elif connection.master:
+        raise InputError("Under spark-submit, give --master to spark-submit itself, before the job's file.")
+    for key, value in settings.items():
+        builder = builder.config(key, value)
+    return builder.getOrCreate()
+
+
+def submitted() -> bool:
+    """Whether spark-submit started this process, and so chose its settings."""
+    return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+def is_classic(spark: SparkSession) -> bool:
+    """Whether the session has a JVM of its own, unlike a Spark Connect client."""
+    return "connect" not in type(spark).__module__
+
+
+def is_local(spark: SparkSession) -> bool:
+    return is_classic(spark) and _is_local_master(spark.sparkContext.master)
+
+
+def parallelism(spark: SparkSession) -> int:
+    """How many tasks can run at once."""
+    if is_classic(spark):
+        return spark.sparkContext.defaultParallelism
+    # Connect does not say, but it cuts a range into that many partitions.
+    return int(spark.range(100_000).agg(F.max(F.spark_partition_id())).collect()[0][0]) + 1
+
+
+def _is_local_master(master: str) -> bool:
+    return re.fullmatch(r"local(\[.*\])?", master) is not None
+
+
+def _require_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=str(Path(home, "bin")) if home else None):
+        place = f"in JAVA_HOME ({home})" if home else "on the PATH"
+        raise InputError(
+            f"Spark needs Java 17 or later, and there is no `java` {place}. Install a JDK and set JAVA_HOME. "
+            "In Python, basketry.local.mine works without Java."
+        )
+
+
+def _launch_settings(master: str) -> dict[str, str]:
+    """Settings for a JVM that we start. Also sets the variables that it reads as it starts."""
+    java_options = f"-Dlog4j2.configurationFile={Path(__file__).with_name('quiet.properties').as_uri()}"
+    settings = {
+        "spark.app.name": "basketry",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.driver.extraJavaOptions": java_options,
+    }
+    if not _is_local_master(master):
+        return settings
+    os.environ["SPARK_LOCAL_IP"] = LOOPBACK
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    # The rest of the memory is for the Python workers, which do the mining.
+    heap = min(max(psutil.virtual_memory().total // 4, 2**30), 31 * 2**30)
+    return settings | {
+        "spark.driver.bindAddress": LOOPBACK,
+        "spark.driver.host": LOOPBACK,
+        "spark.driver.memory": f"{heap // 2**20}m",
+        "spark.driver.extraJavaOptions": f"{java_options} -XX:+UseParallelGC",
+        "spark.ui.enabled": "false",
+        "spark.sql.shuffle.partitions": str(os.cpu_count()),
+    }

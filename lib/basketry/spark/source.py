@@ -1,0 +1,37 @@
+"""What every input layout is turned into."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql.types import DataType, StructField
+
+Decoder = Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Baskets that have not been read yet.
+
+    `decode` runs inside the task that consumes `frame`, so parsing costs no stage of its own. It
+    yields batches with these columns:
+
+    - `items`: a list of `item_type`. A null row is not a basket. Items may be repeated, null or empty.
+    - `skipped`, optional: how many input rows were dropped on the way to this row. Without it, each
+      null in `items` counts as one.
+    - `segment`, if `segment_field` is set: the basket's value of the `--by` column.
+    - `key_0`, `key_1`, ..., one for each of `key_fields`.
+    """
+
+    frame: DataFrame
+    item_type: DataType
+    decode: Decoder = iter
+    # Items that were typed as text get trimmed and normalised; typed sources are left alone.
+    from_text: bool = False
+    # The user's own names and types for those columns.
+    segment_field: StructField | None = None
+    key_fields: tuple[StructField, ...] = ()
+    # How the input was understood (format, layout, separator, ...), for the manifest and `inspect`.
+    description: dict[str, Any] = field(default_factory=dict)

@@ -1,0 +1,79 @@
+"""The layout with one row for each basket and item."""
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.types import DoubleType, FloatType, StringType
+
+from basketry.io.input.table import Table, require_flat
+from basketry.io.input.text import task_count
+from basketry.io.input.where import filtered
+from basketry.request import Naming, Reading
+from basketry.spark import session
+from basketry.spark.source import Source
+
+
+def long_source(table: Table, reading: Reading, naming: Naming, keys: bool) -> Source:
+    basket, item, segment = long_columns(table, reading, naming)
+    columns = [item, *basket, *segment]
+    key_names = [f"key_{at}" for at in range(len(basket))]
+    group = key_names + ["segment"] * len(segment)
+    rows = filtered(table, columns, reading.where).as_frame(table.schema(columns)).toDF("item", *group)
+
+    usable = has_value(table, item, "item")
+    for column, name in zip(basket, key_names, strict=True):
+        usable &= has_value(table, column, name)
+    grouped = (
+        # Left to itself, Spark would make 200 partitions, and would not merge them in a cached plan.
+        rows.repartition(_partitions(table, rows), *group)
+        .groupBy(*group)
+        .agg(F.collect_list(F.when(usable, F.col("item"))).alias("items"), F.count("*").alias("rows"))
+    )
+    baskets = grouped.select(
+        F.when(F.size("items") > 0, F.col("items")).alias("items"),
+        (F.col("rows") - F.size("items")).alias("skipped"),
+        *(group if keys else group[len(key_names) :]),
+    )
+    return Source(
+        baskets,
+        table.type_of(item),
+        from_text=table.from_text,
+        segment_field=table.fields[segment[0]] if segment else None,
+        key_fields=tuple(table.fields[column] for column in basket) if keys else (),
+        description={
+            "layout": "long",
+            "basket": [table.names[at] for at in basket],
+            "item": table.names[item],
+        },
+    )
+
+
+def long_columns(table: Table, reading: Reading, naming: Naming) -> tuple[list[int], int, list[int]]:
+    """The positions of the key, of the item, and of the segment if there is one."""
+    return (
+        [require_flat(table, name, "--basket") for name in reading.basket],
+        require_flat(table, str(reading.item), "--item"),
+        [require_flat(table, naming.by, "--by")] if naming.by else [],
+    )
+
+
+def has_value(table: Table, column: int, name: str) -> Column:
+    present, kind = F.col(name).isNotNull(), table.type_of(column)
+    if isinstance(kind, FloatType | DoubleType):
+        return present & ~F.isnan(name)
+    return present & (F.trim(name) != "") if isinstance(kind, StringType) and not table.from_text else present
+
+
+def _partitions(table: Table, rows: DataFrame) -> int:
+    spark = rows.sparkSession
+    if size := table.size or _estimated_size(rows):
+        return task_count(spark, size)
+    return 4 * session.parallelism(spark)
+
+
+def _estimated_size(rows: DataFrame) -> int | None:
+    """Spark's own estimate, where it has one that means something. Connect does not share it."""
+    if not session.is_classic(rows.sparkSession):
+        return None
+    size = int(str(rows._jdf.queryExecution().optimizedPlan().stats().sizeInBytes()))
+    # An unknown size is given as 2^63, and that of a join as the product of its sides.
+    return size if size < 2**38 else None

@@ -1,0 +1,30 @@
+"""Spark's complaints about an input, as short messages."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
+
+from basketry.errors import InputError
+from basketry.io.redact import redact
+from basketry.spark.failures import unmarked_errors
+
+
+@contextmanager
+def explained(what: str, advice: str = "") -> Iterator[None]:
+    try:
+        with unmarked_errors():
+            yield
+    except (PySparkException, Py4JJavaError) as error:
+        raise InputError(redact(f"{what}: {_gist(str(error))} {advice}".strip())) from error
+
+
+def _gist(message: str) -> str:
+    """The first sentences of the most telling line, without Java's class names or the query plan."""
+    lines = [line.strip() for line in message.splitlines() if line.strip() and not line.startswith("\t")]
+    causes = [line for line in lines if line.startswith(("Caused by", ": "))]
+    line = (causes[-1:] or lines or ["Spark gave no reason"])[0]
+    line = re.sub(r"^.*(?:Exception|Error): |\[[A-Z_.\d]+\] | ?SQLSTATE.*|; line \d+ pos.*", "", line)
+    return line[:300].rstrip(".;: ") + "."

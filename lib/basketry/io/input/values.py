@@ -1,0 +1,74 @@
+"""What a column holds, judged from its name and from a sample of its text."""
+
+import re
+from collections.abc import Sequence
+
+TRUE = frozenset({"true", "t", "yes", "y", "x", "wahr", "vrai", "verdadero", "ja", "oui", "sí"})
+FALSE = frozenset({"false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"})
+MISSING = frozenset({"", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"})
+
+# Names in the order in which they make a good guess.
+BASKET_WORDS = ("basket", "invoice", "order", "transaction", "receipt", "ticket", "bill", "cart", "session")
+BASKET_WORDS += ("tid", "txn", "trans", "visit")
+PERSON_WORDS = ("member", "customer", "user", "client")
+ITEM_WORDS = ("sku", "stock", "product", "item", "article", "upc", "ean", "description")
+LIST_WORDS = ("items", "products", "itemset", "skus", "articles")
+_ID_WORDS = ("id", "no", "nr", "num", "number", "code", "key", "index", "idx")
+_OTHER_WORDS = ("name", "date", "time", "quantity", "qty", "price", "amount", "store", "country", "category")
+_HEADER_WORDS = {*BASKET_WORDS, *PERSON_WORDS, *ITEM_WORDS, *LIST_WORDS, *_ID_WORDS, *_OTHER_WORDS}
+
+_NUMBER = re.compile(r"[-+]?[$€£]?\d[\d.,]*(?:[eE][-+]?\d+)?|[-+]?\.\d+")
+_DATE = re.compile(r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d))(?:[ T].*)?")
+_NUMBERED = re.compile(r"(.*?[^\W\d])[ _.#-]*(\d+)")
+
+
+def kind_of(values: Sequence[str]) -> str:
+    """`date`, `number` or `switch` if nearly all the values are one, and otherwise `text`."""
+    present = [value for value in values if value.casefold() not in MISSING]
+    tests = {"date": _DATE.fullmatch, "number": _NUMBER.fullmatch, "switch": _is_switch}
+    for kind, test in tests.items():
+        if present and sum(bool(test(value)) for value in present) >= 0.9 * len(present):
+            return kind
+    return "text"
+
+
+def words(name: str) -> list[str]:
+    """invoice and no, for InvoiceNo, invoice_no and INVOICENO."""
+    found = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    for word in _ID_WORDS if len(found) == 1 else ():
+        if found[0].endswith(word) and found[0].removesuffix(word) in _HEADER_WORDS:
+            return [found[0].removesuffix(word), word]
+    return found
+
+
+def is_header_name(name: str) -> bool:
+    return bool(parts := words(name)) and set(parts) <= _HEADER_WORDS
+
+
+def names_one_of(name: str, nouns: Sequence[str]) -> bool:
+    """Whether the name is one of the nouns, alone or as in order_id."""
+    rest = [word for word in words(name) if word not in _ID_WORDS]
+    return len(rest) == 1 and rest[0] in nouns
+
+
+def is_key_name(name: str) -> bool:
+    """Also true of the names that a DataFrame's index gets when it is saved."""
+    return (
+        name.casefold() in ("id", "index", "idx", "no", "nr", "#", "column_1", "unnamed: 0")
+        or name.startswith("__index_level_")
+        or words(name)[-1:] == ["id"]
+        or names_one_of(name, BASKET_WORDS + PERSON_WORDS)
+    )
+
+
+def numbered(names: Sequence[str]) -> list[str]:
+    """The names that count up to the last one, as in Item 1, Item 2, Item 3."""
+    found = [match for name in names if (match := _NUMBERED.fullmatch(name))]
+    run = [match for match in found if match[1] == found[-1][1]]
+    numbers = [int(match[2]) for match in run]
+    counts_up = len(run) > 1 and numbers in (list(range(len(run))), list(range(1, len(run) + 1)))
+    return [match[0] for match in run] if counts_up else []
+
+
+def _is_switch(value: str) -> bool:
+    return value.casefold() in TRUE or value.casefold() in FALSE

@@ -1,0 +1,56 @@
+import pickle
+
+import pyarrow as pa
+import pytest
+
+from basketry.io.input import frame_source, read_source
+from basketry.options import split_options
+from basketry.request import Naming, Reading
+from basketry.spark.failures import unmarked_errors
+
+
+class Read:
+    """A Source, read to its end as a task would read it."""
+
+    def __init__(self, source):
+        self.source = source
+        with unmarked_errors():
+            rows = [row.asDict() for row in source.frame.collect()]
+        decode = pickle.loads(pickle.dumps(source.decode))
+        decoded = decode(iter([pa.RecordBatch.from_pylist(rows)] if rows else []))
+        everything = [row for batch in decoded for row in batch.to_pylist()]
+        self.skipped = sum(row.get("skipped", row["items"] is None) for row in everything)
+        self.rows = [row for row in everything if row["items"] is not None]
+        for row in self.rows:
+            items = (item.strip() if source.from_text and item else item for item in row["items"])
+            row["items"] = sorted({item for item in items if item not in (None, "")})
+
+    @property
+    def baskets(self):
+        return sorted(row["items"] for row in self.rows)
+
+    def by(self, *columns):
+        return sorted(((*(row[name] for name in columns), row["items"]) for row in self.rows), key=repr)
+
+
+@pytest.fixture
+def read(spark):
+    def read(origin, keys=False, **flags):
+        reading, naming = split_options(flags, Reading, Naming)
+        if hasattr(origin, "sparkSession"):
+            return Read(frame_source(origin, reading, naming, keys))
+        paths = origin if isinstance(origin, list) else [origin]
+        return Read(read_source(spark, list(map(str, paths)), reading, naming, keys))
+
+    return read
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="input.csv"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write

@@ -1,0 +1,71 @@
+"""The in-memory miner that every algorithm shares.
+
+It searches depth first. Each step projects the baskets on one item, counts the items that remain,
+and sets the perfect extensions aside. A projection is held as lists while it has over 64 frequent
+items, and after that as weighted bit masks, with equal ones merged.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from basketry.core.families import Families
+from basketry.core.index import distinct
+from basketry.core.miner import state
+from basketry.core.miner.search import DONE, NEEDS_ROOM, search
+from basketry.core.occurrences import lay_out
+from basketry.core.sets import Sets, numbering
+from basketry.request import UNLIMITED
+
+# What a task needs for each item of its baskets: the baskets, their layout, and projections.
+BYTES_PER_ITEM = 20
+# With more items than this, too few baskets are equal for merging them to pay.
+_MERGE_BELOW = 128
+
+
+def by_frequency(counts: np.ndarray) -> np.ndarray:
+    """Items from the most frequent to the least. The search is fastest in this order."""
+    return np.argsort(-counts, kind="stable")
+
+
+class Miner:
+    """Baskets, ready to be searched from any number of threads.
+
+    `order` lists the items to use. An itemset's root is its item that comes last there.
+    """
+
+    def __init__(self, baskets: Sets, order: np.ndarray, size: int) -> None:
+        self.size, weights = size, None
+        if len(order) <= _MERGE_BELOW:
+            baskets, places = distinct(baskets)
+            weights = np.bincount(places)
+        self._ranks = numbering(order, size)
+        layout = lay_out(baskets, self._ranks, len(order), weights)
+        self._root = state.Root(layout, order.astype(np.int32), int(baskets.lengths.max(initial=0)))
+
+    def mine(
+        self,
+        min_counts: np.ndarray,
+        kind: str = "all",
+        max_length: int = UNLIMITED,
+        roots: Iterator[np.ndarray] | None = None,
+    ) -> Iterator[Families]:
+        """Find the frequent itemsets, or those whose roots come from `roots`, in bounded batches.
+
+        `min_counts` has the threshold of the sets rooted at each item. For generators this finds a
+        superset of them, which `kinds.generator_steps` completes.
+        """
+        work, found = state.workspace(self._root), state.output(self._root)
+        floors = min_counts[self._root.names].astype(np.int64)
+        for items in [self._root.names] if roots is None else roots:
+            ranks = self._ranks[items].astype(np.int64)
+            goal = state.Goal(ranks, floors, state.KINDS[kind], max_length)
+            work.frames[0].next = len(ranks)
+            while (outcome := search(self._root, goal, work, found)) != DONE:
+                if outcome == NEEDS_ROOM:
+                    work = state.enlarged(work)
+                else:
+                    yield state.drain(work, found)
+                    found = state.output(self._root)
+        if work.cursor[0].found:
+            yield state.drain(work, found)

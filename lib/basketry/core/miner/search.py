@@ -1,0 +1,182 @@
+"""The depth-first search, on an explicit stack of projections."""
+
+from typing import Any
+
+import numpy as np
+
+from basketry.core.families import Families
+from basketry.core.jit import kernel, step
+from basketry.core.miner import lists, masks
+from basketry.core.miner.state import ALL, CLOSED, GENERATORS, MASK_BITS, MAXIMAL, Goal, Root, Workspace
+
+DONE, NEEDS_ROOM, OUTPUT_FULL = range(3)
+
+
+@kernel
+def search(root: Root, goal: Goal, work: Workspace, found: Families) -> int:
+    """Visit branches until all are done or a buffer runs out. A later call goes on from there."""
+    cursor = work.cursor[0]
+    condensing = goal.kind >= CLOSED
+    while True:
+        frame, child = work.frames[cursor.depth], work.frames[cursor.depth + 1]
+        if frame.next == 0:
+            if cursor.depth == 0:
+                return DONE
+            cursor.depth -= 1
+            continue
+        room = len(found.sets.items) - found.sets.offsets[cursor.found]
+        if cursor.found == len(found.freq) or room < root.longest:
+            return OUTPUT_FULL
+
+        place = frame.next - 1
+        cells, starts, occurrences = root.layout
+        if cursor.depth == 0:
+            place = goal.roots[place]
+            cursor.min_count = goal.min_counts[place]
+        else:
+            cells = work.cells[frame.cells : frame.starts]
+            starts, occurrences = work.cells[frame.starts :], work.cells[frame.occurrences :]
+        member = work.members[frame.members + place]
+        if frame.masked:
+            baskets, bound = frame.masks_end - frame.masks, 0
+        else:
+            occurrences = occurrences[starts[place] : starts[place + 1]]
+            baskets = len(occurrences)
+            bound = min(len(cells), baskets * (root.longest + 1) + 1)
+        if not _has_room(frame, baskets, bound, work):
+            return NEEDS_ROOM
+        frame.next -= 1
+
+        # Project on the branch's item, and count what remains.
+        _open(frame, place, child, work)
+        limit = frame.width if condensing else place if child.fixed < goal.max_length else 0
+        gathered = work.cells[frame.cells_end + 2 * bound + frame.width + 2 :]
+        end, freq, frequent = 0, member.freq, 0
+        if frame.masked and limit:
+            masks.select(frame, member.bit, child, work)
+            frequent = masks.count(frame, limit, cursor.min_count, child, work)
+        elif limit or cursor.depth == 0:
+            end, weight = lists.gather(cells, occurrences, limit, gathered)
+            freq = freq if cursor.depth else weight
+            frequent = lists.count(gathered[:end], cursor.min_count, work)
+        closed = _sort_out(frame, place, freq, frequent, goal.kind, child, work)
+        lists.forget_counts(gathered[:end], limit, work)
+
+        length = child.fixed + child.optional
+        if freq >= cursor.min_count and closed and child.fixed <= goal.max_length:
+            if goal.kind != MAXIMAL or child.width == 0:
+                _emit(child, freq, work, found)
+            if child.branches:
+                # A lone branch needs no baskets: its freq is known.
+                if child.width > 1:
+                    _hold_baskets(frame, gathered[: end + 1], goal.kind, child, work)
+                cursor.depth += 1
+                continue
+        # Once a branch and all that could follow it are frequent together, the later branches of
+        # its frame hold only subsets of that.
+        while goal.kind == MAXIMAL and cursor.depth and work.frames[cursor.depth].reach == length:
+            cursor.depth -= 1
+
+
+@step
+def _has_room(frame: Any, baskets: int, cells: int, work: Workspace) -> bool:
+    cursor = work.cursor[0]
+    cursor.members_needed = frame.members + 2 * frame.width
+    cursor.masks_needed = frame.masks_end + baskets + 1
+    # The child's cells and occurrences, the gathered cells, and the hash table for merging.
+    cursor.cells_needed = frame.cells_end + 3 * cells + frame.width + 4 * baskets + 8
+    return (
+        cursor.members_needed <= len(work.members)
+        and cursor.masks_needed <= len(work.masks)
+        and cursor.cells_needed <= len(work.cells)
+    )
+
+
+@step
+def _open(frame: Any, place: int, child: Any, work: Workspace) -> None:
+    """Start an empty child whose itemset is the frame's plus the member at `place`."""
+    work.fixed[frame.fixed] = work.members[frame.members + place].item_id
+    frame.reach = frame.fixed + frame.optional + place + 1
+    child.fixed, child.optional = frame.fixed + 1, frame.optional
+    child.members, child.width, child.branches, child.masked = frame.members + frame.width, 0, 0, 1
+    child.cells = child.starts = child.occurrences = child.cells_end = frame.cells_end
+    child.masks = child.masks_end = frame.masks_end
+
+
+@step
+def _sort_out(frame: Any, place: int, freq: int, frequent: int, kind: int, child: Any, work: Workspace) -> bool:
+    """Make each frequent item a perfect extension or a member of the child.
+
+    Returns False if an item that may not be added is in every basket: then nothing here is closed.
+    """
+    closed = True
+    for at in range(frequent):
+        other = work.frequent[at]
+        count = work.counts[other + 1]
+        if other == place:
+            continue
+        if count < freq:
+            _add_member(work.members[frame.members + other], other, count, other < place, child, work)
+        elif other > place:
+            closed = False
+        elif kind == ALL:
+            work.optional[child.optional] = work.members[frame.members + other].item_id
+            child.optional += 1
+        elif kind != GENERATORS:
+            work.fixed[child.fixed] = work.members[frame.members + other].item_id
+            child.fixed += 1
+    child.next = child.branches
+    return closed
+
+
+@step
+def _add_member(source: Any, place: int, freq: int, is_branch: bool, child: Any, work: Workspace) -> None:
+    """Insert a member: branches first, by falling freq. They arrive nearly in that order."""
+    members = work.members[child.members :]
+    at = child.width
+    if is_branch:
+        members[at] = members[child.branches]
+        at = child.branches
+        while at and members[at - 1].freq < freq:
+            members[at] = members[at - 1]
+            at -= 1
+        child.branches += 1
+    child.width += 1
+    member = members[at]
+    member.item_id, member.freq, member.bit, member.place = source.item_id, freq, source.bit, place
+
+
+@step
+def _hold_baskets(frame: Any, gathered: np.ndarray, kind: int, child: Any, work: Workspace) -> None:
+    """Give the child its baskets, with only its members in them."""
+    members = work.members[child.members : child.members + child.width]
+    child.masked = child.width <= MASK_BITS
+    if not frame.masked:
+        for at in range(len(members)):
+            members[at].bit = at
+            work.codes[members[at].place + 1] = np.int64(1) << at if child.masked else at + 1
+        if child.masked:
+            lists.to_masks(gathered, child, work)
+        else:
+            lists.to_lists(gathered, child, work)
+        for at in range(len(members)):
+            work.codes[members[at].place + 1] = 0
+    if child.masked:
+        keep = compare = np.int64(0)
+        for at in range(len(members)):
+            keep |= np.int64(1) << members[at].bit
+            compare = keep if at < child.branches or kind != CLOSED else compare
+        masks.merge(child, keep, compare, work)
+
+
+@step
+def _emit(child: Any, freq: int, work: Workspace, found: Families) -> None:
+    row = work.cursor[0].found
+    items = found.sets.items[found.sets.offsets[row] :]
+    for at in range(child.fixed):
+        items[at] = work.fixed[at]
+    for at in range(child.optional):
+        items[child.fixed + at] = work.optional[at]
+    found.sets.offsets[row + 1] = found.sets.offsets[row] + child.fixed + child.optional
+    found.fixed[row], found.freq[row] = child.fixed, freq
+    work.cursor[0].found += 1

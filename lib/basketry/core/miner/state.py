@@ -1,0 +1,116 @@
+"""What the search works on. All of it lives in arrays, so that the search can stop and resume."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.core.families import Families
+from basketry.core.jit import records
+from basketry.core.occurrences import Layout
+from basketry.core.sets import Sets
+
+ALL, GENERATORS, CLOSED, MAXIMAL = range(4)
+KINDS = {"all": ALL, "generators": GENERATORS, "closed": CLOSED, "maximal": MAXIMAL}
+MASK_BITS = 64
+_BATCH_FAMILIES = 2**15
+
+# A frequent item of a projection. `place` is its place in the parent while a frame is being built.
+_MEMBER = ("item_id", "freq", "bit", "place")
+
+# One projection on the stack. Its members run from the most frequent to the least. Those before
+# `branches` extend the itemset; the others are kept only to tell whether a set is closed or maximal.
+_FRAME = (
+    *("members", "width", "branches"),  # where the members start, and how many there are
+    "next",  # the branches that are still to visit
+    *("fixed", "optional"),  # the lengths of the itemset's two parts
+    "reach",  # the length of the longest set under the branch being visited
+    "masked",  # whether the baskets are masks, not lists
+    *("cells", "starts", "occurrences", "cells_end"),  # where the parts of its Layout start
+    *("masks", "masks_end"),
+)
+
+_CURSOR = ("depth", "min_count", "found", "cells_needed", "masks_needed", "members_needed")
+
+
+class Root(NamedTuple):
+    layout: Layout  # items are ranks
+    names: np.ndarray  # the item id of each rank
+    longest: int
+
+
+class Goal(NamedTuple):
+    roots: np.ndarray  # ranks
+    min_counts: np.ndarray  # for each rank
+    kind: int
+    max_length: int
+
+
+class Workspace(NamedTuple):
+    cursor: np.recarray
+    frames: np.recarray
+    # These four are stacks, shared by all frames, that grow on demand.
+    members: np.recarray
+    cells: np.ndarray
+    masks: np.ndarray
+    weights: np.ndarray
+    # The current itemset.
+    fixed: np.ndarray
+    optional: np.ndarray
+    # For each place in a frame, after one spare entry. They are zero between steps.
+    counts: np.ndarray
+    codes: np.ndarray
+    # The places that are frequent in the projection being made.
+    frequent: np.ndarray
+
+
+def workspace(root: Root) -> Workspace:
+    size = len(root.names)
+    work = Workspace(
+        cursor=records(1, *_CURSOR),
+        frames=records(root.longest + 2, *_FRAME),
+        members=records(2 * size, *_MEMBER),
+        cells=np.empty(0, np.int32),
+        masks=np.empty(0, np.int64),
+        weights=np.empty(0, np.int64),
+        fixed=np.empty(size, np.int32),
+        optional=np.empty(size, np.int32),
+        counts=np.zeros(size + 1, np.int32),
+        codes=np.zeros(size + 1, np.int64),
+        frequent=np.empty(size + 1, np.int32),
+    )
+    work.members["item_id"][:size] = root.names
+    work.frames["width"][0] = work.frames["branches"][0] = size
+    return work
+
+
+def enlarged(work: Workspace) -> Workspace:
+    """The workspace with the room that the search asked for."""
+    cursor, frame = work.cursor[0], work.frames[work.cursor[0].depth]
+
+    def grown(stack: np.ndarray, used: int, needed: int) -> np.ndarray:
+        if len(stack) >= needed:
+            return stack
+        # Pages that are never written cost nothing.
+        larger = np.empty_like(stack, shape=max(needed + needed // 2, 2**16))
+        larger[:used] = stack[:used]
+        return larger
+
+    return work._replace(
+        members=grown(work.members, frame.members + frame.width, cursor.members_needed).view(np.recarray),
+        cells=grown(work.cells, frame.cells_end, cursor.cells_needed),
+        masks=grown(work.masks, frame.masks_end, cursor.masks_needed),
+        weights=grown(work.weights, frame.masks_end, cursor.masks_needed),
+    )
+
+
+def output(root: Root) -> Families:
+    items = np.empty(16 * _BATCH_FAMILIES + root.longest, np.int32)
+    offsets = np.empty(_BATCH_FAMILIES + 1, np.int64)
+    offsets[0] = 0
+    return Families(Sets(offsets, items), *(np.empty(_BATCH_FAMILIES, np.int64) for _ in range(2)))
+
+
+def drain(work: Workspace, found: Families) -> Families:
+    """The filled part of the output."""
+    count, work.cursor[0].found = work.cursor[0].found, 0
+    return found.slice(0, count)

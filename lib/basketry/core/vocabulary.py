@@ -1,0 +1,46 @@
+"""The frequent items, and the way between their ids and the user's labels."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.core.labels import LabelCounts, places_in
+from basketry.core.sets import Itemsets, Sets
+
+
+class Vocabulary(NamedTuple):
+    """Ids follow the labels' order, so a sorted itemset has sorted labels.
+
+    When segments are mined together, an item has an id in each segment where it is frequent. That
+    is why the threshold and the number of baskets are given for each item.
+    """
+
+    labels: pa.Array
+    counts: np.ndarray
+    min_counts: np.ndarray
+    baskets: np.ndarray
+
+    @staticmethod
+    def of(items: LabelCounts, min_count: int, baskets: int) -> "Vocabulary":
+        labels, counts = items.take(items.counts >= min_count).sorted()
+        return Vocabulary(labels, counts, np.full(len(counts), min_count), np.full(len(counts), baskets))
+
+    @property
+    def size(self) -> int:
+        return len(self.counts)
+
+    def singletons(self) -> Itemsets:
+        return Itemsets(Sets.of_rows(np.arange(self.size)[:, np.newaxis]), self.counts)
+
+    def ids(self, labels: pa.Array) -> np.ndarray:
+        """The id of each label, or NO_ITEM."""
+        return places_in(labels, self.labels)
+
+    def lists(self, sets: Sets) -> pa.Array:
+        return pa.ListArray.from_arrays(sets.offsets.astype(np.int32), self.labels.take(sets.items))
+
+    def itemset_rows(self, itemsets: Itemsets, baskets: np.ndarray | None = None) -> pa.RecordBatch:
+        baskets = self.baskets[itemsets.sets.firsts] if baskets is None else baskets
+        columns = {"items": self.lists(itemsets.sets), "freq": itemsets.freq, "support": itemsets.freq / baskets}
+        return pa.RecordBatch.from_pydict(columns)

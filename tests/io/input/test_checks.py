@@ -68,7 +68,7 @@ def test_a_folder_that_holds_more_than_its_data_is_refused(write, name, cause):
         ("milk,tea\nbread,jam\nmilk,jam\n", ""),
         ("1,2,3\n1,2,4\n2,3,4\n", ""),
         ("a,b,c\nb,,\nc,a,\n", ""),
-        ("x,y\nn,t\nx,f\n", ""),
+        ("a,b\nx,y\nx,y\n", ""),
     ],
 )
 def test_the_flags_that_fit_are_guessed_and_then_accepted(write, content, flags):

@@ -18,9 +18,11 @@ BASKETS = [["café", "tea", "whole milk"], ["café", "whole milk"], ["tea"]]
         CLEAN.replace("\n", "\r"),
         CLEAN.rstrip(),
         CLEAN + "\x1a",
+        CLEAN.replace("\n", "\n\0", 1),
         CLEAN.replace(",", ";"),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , "),
+        CLEAN.replace(" ", "\u00a0", 1),
         CLEAN.replace("é", "e\u0301"),
         "sep=|\n" + CLEAN.replace(",", "|"),
         "# exported on Monday\n" + CLEAN,
@@ -43,6 +45,7 @@ def test_a_csv_file_of_one_item_baskets_keeps_its_spaces(read, write):
 
 def test_items_that_are_named_like_numbered_columns_are_not_a_header(read, write):
     assert read(write("item1,item2\nitem3,item4\n")).baskets == [["item1", "item2"], ["item3", "item4"]]
+    assert read(write("A1,A2\nB1,B2\n")).baskets == [["A1", "A2"], ["B1", "B2"]]
 
 
 def test_blank_lines_and_bare_separators_are_skipped_and_counted(read, write):

@@ -4,6 +4,8 @@ import xlsxwriter
 from basketry.errors import InputError
 from basketry.io.input import text
 
+pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells")
+
 LONG = {"basket": "order", "item": "item"}
 CLEAN = "order,item,price\n1,milk,2\n1,007,3\n2,milk,2\n"
 BASKETS = [["007", "milk"], ["milk"]]
@@ -98,12 +100,12 @@ def test_a_list_without_a_key_is_traced_by_the_other_columns(read, write):
 
 
 def test_one_hot_takes_words_and_quantities_and_an_all_false_row_is_a_basket(read, write):
-    path = write("id,a,b,c\n1,TRUE,no,2.5\n2,false,,0\n,,,\n3,0,Yes,-1\n")
+    path = write("id,a,b,c\n1,TRUE,no,2.5\n2,false,,0\n,,,\n3,0,Yes,-1\nGrand Total,1,1,1.5\n")
     result = read(path, layout="one-hot", basket="id")
-    assert (result.baskets, result.skipped) == ([[], ["a", "c"], ["b"]], 1)
+    assert (result.baskets, result.skipped) == ([[], ["a", "c"], ["b"]], 2)
 
 
-@pytest.mark.parametrize("content", ["id,a\n1,1\n2,0\n3,1\n", "shop,a\nNorth,1\n"])
+@pytest.mark.parametrize("content", ["id,a\n1,1\n2,0\n3,1\n", "shop,a\nNorth,1\n", "a,Grand Total\n1,1\n"])
 def test_one_hot_refuses_a_column_that_is_not_an_item(read, write, content):
     with pytest.raises(InputError, match="--basket"):
         read(write(content), layout="one-hot")

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from operator import itemgetter
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql.types import ArrayType, BooleanType, DataType, NumericType, StringType, StructField
 
 from basketry.errors import InputError
 from basketry.io.input.cells import Cell, Columns, OneHot, all_null, one_in_each
 from basketry.io.input.records import without
 from basketry.io.input.table import Table, is_flat, require_flat
-from basketry.io.input.values import is_key_name
+from basketry.io.input.values import TOTALS, is_key_name
 from basketry.io.input.where import filtered
 from basketry.request import Naming, Reading
 from basketry.spark.source import Source
@@ -33,14 +34,19 @@ class _Shape:
 
     extract: Callable[[Columns], pa.ListArray]
     named: tuple[str, ...]
-    blank_rows: bool
+    # Whether rows that are blank, or hold totals, would otherwise pass for baskets.
+    is_sheet: bool
     cart_as_key: bool
 
     def __call__(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         count = batch.num_columns - len(self.named)
         items = self.extract(batch.columns[:count])
-        if self.blank_rows:
-            items = without(items, all_null(batch.columns))
+        if self.is_sheet:
+            dropped = all_null(batch.columns)
+            if self.named:
+                is_total = pc.is_in(pc.utf8_lower(batch[count].cast(pa.string())), pa.array(TOTALS))
+                dropped = pc.or_(dropped, is_total)
+            items = without(items, dropped)
         named = {name: batch[at] for at, name in enumerate(self.named, count) if name}
         return pa.record_batch({"items": items, **named, **({"key_0": items} if self.cart_as_key else {})})
 
@@ -108,7 +114,11 @@ def _one_hot_items(table: Table, columns: list[int]) -> Items:
         name = table.names[at]
         # An id would pass for a quantity, and so for an item in every basket.
         is_key = is_key_name(name) and len(set(sample := table.sample(at))) > max(2, len(sample) // 2)
-        if is_key or not isinstance(table.type_of(at), StringType | BooleanType | NumericType):
+        if (
+            is_key
+            or name.casefold() in TOTALS
+            or not isinstance(table.type_of(at), StringType | BooleanType | NumericType)
+        ):
             raise InputError(
                 f"{table.name}: the column {name!r} does not look like an item. Name it, and any other "
                 f"such column, with --basket."

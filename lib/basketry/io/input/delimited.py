@@ -13,7 +13,7 @@ from pyspark.sql.types import StringType, StructField
 from basketry.errors import InputError
 from basketry.io.input.columns import folded, has_column, listed, position
 from basketry.io.input.dialect import TITLE_ROWS, Header, declaration, find_header
-from basketry.io.input.parts import Part
+from basketry.io.input.parts import Head, Part
 from basketry.io.input.records import is_blank
 from basketry.io.input.stream import Batches, Stream
 from basketry.io.input.table import SAMPLE_ROWS, Table
@@ -59,9 +59,9 @@ class TableReader:
     every: bool = False
 
     def batches(self, part: Part) -> Batches:
-        header = find_header(
-            part.head, self.separator, self.wanted, TITLE_ROWS if self.wanted else SAMPLE_ROWS
-        )
+        # Names are found in a few lines. Only a header that must be guessed needs many as evidence.
+        head = Head.of(part.head.name, part.head.text, 2 * TITLE_ROWS) if self.wanted else part.head
+        header = find_header(head, self.separator, self.wanted, SAMPLE_ROWS)
         if header is None:
             if any(text.strip(" \t\n,;|") for text in part.texts):
                 raise InputError(f"{part.head.name} has no header: its first rows are blank.")

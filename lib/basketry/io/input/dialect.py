@@ -168,8 +168,10 @@ def _evidence(names: Sequence[str], below: Rows) -> int:
         switches = all(set(column) <= {"0", "1"} or kind_of(column) == "switch" for column in columns[1:])
         return int(switches and len(body) > 1 and not set(named) <= seen and len(names) > 2)
     typed = sum(
-        kind != "text" and name not in seen and 2 * len(column) > len(body) > 1
+        # The letters of a textbook's baskets are not yes and no.
+        kind != "text" and (kind != "switch" or len(name + column[0]) > 2)
         for name, kind, column in zip(names, kinds, columns, strict=True)
+        if name not in seen and 2 * len(column) > len(body) > 1
     )
     # Items recur from basket to basket, and the names of columns do not.
     repetitive = len(body) >= 20 and all(2 * len(column) > len(body) for column in columns)

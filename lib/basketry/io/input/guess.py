@@ -25,8 +25,9 @@ def guess_flags(table: Table) -> dict[str, Any]:
     if len(samples) < 2:
         return {"items": next(iter(samples))} if samples else {}
     marks = [name for name, sample in samples.items() if _are_marks(sample) and not values.is_key_name(name)]
+    marks = [name for name in marks if name.casefold() not in values.TOTALS]
     item = _item_column(list(samples))
-    if len(marks) > 1 and 2 * len(marks) > len(samples) - 1 and not item:
+    if len(marks) > 1 and 2 * len(marks) >= len(samples) and not item:
         return _wide("one-hot", table, marks)
     if slots := values.numbered(table.names):
         return _wide("lines", table, slots)

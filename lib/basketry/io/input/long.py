@@ -11,6 +11,8 @@ from basketry.request import Naming, Reading
 from basketry.spark import session
 from basketry.spark.source import Source
 
+_UNKNOWN_SIZE = 2**63 - 1
+
 
 def long_source(table: Table, reading: Reading, naming: Naming, keys: bool) -> Source:
     basket, item, segment = long_columns(table, reading, naming)
@@ -65,15 +67,17 @@ def has_value(table: Table, column: int, name: str) -> Column:
 
 def _partitions(table: Table, rows: DataFrame) -> int:
     spark = rows.sparkSession
-    if size := table.size or _estimated_size(rows):
-        return task_count(spark, size)
-    return 4 * session.parallelism(spark)
+    if table.size:
+        return task_count(spark, table.size)
+    size, cores = _source_bytes(rows), session.parallelism(spark)
+    return max(task_count(spark, size), cores) if size else 4 * cores
 
 
-def _estimated_size(rows: DataFrame) -> int | None:
-    """Spark's own estimate, where it has one that means something. Connect does not share it."""
+def _source_bytes(rows: DataFrame) -> int | None:
+    """The size of what the plan reads, if Spark knows it. Connect does not share it."""
     if not session.is_classic(rows.sparkSession):
         return None
-    size = int(str(rows._jdf.queryExecution().optimizedPlan().stats().sizeInBytes()))
-    # An unknown size is given as 2^63, and that of a join as the product of its sides.
-    return size if size < 2**38 else None
+    # Not the plan's own estimate, which for a join is the product of its sides.
+    leaves = rows._jdf.queryExecution().optimizedPlan().collectLeaves()
+    size = sum(int(str(leaves.apply(at).stats().sizeInBytes())) for at in range(leaves.size()))
+    return size if size < _UNKNOWN_SIZE else None

@@ -4,7 +4,7 @@ import codecs
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeGuard
 
 from pyspark.sql import DataFrame, SparkSession
 
@@ -64,14 +64,15 @@ def open_input(spark: SparkSession | None, origin: Origin, reading: Reading) -> 
         reading = replace(reading, layout="long" if reading.item else "list")
     if is_frame(origin):
         with explained("The DataFrame cannot be read"):
-            return _with_table(FrameTable(origin), reading, {"format": "DataFrame"})  # type: ignore[arg-type]
-    paths = [str(origin)] if isinstance(origin, str | os.PathLike) else list(map(str, origin))  # type: ignore
+            return _with_table(FrameTable(origin), reading, {"format": "DataFrame"})
+    paths = [str(origin)] if isinstance(origin, str | os.PathLike) else list(map(str, origin))
     if bool(paths) == bool(reading.from_table):
         both = ", not both" if paths else ""
         raise InputError(f"Give the input's files, or a table with --from-table{both}.")
     if reading.from_table:
-        table = catalog_table(spark, reading.from_table) if spark else None
-        return table and _with_table(table, reading, {"format": "table"})
+        if spark is None:
+            return None
+        return _with_table(catalog_table(spark, reading.from_table), reading, {"format": "table"})
     files = _located(spark, paths, reading.format)
     if spark is None and not (files.is_text and files.opens_directly):
         return None
@@ -98,7 +99,7 @@ def settled(opened: Opened, naming: Naming) -> Opened:
     return opened
 
 
-def is_frame(origin: object) -> bool:
+def is_frame(origin: object) -> TypeGuard[DataFrame]:
     # On Spark 3.5, a Connect DataFrame is not a pyspark.sql.DataFrame.
     return hasattr(origin, "sparkSession")
 

@@ -28,7 +28,7 @@ class Head:
     @classmethod
     def of(cls, name: str, text: str, lines: int = HEAD_LINES) -> "Head":
         # SPMF's item names count as one line, however many there are.
-        names_end = text.rfind("\n@ITEM") + 1 if text.startswith("@") else 0
+        names_end = text.rfind("\n@ITEM") + 1
         return cls(name, text[:names_end] + "\n".join(text[names_end:].split("\n", lines)[:lines]))
 
 
@@ -103,8 +103,14 @@ def splits_at_newlines(encoding: str) -> bool:
 
 def _checked(name: str, text: str, encoding: str) -> str:
     if "\0" in text:
-        raise _not_text(name, encoding, "it holds NUL characters")
-    return text if text.isascii() else unicodedata.normalize("NFC", text.replace("\ufeff", ""))
+        # Tills leave a stray one here and there. Many mean UTF-16, and a run of them lost data.
+        if "\0\0" in text or text.count("\0") > max(1, len(text) // 20):
+            raise _not_text(name, encoding, "it holds NUL characters")
+        text = text.replace("\0", "")
+    if text.isascii():
+        return text
+    # A no-break space, pasted from a web page, would make two items that nobody can tell apart.
+    return unicodedata.normalize("NFC", text.replace("\ufeff", "").replace("\u00a0", " "))
 
 
 def _fault(error: UnicodeError) -> str:

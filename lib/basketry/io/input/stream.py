@@ -30,7 +30,7 @@ class Stream:
     def as_frame(self, schema: StructType) -> DataFrame:
         if self.decode is iter:
             return self.frame
-        return self.frame.mapInArrow(partial(_marked, self.decode), schema)  # type: ignore[arg-type]
+        return self.frame.mapInArrow(partial(_marked, self.decode), schema)
 
 
 def _mapped(decode: Decoder, step: Callable[[pa.RecordBatch], pa.RecordBatch], batches: Batches) -> Batches:

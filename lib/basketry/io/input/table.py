@@ -61,7 +61,7 @@ class FrameTable(Table):
         return Stream(self._frame.selectExpr(*(f"column{of} AS c{at}" for at, of in enumerate(columns))))
 
     def sample(self, column: int) -> list[str]:
-        return [row[column].strip() for row in self._first_rows if row[column] is not None]
+        return [value.strip() for row in self._first_rows if (value := row[column]) is not None]
 
     @cached_property
     def _first_rows(self) -> Sequence[Sequence[str | None]]:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 TRUE = frozenset({"true", "t", "yes", "y", "x", "wahr", "vrai", "verdadero", "ja", "oui", "sí"})
 FALSE = frozenset({"false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"})
 MISSING = frozenset({"", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"})
+# What a pivot table adds at its edges.
+TOTALS = ("total", "totals", "grand total")
 
 # Names in the order in which they make a good guess.
-BASKET_WORDS = ("basket", "invoice", "order", "transaction", "receipt", "ticket", "bill", "cart", "session")
-BASKET_WORDS += ("tid", "txn", "trans", "visit")
+BASKET_WORDS = ("basket", "invoice", "order", "transaction", "receipt", "ticket", "cart", "session", "tid")
 PERSON_WORDS = ("member", "customer", "user", "client")
 ITEM_WORDS = ("sku", "stock", "product", "item", "article", "upc", "ean", "description")
 LIST_WORDS = ("items", "products", "itemset", "skus", "articles")
@@ -19,15 +20,15 @@ _HEADER_WORDS = {*BASKET_WORDS, *PERSON_WORDS, *ITEM_WORDS, *LIST_WORDS, *_ID_WO
 
 _NUMBER = re.compile(r"[-+]?[$€£]?\d[\d.,]*(?:[eE][-+]?\d+)?|[-+]?\.\d+")
 _DATE = re.compile(r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d))(?:[ T].*)?")
-_NUMBERED = re.compile(r"(.*?[^\W\d])[ _.#-]*(\d+)")
+_KINDS = {"date": _DATE, "number": _NUMBER, "switch": re.compile("|".join(TRUE | FALSE), re.IGNORECASE)}
+_NUMBERED = re.compile(r"(item|product|article|sku|col|column)[ _.#-]*(\d+)", re.IGNORECASE)
 
 
 def kind_of(values: Sequence[str]) -> str:
     """`date`, `number` or `switch` if nearly all the values are one, and otherwise `text`."""
     present = [value for value in values if value.casefold() not in MISSING]
-    tests = {"date": _DATE.fullmatch, "number": _NUMBER.fullmatch, "switch": _is_switch}
-    for kind, test in tests.items():
-        if present and sum(bool(test(value)) for value in present) >= 0.9 * len(present):
+    for kind, pattern in _KINDS.items():
+        if present and sum(bool(pattern.fullmatch(value)) for value in present) >= 0.9 * len(present):
             return kind
     return "text"
 
@@ -68,7 +69,3 @@ def numbered(names: Sequence[str]) -> list[str]:
     numbers = [int(match[2]) for match in run]
     counts_up = len(run) > 1 and numbers in (list(range(len(run))), list(range(1, len(run) + 1)))
     return [match[0] for match in run] if counts_up else []
-
-
-def _is_switch(value: str) -> bool:
-    return value.casefold() in TRUE or value.casefold() in FALSE

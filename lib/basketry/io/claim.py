@@ -87,7 +87,8 @@ def _has_rival(claim: Place, target: Place) -> bool:
 
 def _is_live(owner: str, renewed: float, now: float) -> bool:
     fresh = now - renewed < EXPIRY_SECONDS
-    if not owner.startswith(f"{_machine()}-"):
+    # This process is alive whether or not the write that made such a claim still is.
+    if not owner.startswith(f"{_machine()}-") or owner.startswith(f"{_machine()}-{os.getpid()}-"):
         return fresh
     try:
         process = psutil.Process(int(owner.split("-")[1]))

@@ -37,7 +37,7 @@ def read_manifest(folder: Place) -> dict[str, Any] | None:
         except ValueError:
             return None
     # Other programs also keep a manifest.json with a format_version.
-    ours = isinstance(manifest, dict) and {"format_version", "version", "created", "tables"} <= set(manifest)
+    ours = isinstance(manifest, dict) and {"format_version", "version", "created"} <= set(manifest)
     return manifest if ours and isinstance(manifest["format_version"], int) else None
 
 

@@ -157,6 +157,16 @@ class LocalFiles(ArrowFiles):
     def __init__(self) -> None:
         super().__init__(fs.LocalFileSystem(), "file:///" if os.name == "nt" else "file://")
 
+    def entries(self, folder: str) -> dict[str, Entry]:
+        # Arrow's listing fails as a whole on one link that it cannot follow, however unrelated.
+        found = {}
+        for name in os.listdir(folder) if os.path.isdir(folder) else []:
+            with suppress(OSError):
+                path = posixpath.join(folder, name)
+                status = os.stat(path) if os.path.exists(path) else os.lstat(path)
+                found[name] = Entry(os.path.isdir(path), status.st_size, status.st_mtime)
+        return found
+
     def exchange(self, one: str, other: str) -> bool:
         # Python has no wrapper for these calls. Both take 2 as the flag that asks for a swap.
         first, second, here = os.fsencode(one), os.fsencode(other), -100

@@ -7,11 +7,11 @@ HIDDEN = "***"
 _AZURE = ("abfs", "abfss", "wasb", "wasbs")
 _SECRET_NAME = (
     r"secret|passw(?:or)?d|passphrase|pwd|token(?!iz)|credential|signature|authorization"
-    r"|(?:access|account|api|private|encryption|shared)[._-]?key|(?<![a-z])(?:sas|sig|pass)(?![a-z])"
+    r"|(?:access|account|api|private|encryption|shared)[._-]?key|(?<![a-z])(?:sas|sig)(?![a-z])"
 )
 # A password may hold a slash, as AWS keys do, but `host:8020/a@b` is a port and a path.
 _USER = re.compile(
-    r"\b([a-z][a-z0-9+.-]{0,30})://([^\s/:@]*:(?!\d*/)[^\s@]*@(?:[^\s/?;]*@)?|[^\s/?;]*@)", re.I
+    r"\b([a-z][a-z0-9+.-]{0,30})://([^\s/:@]*:(?!\d*/|\d+[;?])[^\s@]*@(?:[^\s/?;]*@)?|[^\s/?;]*@)", re.I
 )
 _ORACLE_USER = re.compile(r"(jdbc:oracle:\w+:)[^\s/@]+/\S+@", re.I)
 _QUERY = re.compile(r"(://[^\s?]*\?)([^\s'\"]*=[^\s'\"]*)")

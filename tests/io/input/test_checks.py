@@ -14,6 +14,13 @@ from basketry.request import Naming, Reading, as_flags
 LONG = "order_id,product,price\n1,milk,2.5\n1,tea,3\n2,milk,2.5\n"
 
 
+@pytest.fixture(autouse=True)
+def _no_cluster(monkeypatch):
+    """With a cluster in view, a path that is not on this machine is left for Spark to find."""
+    for name in ("SPARK_REMOTE", "HADOOP_CONF_DIR"):
+        monkeypatch.delenv(name, raising=False)
+
+
 def check(path, **flags):
     check_input([str(path)], *split_options(flags, Reading, Naming))
 
@@ -23,11 +30,12 @@ def check(path, **flags):
     [
         ("", {}, "is empty"),
         ("\n \n", {}, "is empty"),
-        (LONG, {}, "is a table .* Try: --basket order_id --item product"),
+        (LONG, {}, "(?s)is a table.*Try: --basket order_id --item product"),
         (LONG, {"basket": "order_id"}, "no --item or --items"),
         (LONG, {"basket": "order_id", "item": "sku"}, "no column 'sku'.*: order_id, product, price"),
         (LONG, {"items": "product", "by": "shop"}, "no column 'shop'"),
         ("a,b,B\n1,2,3\n", {"basket": "a", "item": " b"}, "2 columns named"),
+        ("o;item\n1;a,b\n", {"basket": "o", "item": "item", "separator": ","}, "columns are: o;item"),
         (LONG, {"item": "product"}, "needs both --basket"),
         (LONG, {"item": "a", "items": "b"}, "not both"),
         (LONG, {"items": "a", "layout": "one-hot"}, "belongs to --layout list"),

@@ -37,6 +37,14 @@ def test_a_broken_json_line_is_refused(read, write, content):
         read(write(content, "a.jsonl"))
 
 
+@pytest.mark.parametrize("places", [("", "2024"), ("shop=N", "shop=S")])
+def test_parquet_files_in_subfolders_are_all_read(read, tmp_path, places):
+    for place in places:
+        (folder := tmp_path / "_продажи 100%" / place).mkdir(parents=True)
+        pq.write_table(LISTS, folder / "a.parquet")
+    assert read(tmp_path / "_продажи 100%").baskets == [[], [], [1, 2], [1, 2]]
+
+
 def test_a_nanosecond_timestamp_does_not_hide_the_other_columns(read, tmp_path):
     pq.write_table(LISTS.append_column("at", pa.array([1, 2, 3], pa.timestamp("ns"))), tmp_path / "a.parquet")
     assert read(tmp_path / "a.parquet").baskets == [[], [1, 2]]
@@ -55,6 +63,7 @@ def test_an_unreadable_file_format_or_table_is_a_short_refusal(read, write):
         (write("a,b\n", "a.parquet"), {}, "cannot be read as Parquet"),
         (write("a,b\n", "a.xlsx"), {}, "cannot be read as a workbook"),
         (write("a,b\n"), {"format": "nonsense"}, "nonsense"),
+        (write("{}", "a.json"), {"encoding": "cp1252"}, "only as UTF-8"),
         ([], {"from_table": "absent"}, "absent.*cannot be found"),
     ]:
         with pytest.raises(InputError, match=cause) as refusal:

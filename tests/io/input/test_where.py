@@ -49,6 +49,7 @@ def test_a_column_compares_as_what_the_condition_means(passing, where, kept):
         ("Code > 5", "Code holds 'C7', not a plain number"),
         ("Price > 0", "The columns are: id, Code, Unit Price"),
         ("Qty > 0 Paid", "Syntax error"),
+        ("Qty", "data type mismatch"),
         ("Date > '01-02-2015'", "year first"),
     ],
 )

@@ -112,7 +112,10 @@ def find_header(
         if not any(map(any, rows)):
             return None
         at = evident_header(rows)
-        at = _full_rows(rows)[0] if at is None else at
+        if at is None:
+            # With the wrong separator, the names are all in one cell.
+            holds = (n for n, row in enumerate(rows) if wanted and folded(wanted[0]) in folded(" ".join(row)))
+            at = next(holds, _full_rows(rows)[0])
     if len(rows[at]) == 1 and mark != _NO_SEPARATOR:
         # In a table of one column, separators belong to the cell.
         mark = _NO_SEPARATOR

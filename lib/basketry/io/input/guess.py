@@ -46,12 +46,16 @@ def guess_flags(table: Table) -> dict[str, Any]:
 
 def no_layout(table: Table, reading: Reading) -> InputError:
     flags = shlex.join(as_flags(guess_flags(table)))
-    missing = "--item or --items" if reading.basket else "layout flags"
-    forced = " If every line is a basket and there is no header, give --layout lines."
-    return InputError(
-        f"{table.name} is a table with the columns {listed(table.names)}, and no {missing} say which "
-        f"hold the baskets." + (f" Try: {flags}" if flags else "") + ("\n" + forced[1:]) * table.from_text
-    )
+    missing = "--item or --items" if reading.basket else "flag"
+    lines = [
+        f"{table.name} is a table, and no {missing} says where its items are.",
+        f"Its columns are: {listed(table.names)}.",
+    ]
+    if flags:
+        lines.append(f"Try: {flags}")
+    if table.from_text:
+        lines.append("If there is no header and every line is a basket, give --layout lines.")
+    return InputError("\n".join(lines))
 
 
 def _wide(layout: str, table: Table, items: list[str]) -> dict[str, Any]:

@@ -65,7 +65,8 @@ def open_input(spark: SparkSession | None, origin: Origin, reading: Reading) -> 
     if is_frame(origin):
         with explained("The DataFrame cannot be read"):
             return _with_table(FrameTable(origin), reading, {"format": "DataFrame"})
-    paths = [str(origin)] if isinstance(origin, str | os.PathLike) else list(map(str, origin))
+    given: Any = [origin] if isinstance(origin, str | os.PathLike) else origin
+    paths = list(map(str, given))
     if bool(paths) == bool(reading.from_table):
         both = ", not both" if paths else ""
         raise InputError(f"Give the input's files, or a table with --from-table{both}.")

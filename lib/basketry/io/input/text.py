@@ -126,8 +126,8 @@ class Text:
         """The heads of all the files that Spark splits, or else of the first file."""
         starts = self._spark_bytes(whole).where("start = 0 AND split" if split_only else "start = 0")
         parse = partial(_head_batch, 2 * TITLE_ROWS if split_only else HEAD_LINES)
-        heads = Stream(starts, partial(_read_bytes, self.opener, {}, whole, parse)).as_frame(_HEADS)
         with explained(f"{self.files.name} cannot be read"):
+            heads = Stream(starts, partial(_read_bytes, self.opener, {}, whole, parse)).as_frame(_HEADS)
             rows = heads.collect() if split_only else heads.where(F.col("text").rlike(r"\S")).take(1)
         return [Head(*row) for row in rows]
 

@@ -1,6 +1,7 @@
 """Formats that carry their own types, which Spark reads: Parquet, ORC, JSON and any other source."""
 
 import atexit
+import codecs
 import re
 import shutil
 import tempfile
@@ -12,7 +13,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from basketry.errors import InputError
-from basketry.io.input.columns import folded
+from basketry.io.input.columns import folded, has_column
 from basketry.io.input.files import Files, is_uri, matches
 from basketry.io.input.pieces import Piece, open_piece
 from basketry.io.input.spark_errors import explained
@@ -30,6 +31,14 @@ class ParquetTable(FrameTable):
     def __init__(self, spark: SparkSession, files: Files) -> None:
         self._schemas = {_parquet_schema(path): path for path in files.local}
         super().__init__(self._load(spark, files), files.name, _size(files))
+
+    def find(self, name: str) -> int:
+        if not has_column(self.names, name) and any(has_column(each.names, name) for each in self._schemas):
+            raise InputError(
+                f"{self.name}: Spark cannot read the column {name!r}. Either it is missing from some files, "
+                "or it holds nanoseconds and should be saved with coerce_timestamps='us'."
+            )
+        return super().find(name)
 
     def read(self, columns: Sequence[int], every: bool = False) -> Stream:
         types = {
@@ -81,6 +90,10 @@ def spark_paths(files: Files) -> list[str]:
 
 
 def _load(spark: SparkSession, files: Files, options: dict[str, str]) -> DataFrame:
+    # Spark enters only the subfolders that are named like store=7, and would pass over the rest.
+    plain_folders = files.local and not any("=" in path.parent.name for path in files.local)
+    if plain_folders and files.format in ("parquet", "orc", "json"):
+        options = {**options, "recursiveFileLookup": "true"}
     with explained(f"{files.name} cannot be read as {files.format}", "Check the file and its --format."):
         frame = spark.read.format(str(files.format)).options(**options).load(spark_paths(files))
         # Spark Connect looks at nothing until it is asked for the schema.
@@ -90,20 +103,20 @@ def _load(spark: SparkSession, files: Files, options: dict[str, str]) -> DataFra
 
 
 def _json(spark: SparkSession, files: Files, encoding: str | None) -> DataFrame:
-    head = open_piece(Piece(files.local[0]), encoding or "utf-8").head.text if files.opens_directly else ""
+    if encoding and not codecs.lookup(encoding).name.startswith("utf-8"):
+        raise InputError(f"{files.name}: JSON is read only as UTF-8. Save the file in that encoding.")
+    head = open_piece(Piece(files.local[0]), "utf-8").head.text if files.opens_directly else ""
     if re.match(r"\s*\[(?!\s*[{\[]).*\]\s*(\n|$)", head):
-        return _json_arrays(spark, files, encoding or "utf-8")
-    options = {"mode": "FAILFAST", **({"encoding": encoding} if encoding else {})}
+        return _json_arrays(spark, files)
+    options = {"mode": "FAILFAST"}
     # One array of objects, over many lines. JSON Lines must not be read so: only its first would be.
     if re.match(r"\s*\[(?!.*\]\s*\n\s*\S)", head):
         options["multiLine"] = "true"
     return _load(spark, files, options)
 
 
-def _json_arrays(spark: SparkSession, files: Files, encoding: str) -> DataFrame:
+def _json_arrays(spark: SparkSession, files: Files) -> DataFrame:
     """Lines such as ["milk", "bread"], which Spark's JSON reader does not take."""
-    if not re.fullmatch("utf-?8(-sig)?", encoding, re.IGNORECASE):
-        raise InputError(f"{files.name}: JSON arrays are read only as UTF-8. Save the file in that encoding.")
     line = F.regexp_replace("value", "^\ufeff", "")
     items = F.from_json(line, "array<string>")
     broken = (items.isNull() & line.rlike(r"^(?!\s*(null)?\s*$)")) | line.contains("\ufffd")

@@ -61,16 +61,17 @@ def filtered(table: Table, columns: Sequence[int], where: str | None, every: boo
     with explained(f"--where {where}", advice):
         rows = rows.select(*kept, *typed, F.coalesce(*faults, F.lit(None)).alias("fault"))
         passes = F.expr(f"({condition}\n)")
+        # First alone, so that Spark's message is about the user's own condition.
+        _analyse(rows.where(passes))
         # A value that cannot be read matters only in a row whose fate hangs on it.
         undecided = passes.isNull() & F.col("fault").isNotNull()
         rows = rows.where(F.when(undecided, refuse(F.col("fault"))).otherwise(passes))
-        return Stream(_analysed(rows.select(*kept)))
+        return Stream(rows.select(*kept))
 
 
-def _analysed(frame: DataFrame) -> DataFrame:
+def _analyse(frame: DataFrame) -> None:
     # Spark Connect finds a mistake only when it is asked about the result.
     _ = frame.schema
-    return frame
 
 
 def _column_at(words: list[str], at: int, table: Table) -> str | None:

@@ -23,3 +23,7 @@ def test_lists_keep_their_shape_when_sliced_or_chunked():
 def test_without_labels_items_become_text():
     assert labelled(pa.array([[1, 2]]), None).to_pylist() == [["1", "2"]]
     assert labelled(pa.array([[1, 2]]), LABELS.schema.empty_table()).to_pylist() == [["1", "2"]]
+
+
+def test_binary_items_are_shown_in_hexadecimal():
+    assert labelled(pa.array([b"a", b"\xff", b""]), None).to_pylist() == ["61", "ff", ""]

@@ -3,10 +3,13 @@ import json
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.dataset as ds
 import pytest
+from pyarrow import fs
 
 from basketry.errors import InputError, LimitError
 from basketry.io.stored import check_target, open_result, writing
@@ -186,3 +189,17 @@ def test_reading_a_result_starts_no_jvm(result):
         "print(psutil.Process().children())"
     )
     assert subprocess.check_output([sys.executable, "-c", code, result], text=True) == "[]\n"
+
+
+def test_a_uri_is_written_and_read_through_arrow_as_an_object_store(tmp_path, monkeypatch):
+    def from_uri(uri):
+        return fs.SubTreeFileSystem(str(tmp_path), fs.LocalFileSystem()), unquote(uri.removeprefix("s3://"))
+
+    monkeypatch.setattr(
+        "basketry.io.locate.fs", SimpleNamespace(FileSystem=SimpleNamespace(from_uri=from_uri))
+    )
+    store("s3a://bucket/sales [1]/", {"itemsets": ROWS})
+    stored = store("s3a://bucket/sales [1]", {"itemsets": ROWS[:1]})
+    assert stored.table("itemsets").num_rows == 1
+    assert stored.folder.uri == "s3a://bucket/sales [1]"
+    assert os.listdir(tmp_path / "bucket") == ["sales [1]"]

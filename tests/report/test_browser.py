@@ -1,4 +1,4 @@
-"""The report in headless Chromium. Every test also fails on a console error or warning, or a network request."""
+"""The report in headless Chromium. Every test also fails on a console complaint or a network request."""
 
 import shutil
 

@@ -18,10 +18,9 @@ def labelled(items: pa.Array | pa.ChunkedArray, labels: pa.Table | None) -> pa.A
 
 
 def as_text(values: pa.Array) -> pa.Array:
-    try:
-        return values.cast(pa.string())
-    except pa.ArrowInvalid:  # Binary items that are not UTF-8.
-        return pa.array([value and value.hex() for value in values.to_pylist()], pa.string())
+    if pa.types.is_binary(values.type):
+        return pa.array([None if value is None else value.hex() for value in values.to_pylist()], pa.string())
+    return values.cast(pa.string())
 
 
 def with_values(lists: pa.Array, values: pa.Array) -> pa.Array:

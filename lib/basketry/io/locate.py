@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import pyarrow as pa
 from pyarrow import fs
-from pyspark.errors import PySparkException
+from pyspark.errors import AnalysisException, PySparkException
 from pyspark.sql import SparkSession
 
 from basketry.errors import InputError
@@ -52,7 +52,7 @@ def check_shared(file: Place, spark: SparkSession) -> None:
         return
     try:
         _ = spark.read.text(file.pattern).schema
-    except PySparkException as error:
+    except AnalysisException as error:
         raise InputError(
             f"The Spark Connect server does not see {file.parent} as this machine does. "
             "Use a place that both reach, such as an object store or a shared mount."

@@ -1,8 +1,13 @@
 """The layout with one row for each basket and item."""
 
+from functools import reduce
+from operator import and_
+
+import numpy as np
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import DoubleType, FloatType, StringType
+from pyspark.sql.types import ArrayType, DoubleType, FloatType, LongType, StringType, StructType
 
 from basketry.io.input.table import Table, require_flat
 from basketry.io.input.text import task_count
@@ -19,16 +24,24 @@ def long_source(table: Table, reading: Reading, naming: Naming, keys: bool) -> S
     columns = [item, *basket, *segment]
     key_names = [f"key_{at}" for at in range(len(basket))]
     group = key_names + ["segment"] * len(segment)
-    rows = filtered(table, columns, reading.where).as_frame(table.schema(columns)).toDF("item", *group)
+    stream, schema = filtered(table, columns, reading.where), table.schema(columns)
 
-    usable = has_value(table, item, "item")
-    for column, name in zip(basket, key_names, strict=True):
-        usable &= has_value(table, column, name)
+    has_key = reduce(and_, (has_value(table, *each) for each in zip(basket, key_names, strict=True)))
+    if stream.decode is iter:
+        rows = stream.frame.toDF("item", *group)
+        items = F.collect_list(F.when(has_key & has_value(table, item, "item"), F.col("item")))
+        count = F.count("*")
+    else:
+        # The rows are still in Python. Gathered there, far fewer of them cross to the JVM and the shuffle.
+        gathered = StructType(schema.fields[1:]).add("items", ArrayType(StringType())).add("rows", LongType())
+        rows = stream.then(_gathered).as_frame(gathered).toDF(*group, "items", "rows")
+        items = F.flatten(F.collect_list(F.when(has_key, F.col("items"))))
+        count = F.sum("rows")
     grouped = (
         # Left to itself, Spark would make 200 partitions, and would not merge them in a cached plan.
         rows.repartition(_partitions(table, rows), *group)
         .groupBy(*group)
-        .agg(F.collect_list(F.when(usable, F.col("item"))).alias("items"), F.count("*").alias("rows"))
+        .agg(items.alias("items"), count.alias("rows"))
     )
     baskets = grouped.select(
         F.when(F.size("items") > 0, F.col("items")).alias("items"),
@@ -63,6 +76,19 @@ def has_value(table: Table, column: int, name: str) -> Column:
     if isinstance(kind, FloatType | DoubleType):
         return present & ~F.isnan(name)
     return present & (F.trim(name) != "") if isinstance(kind, StringType) and not table.from_text else present
+
+
+def _gathered(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """From item and group columns to group columns, the group's items, and its number of rows."""
+    item, *group = batch.schema.names
+    groups = pa.Table.from_batches([batch]).group_by(group, use_threads=False).aggregate([(item, "list")])
+    lists = groups[f"{item}_list"].combine_chunks()
+    present = np.concatenate([[0], lists.values.is_valid().to_numpy(zero_copy_only=False).cumsum()])
+    items = pa.ListArray.from_arrays(present[lists.offsets].astype(np.int32), lists.values.drop_null())
+    rows = lists.value_lengths().cast(pa.int64())
+    return pa.record_batch(
+        [*(groups[name].combine_chunks() for name in group), items, rows], [*group, "items", "rows"]
+    )
 
 
 def _partitions(table: Table, rows: DataFrame) -> int:

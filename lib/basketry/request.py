@@ -84,6 +84,9 @@ class RuleFilter(Options):
     across: str | None = option(None, text, "COLUMN", "The two sides share no value of this column.")
 
 
+RULE_OPTIONS = {declared.name for declared in fields(RuleFilter)}
+
+
 @dataclass(frozen=True)
 class Reading(Options):
     """How to read the input"""
@@ -180,6 +183,8 @@ class Request:
             )
         if self.tuning.algorithm == "naive" and self.search.kind != "all":
             raise InputError("--algorithm naive sees only pairs, so it cannot tell --kind. Use another one.")
+        if self.tuning.no_verify and self.search.kind != "all":
+            raise InputError("--kind compares exact counts, and --no-verify only estimates them. Drop one.")
         if self.tuning.algorithm == "naive" and self.search.min_length > 2:
             raise InputError("--algorithm naive finds only items and pairs. Lower --min-length.")
 
@@ -202,7 +207,7 @@ def plain_values(values: dict[str, Any]) -> dict[str, Any]:
             return (
                 float(value) if number(float(value)) == value == Fraction(str(float(value))) else str(value)
             )
-        if value == UNLIMITED:
+        if isinstance(value, int) and value == UNLIMITED:
             return "all"
         return value if isinstance(value, str | int | float) else str(value)
 

@@ -27,6 +27,11 @@ class Census:
         return round(self.by_length.sum())
 
     @property
+    def nbytes(self) -> float:
+        """The size of the listed itemsets."""
+        return float(self.by_length @ (16 + 4 * np.arange(len(self.by_length))))
+
+    @property
     def longest(self) -> int:
         return int(np.flatnonzero(self.by_length).max(initial=0))
 
@@ -43,7 +48,7 @@ class Census:
     def watch(self, found: Iterable[Families]) -> Iterator[Families]:
         """Pass the families on, and stop as soon as the limit is exceeded."""
         for families in found:
-            self.add(families.count(self.lengths)[1], families.sets.size)
+            self.add(families.tally(self.lengths)[1], families.sets.size)
             if self.exceeded:
                 return
             yield families
@@ -63,14 +68,12 @@ class Rung(NamedTuple):
     complete: bool
 
 
-def ladder(
-    miner: Miner, roots: np.ndarray, min_counts: Sequence[int], kind: str, lengths: Lengths, limit: int
-) -> list[Rung]:
-    """Count the itemsets with these roots at falling thresholds, until they are too many or take too long."""
+def ladder(miner: Miner, min_counts: Sequence[int], kind: str, lengths: Lengths, limit: int) -> list[Rung]:
+    """Count the itemsets at falling thresholds, until they are too many or take too long."""
     rungs = []
     for min_count in min_counts:
         census = Census(lengths, limit)
-        for _ in census.watch(miner.mine(np.full(miner.size, min_count), kind, lengths.most, iter([roots]))):
+        for _ in census.watch(miner.mine(np.full(miner.size, min_count), kind, lengths.most)):
             if census.families > _LADDER_WORK:
                 break
         rungs.append(Rung(min_count, census.rows, not census.exceeded and census.families <= _LADDER_WORK))
@@ -86,16 +89,17 @@ def thresholds_above(min_count: int, highest: int) -> list[int]:
     return sorted({count for count in between if count <= highest} | {highest + 1}, reverse=True)
 
 
-def explosion(search: Search, max_results: int, min_count: int, longest_basket: int, rungs: list[Rung]) -> str:
+def explosion(search: Search, max_results: int, min_count: int | None, longest_basket: int, rungs: list[Rung]) -> str:
     """Says why there are too many itemsets, and what would work."""
-    working = [rung for rung in rungs if rung.complete and rung.itemsets <= max_results]
-    ways = [f"--min-count {rung.min_count} gives {rung.itemsets:,} itemsets." for rung in working[-1:]]
+    working = [rung for rung in rungs if rung.complete]
+    ways = [f"--min-count {rung.min_count} would work." for rung in working[-1:]]
     ways = ways or ["Raise --min-support or --min-count."]
     ways += ["--max-basket-size skips long baskets, and --max-length caps the sets."]
     if search.kind in ("all", "generators"):
         ways += ["--kind closed keeps one set in place of all its equally frequent subsets."]
+    where = f"at a minimum count of {min_count:,}" if min_count else "with the ties of --top-k"
     return (
-        f"There are more than {max_results:,} itemsets (--max-results) at a minimum count of {min_count:,}. "
+        f"There are more than {max_results:,} itemsets (--max-results) {where}. "
         f"Every subset of a frequent set is frequent, so a few long baskets that overlap are enough; "
         f"the longest here has {longest_basket:,} items.\n" + "\n".join(f"  {way}" for way in ways)
     )

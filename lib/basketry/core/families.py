@@ -5,7 +5,7 @@ freq. So one family, a fixed part and p optional items, stands for 2^p itemsets,
 shows before any of them is listed.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +37,15 @@ class Families(NamedTuple):
     def slice(self, start: int, stop: int) -> "Families":
         return Families(self.sets.slice(start, stop), self.fixed[start:stop], self.freq[start:stop])
 
-    def count(self, lengths: Lengths) -> tuple[np.ndarray, np.ndarray]:
+    def prefixed(self, prefix: tuple[int, ...]) -> "Families":
+        """The same families, each with these fixed items too."""
+        if not prefix:
+            return self
+        starts = np.repeat(self.sets.offsets[:-1], len(prefix))
+        items = np.insert(self.sets.items, starts, np.tile(prefix, self.sets.size))
+        return Families(Sets.of_lengths(self.sets.lengths + len(prefix), items), self.fixed + len(prefix), self.freq)
+
+    def tally(self, lengths: Lengths) -> tuple[np.ndarray, np.ndarray]:
         """How many itemsets there are for each family, and for each length. Floats, as 2^p gets large."""
         by_family = np.zeros(self.sets.size)
         by_length = np.zeros(min(self.sets.lengths.max(initial=0), lengths.most) + 1)
@@ -46,7 +54,7 @@ class Families(NamedTuple):
 
     def itemsets(self, lengths: Lengths) -> Iterator[Itemsets]:
         """List the itemsets, each sorted, in bounded batches."""
-        costs = self.count(Lengths(0, lengths.most))[0] * np.minimum(self.sets.lengths, lengths.most)
+        costs = self.tally(Lengths(0, lengths.most))[0] * np.minimum(self.sets.lengths, lengths.most)
         large = (costs > BATCH_ITEMS) & (self.fixed < self.sets.lengths)
         if large.any():
             for row in np.flatnonzero(large):
@@ -68,11 +76,15 @@ class Families(NamedTuple):
                 yield Families(sets, self.fixed + (len(items) > len(fixed)), self.freq)
 
     def _expanded(self, most: int) -> Itemsets:
-        by_family, by_length = self.count(Lengths(0, most))
+        by_family, by_length = self.tally(Lengths(0, most))
         rows, items = round(by_length.sum()), round(by_length @ np.arange(len(by_length)))
         listed = Sets(np.zeros(rows + 1, np.int64), np.empty(items, np.int32))
         _expand(self, most, listed, np.empty(rows, np.int64))
         return Itemsets(listed, np.repeat(self.freq, by_family.astype(np.int64)))
+
+
+def listed(found: Iterable[Families], lengths: Lengths) -> Iterator[Itemsets]:
+    return (itemsets for families in found for itemsets in families.itemsets(lengths) if itemsets.size)
 
 
 @kernel

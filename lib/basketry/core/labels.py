@@ -91,7 +91,9 @@ class LabelCounts(NamedTuple):
 
 def places_in(labels: pa.Array, known: pa.Array) -> np.ndarray:
     """Where each label stands in `known`, or NO_ITEM."""
-    return np.asarray(pc.index_in(labels, known.cast(labels.type)).fill_null(NO_ITEM))
+    if labels.type != known.type:
+        labels, known = labels.cast(pa.string()), known.cast(pa.string())
+    return np.asarray(pc.index_in(labels, known).fill_null(NO_ITEM))
 
 
 def is_text(item_type: pa.DataType) -> bool:

@@ -1,6 +1,6 @@
 """Counting every pair of items in baskets: the triangular array, triples, and PCY's buckets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -55,23 +55,34 @@ def buckets_of(baskets: Sets, hashes: np.ndarray, buckets: int) -> Iterator[np.n
 class Triples:
     """A hash table of the pairs that occur. It grows up to about `memory` bytes."""
 
-    def __init__(self, memory: int) -> None:
+    def __init__(self, memory: float) -> None:
         self._memory = memory
         self._clear(16)
 
-    def add(self, keys: np.ndarray, counts: np.ndarray | None = None) -> Iterator[Tally]:
-        """Count the keys. Whenever the table is full it is handed over, and starts again."""
-        counts = np.ones(len(keys), np.int64) if counts is None else counts.astype(np.int64)
-        while (done := _insert(self._table, self._room, keys, counts)) < len(keys):
-            keys, counts, held = keys[done:], counts[done:], self.tally()
-            if 4 * self._table.nbytes > self._memory:
-                self._clear(len(self._table))
-                yield held
-            else:
-                self._clear(2 * len(self._table))
-                _insert(self._table, self._room, *held)
+    def tallies(self, batches: Iterable[np.ndarray | Tally]) -> Iterator[Tally]:
+        """Count keys, or add up tallies. The table is handed over whenever it is full, and at the end."""
+        for batch in batches:
+            keys, counts = batch if isinstance(batch, Tally) else (batch, np.ones(len(batch), np.int64))
+            keys, counts = (np.require(column, np.int64, ["C", "W"]) for column in (keys, counts))
+            # Keys in another table's slot order would pile up in a smaller one.
+            while isinstance(batch, Tally) and len(self._table) < 2 * len(keys) and self._grow():
+                pass
+            while (done := _insert(self._table, self._room, keys, counts)) < len(keys):
+                keys, counts = keys[done:], counts[done:]
+                if not self._grow():
+                    yield self._tally()
+                    self._clear(len(self._table))
+        yield self._tally()
 
-    def tally(self) -> Tally:
+    def _grow(self) -> bool:
+        if 4 * self._table.nbytes > self._memory:
+            return False
+        held = self._tally()
+        self._clear(2 * len(self._table))
+        _insert(self._table, self._room, *held)
+        return True
+
+    def _tally(self) -> Tally:
         used = np.flatnonzero(self._table[:, 0] != _EMPTY)
         return Tally(self._table[used, 0], self._table[used, 1])
 

@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.core.blocks import encode
 from basketry.core.jit import kernel
 from basketry.core.labels import Cleaning, LabelCounts
 from basketry.core.sets import Sets, offsets_of
@@ -37,16 +36,18 @@ class Recommender:
 
     def suggestions(self, carts: pa.ChunkedArray) -> Iterator[tuple[np.ndarray, pa.RecordBatch]]:
         """Batches of suggestions, with the cart that each is for."""
-        for cart, offer in self._best_offers(carts):
-            yield cart, pa.RecordBatch.from_pydict(
-                {
-                    "rank": _ranks(cart).astype(np.int32),
-                    "item": self._vocabulary.labels.take(self._items[offer]),
-                    "confidence": self._confidence[offer],
-                    "lift": self._lift[offer],
-                    "antecedent": self._vocabulary.lists(self._antecedents.take(offer)),
-                }
-            )
+        return ((cart, self.rows(cart, offer)) for cart, offer in self._best_offers(carts))
+
+    def rows(self, cart: np.ndarray, offer: np.ndarray) -> pa.RecordBatch:
+        return pa.RecordBatch.from_pydict(
+            {
+                "rank": _ranks(cart).astype(np.int32),
+                "item": self._vocabulary.labels.take(self._items[offer]),
+                "confidence": self._confidence[offer],
+                "lift": self._lift[offer],
+                "antecedent": self._vocabulary.lists(self._antecedents.take(offer)),
+            }
+        )
 
     def predictions(self, carts: pa.ChunkedArray) -> pa.Array:
         """A list of the suggested items for each cart, best first."""
@@ -55,8 +56,7 @@ class Recommender:
         return self._vocabulary.lists(Sets(offsets_of(np.bincount(cart, minlength=len(carts))), self._items[offer]))
 
     def _ids(self, lists: pa.ChunkedArray, cleaning: Cleaning) -> Sets:
-        raw, labels, codes = encode(lists, cleaning)
-        sets = raw.recode(np.append(self._vocabulary.ids(labels), -1)[codes]).sorted()
+        sets = self._vocabulary.sets(lists, cleaning).sorted()
         repeated = np.diff(sets.owners << 32 | sets.items, prepend=-1) == 0
         return Sets.of_lengths(sets.sums(~repeated), sets.items[~repeated])
 

@@ -18,6 +18,7 @@ from basketry.core.lookup import Step
 from basketry.core.sets import Itemsets, Sets, spans
 from basketry.core.vocabulary import Vocabulary
 from basketry.errors import LimitError
+from basketry.journal import log
 from basketry.request import RuleFilter
 
 # A rule with this many items on its right side implies a trillion others.
@@ -49,6 +50,9 @@ class Rules(NamedTuple):
     def nbytes(self) -> int:
         return self.antecedents.nbytes + self.consequents.nbytes + 3 * self.freq.nbytes
 
+    def batches(self) -> Iterator["Rules"]:
+        return (self.take(np.arange(start, stop)) for start, stop in spans(self.antecedents.lengths + 8))
+
     def take(self, rows: np.ndarray) -> "Rules":
         counts = self.freq[rows], self.antecedent_freq[rows], self.consequent_freq[rows]
         return Rules(self.antecedents.take(rows), self.consequents.take(rows), *counts, self.level)
@@ -69,15 +73,17 @@ class RuleMaker:
         categories: pa.Table | None = None,
     ) -> None:
         self.wanted, self.vocabulary = wanted, vocabulary
-        lengths = np.flatnonzero(by_length).tolist()
-        most = min(wanted.max_consequent or 1, max(lengths, default=0) - 1)
-        self._levels = min(most, _LONGEST_CONSEQUENT)
-        # How many rules there are before any filter.
-        self.possible = sum(round(by_length[length]) * _splits(length, most) for length in lengths)
+        longest = np.flatnonzero(by_length).max(initial=0)
+        self._levels = min(wanted.max_consequent or 1, longest - 1, _LONGEST_CONSEQUENT)
+        # For each item, the number of rules that its rules' p-values are corrected for.
+        self.tests = np.full(vocabulary.size, possible_rules(by_length, wanted))
         self._left, self._right = (
             places_in(vocabulary.labels, cleaning.named(items, vocabulary.labels.type)) >= 0 if items else None
             for items in (wanted.antecedent, wanted.consequent)
         )
+        for items, chosen in ((wanted.antecedent, self._left), (wanted.consequent, self._right)):
+            if chosen is not None and not chosen.any():
+                log.warning("No rule can have %s: not among the frequent items.", ", ".join(map(str, items)))
         self._categories = None if categories is None else _category_ids(vocabulary.labels, categories, cleaning)
 
     def start(self, batches: Iterable[Itemsets]) -> Iterator[Rules]:
@@ -98,15 +104,14 @@ class RuleMaker:
         baskets = self.vocabulary.baskets[rules.consequents.firsts]
         return measures.Counts(rules.freq, rules.antecedent_freq, rules.consequent_freq, baskets)
 
-    def rows(self, rules: Rules, baskets: np.ndarray | None = None) -> pa.RecordBatch:
-        counts = self.counts(rules) if baskets is None else self.counts(rules)._replace(baskets=baskets)
+    def rows(self, rules: Rules) -> pa.RecordBatch:
         columns = {
             "antecedent": self.vocabulary.lists(rules.antecedents),
             "consequent": self.vocabulary.lists(rules.consequents),
-            **measures.measure_columns(counts),
+            **measures.measure_columns(self.counts(rules)),
         }
         if self.wanted.max_p_value:
-            columns["p_value"] = self._corrected_p_values(counts)
+            columns["p_value"] = self._corrected_p_values(rules)
         return pa.RecordBatch.from_pydict(columns)
 
     def _grow(self, rules: Rules) -> Iterator[Rules]:
@@ -156,11 +161,20 @@ class RuleMaker:
             left, right = (s.owners << 32 | self._categories[s.items] for s in (rules.antecedents, rules.consequents))
             passed[right[np.isin(right, left)] >> 32] = False
         if wanted.max_p_value:
-            passed[passed] = self._corrected_p_values(counts.cast(np.int64, passed)) <= float(wanted.max_p_value)
+            passed[passed] = self._corrected_p_values(rules.take(passed)) <= float(wanted.max_p_value)
         return passed
 
-    def _corrected_p_values(self, counts: measures.Counts) -> np.ndarray:
-        return np.minimum(p_values(*counts) * float(min(self.possible, 10**300)), 1)
+    def _corrected_p_values(self, rules: Rules) -> np.ndarray:
+        return np.minimum(p_values(*self.counts(rules)) * self.tests[rules.consequents.firsts], 1)
+
+
+def at_most(batches: Iterable[Rules], max_results: int) -> Iterator[Rules]:
+    """Pass the rules on, unless they are too many."""
+    seen = 0
+    for rules in batches:
+        if (seen := seen + rules.size) > max_results:
+            raise too_many_rules(max_results)
+        yield rules
 
 
 def too_many_rules(max_results: int) -> LimitError:
@@ -169,6 +183,13 @@ def too_many_rules(max_results: int) -> LimitError:
         "or 2^k - 2 with --max-consequent all.\n  Raise --min-confidence or --min-support, lower --max-length or "
         "--max-consequent, or name the --consequent that you care about."
     )
+
+
+def possible_rules(by_length: np.ndarray, wanted: RuleFilter) -> float:
+    """How many rules there are before any filter."""
+    most = wanted.max_consequent or 1
+    total = sum(round(by_length[length]) * _splits(length, most) for length in np.flatnonzero(by_length).tolist())
+    return float(min(total, 10**300))
 
 
 def _splits(length: int, most: int) -> int:

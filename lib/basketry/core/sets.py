@@ -41,7 +41,7 @@ class Sets(NamedTuple):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Sets travel between tasks in the narrowest integers that hold them.
-        return Sets.of_lengths, (_narrowed(self.lengths), _narrowed(self.items))
+        return Sets.of_lengths, (narrowed(self.lengths), narrowed(self.items))
 
     @property
     def size(self) -> int:
@@ -143,7 +143,7 @@ def spans(costs: np.ndarray, budget: float = BATCH_ITEMS) -> Iterator[tuple[int,
 
 def groups(keys: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     """Each distinct key, with the rows that have it."""
-    order = np.argsort(_narrowed(keys), kind="stable")
+    order = np.argsort(narrowed(keys), kind="stable")
     starts = np.flatnonzero(np.diff(keys[order], prepend=-1)).tolist()
     for start, stop in pairwise([*starts, len(keys)]):
         yield int(keys[order[start]]), order[start:stop]
@@ -156,7 +156,7 @@ def numbering(chosen: np.ndarray | Sequence[int], size: int) -> np.ndarray:
     return codes
 
 
-def _narrowed(values: np.ndarray) -> np.ndarray:
+def narrowed(values: np.ndarray) -> np.ndarray:
     return values.astype(np.min_scalar_type(values.max(initial=0)))
 
 

@@ -17,7 +17,7 @@ _SURPLUS = 1_000_000
 
 def top_freqs(found: Iterable[Families], lengths: Lengths, k: int) -> Tally:
     """The highest freqs, falling, and how many itemsets have each. They cover the top `k`, and no more."""
-    return best_of((Tally(families.freq, families.count(lengths)[0]) for families in found), k)
+    return best_of((Tally(families.freq, families.tally(lengths)[0]) for families in found), k)
 
 
 def best_of(tallies: Iterable[Tally], k: int) -> Tally:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from basketry.core.labels import LabelCounts, places_in
-from basketry.core.sets import Itemsets, Sets
+from basketry.core.blocks import encode
+from basketry.core.labels import Cleaning, LabelCounts, places_in
+from basketry.core.sets import NO_ITEM, Itemsets, Sets
 
 
 class Vocabulary(NamedTuple):
@@ -40,7 +41,11 @@ class Vocabulary(NamedTuple):
     def lists(self, sets: Sets) -> pa.Array:
         return pa.ListArray.from_arrays(sets.offsets.astype(np.int32), self.labels.take(sets.items))
 
-    def itemset_rows(self, itemsets: Itemsets, baskets: np.ndarray | None = None) -> pa.RecordBatch:
-        baskets = self.baskets[itemsets.sets.firsts] if baskets is None else baskets
-        columns = {"items": self.lists(itemsets.sets), "freq": itemsets.freq, "support": itemsets.freq / baskets}
-        return pa.RecordBatch.from_pydict(columns)
+    def sets(self, lists: pa.ChunkedArray, cleaning: Cleaning) -> Sets:
+        """Lists of labels as ids, without the unknown ones."""
+        raw, labels, codes = encode(lists, cleaning)
+        return raw.recode(np.append(self.ids(labels), NO_ITEM)[codes])
+
+    def itemset_rows(self, itemsets: Itemsets) -> pa.RecordBatch:
+        support = itemsets.freq / self.baskets[itemsets.sets.firsts]
+        return pa.RecordBatch.from_pydict({"items": self.lists(itemsets.sets), "freq": itemsets.freq, "support": support})

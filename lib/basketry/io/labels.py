@@ -28,3 +28,9 @@ def with_values(lists: pa.Array, values: pa.Array) -> pa.Array:
     ends = pc.cumulative_sum(pc.list_value_length(lists).fill_null(0).cast(pa.int32()))
     offsets = pa.concat_arrays([pa.array([0], pa.int32()), ends])
     return pa.ListArray.from_arrays(offsets, values, mask=lists.is_null())
+
+
+def with_labels(batch: pa.RecordBatch, labels: pa.Table) -> pa.RecordBatch:
+    """Suggestions, with the names of their items beside the ids."""
+    named = [labelled(batch[name], labels) for name in ("item", "antecedent")]
+    return pa.RecordBatch.from_arrays([*batch.columns, *named], [*batch.schema.names, "label", "antecedent_labels"])

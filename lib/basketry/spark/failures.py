@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
-from basketry.errors import BasketryError, InputError, LimitError
+from basketry.errors import BasketryError, CandidatesDoNotFitError, InputError, LimitError
 
 _KINDS = {kind.status: kind for kind in (BasketryError, InputError, LimitError)}
 _OPEN, _CLOSE = "[basketry:{}]", "[/basketry]"
@@ -38,4 +38,6 @@ def unmarked_errors() -> Iterator[None]:
     except Exception as error:
         if found := _MARKED.search(str(error)):
             raise _KINDS[int(found[1])](found[2]) from error
+        if "spark.driver.maxResultSize" in str(error):
+            raise CandidatesDoNotFitError("What the tasks found") from error
         raise

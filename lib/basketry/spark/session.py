@@ -4,9 +4,14 @@ import os
 import re
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
+import findspark
 import psutil
+import pyspark
+from pyspark import SparkConf, SparkContext
+from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
@@ -16,7 +21,7 @@ from basketry.request import Connection
 LOOPBACK = "127.0.0.1"
 
 
-def start(connection: Connection) -> SparkSession:
+def start(connection: Connection, verbose: bool = False) -> SparkSession:
     """Connect as asked. By default that starts `local[*]` on loopback."""
     settings = dict(setting.split("=", 1) for setting in connection.conf)
     builder = SparkSession.builder
@@ -25,7 +30,8 @@ def start(connection: Connection) -> SparkSession:
     elif not submitted():
         _require_java()
         master = connection.master or settings.get("spark.master", "local[*]")
-        settings = {"spark.master": master, **_launch_settings(master), **settings}
+        settings = {"spark.master": master, **_launch_settings(master, verbose), **settings}
+        _launch(settings, verbose)
     elif connection.master:
         raise InputError("Under spark-submit, give --master to spark-submit itself, before the job's file.")
     for key, value in settings.items():
@@ -69,9 +75,31 @@ def _require_java() -> None:
         )
 
 
-def _launch_settings(master: str) -> dict[str, str]:
+def _launch(settings: dict[str, str], verbose: bool) -> None:
+    """Start the JVM. What it and its workers print is shown only if it fails to start."""
+    if SparkContext._active_spark_context:
+        return
+    # findspark alone would prefer a system Spark to the one that pip installed.
+    home = os.environ.get("SPARK_HOME") or str(Path(pyspark.__file__).parent)
+    if not Path(home, "bin", "spark-submit").exists():
+        raise InputError(f"There is no Spark in {home}. Correct SPARK_HOME, or unset it.")
+    findspark.init(home, os.environ.get("PYSPARK_PYTHON", "python3"))
+    conf = SparkConf(loadDefaults=False).setAll(list(settings.items()))
+    with tempfile.TemporaryFile() as output:
+        try:
+            streams = {} if verbose else {"stdout": output, "stderr": output}
+            SparkContext(conf=conf, gateway=SparkContext._gateway or launch_gateway(conf, streams))
+        except Exception as error:
+            output.seek(0)
+            said = output.read().decode(errors="replace").splitlines() + str(error).splitlines()
+            causes = [line for line in said if line.strip() and not line.lstrip().startswith(("at ", "WARNING"))]
+            raise InputError("\n  ".join(["Spark did not start. It needs Java 17 or later.", *causes[:6]])) from error
+
+
+def _launch_settings(master: str, verbose: bool) -> dict[str, str]:
     """Settings for a JVM that we start. Also sets the variables that it reads as it starts."""
-    java_options = f"-Dlog4j2.configurationFile={Path(__file__).with_name('quiet.properties').as_uri()}"
+    quiet = Path(__file__).with_name("quiet.properties")
+    java_options = "" if verbose else f"-Dlog4j2.configurationFile={quiet.as_uri()}"
     settings = {
         "spark.app.name": "basketry",
         "spark.ui.showConsoleProgress": "false",

@@ -1,0 +1,59 @@
+"""A-Priori (Agrawal and Srikant): one pass for each length of itemset.
+
+Pass 1, which counts the items, is the packing pass. The candidate pairs are never listed: they are
+the cells of a pair table. After that, a set is a candidate if all its immediate subsets are frequent.
+"""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+
+import numpy as np
+
+from basketry.core.candidates import next_level
+from basketry.core.pairs import Triangle
+from basketry.core.sets import NO_ITEM, Itemsets
+from basketry.spark.counting import count, frequent_among
+from basketry.spark.job import Job
+from basketry.spark.pair_tables import pair_table
+
+# Caching trimmed baskets costs a pass, which only large inputs earn back.
+TRIM_FROM_ITEMS = 5_000_000
+
+
+def frequent_pairs(job: Job) -> Itemsets:
+    triangle = Triangle(job.vocabulary.size)
+    with job.journal.timed("Pass 2", triangle.size) as this:
+        tally, job.journal.details["pair_counters"] = count(job, pair_table(job, triangle))
+        pairs = Itemsets(triangle.pairs(tally.keys), tally.counts).frequent(job.vocabulary.min_counts)
+        this.survivors = pairs.size
+    return pairs
+
+
+def apriori(job: Job, second_pass: Callable[[Job], Itemsets] = frequent_pairs) -> Itemsets:
+    levels = [job.vocabulary.singletons()]
+    if job.max_length > 1:
+        levels.append(second_pass(job))
+    with ExitStack() as caches:
+        while len(levels) < job.max_length and levels[-1].size > len(levels):
+            job = _trimmed(job, levels[-1], caches)
+            with job.journal.timed(f"Pass {len(levels) + 1}") as this:
+                level, this.candidates = frequent_among(job, next_level(levels[-1].sets))
+                this.survivors = level.size
+            levels.append(level)
+            job.check_fits(sum(level.nbytes for level in levels), f"The frequent sets of up to {len(levels)} items")
+    return Itemsets.join(levels)
+
+
+def _trimmed(job: Job, level: Itemsets, caches: ExitStack) -> Job:
+    """Cache the baskets without the items that no set of this level has, if that halves them."""
+    vocabulary, length = job.vocabulary, level.sets.offsets[1]
+    alive = np.bincount(level.sets.items, minlength=vocabulary.size) > 0
+    if job.items < TRIM_FROM_ITEMS or 2 * vocabulary.counts[alive].sum() > job.items:
+        return job
+    codes = np.where(alive, np.arange(vocabulary.size), NO_ITEM)
+    shorter = job.changed(lambda baskets: baskets.recode(codes))
+    kept = shorter.changed(lambda baskets: baskets.take(baskets.lengths > length)).parts.map(lambda p: (0, p)).keep()
+    caches.callback(kept.release)
+    job.journal.details["trimmed_after_pass"] = int(length)
+    return replace(job, parts=kept.stream(0), vocabulary=vocabulary._replace(counts=vocabulary.counts * alive))

@@ -1,0 +1,26 @@
+"""How many itemsets each of several thresholds would give."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from basketry.core.census import Rung, ladder
+from basketry.core.miner import Miner
+from basketry.spark.chunks import Chunk, gather_sample, scaled
+from basketry.spark.job import Job
+
+# Each threshold is a search of its own, so larger inputs are sampled down to this many items.
+_ITEMS = 8_000_000
+
+
+def forecast(job: Job, min_counts: Sequence[int]) -> tuple[list[Rung], bool]:
+    """The ladder of falling thresholds, and whether it is exact, not an estimate from a sample."""
+    fraction = min(1, 1 / job.mining_tasks, _ITEMS / max(job.items, 1))
+    order, total, kind, lengths, limit = job.order, job.baskets, job.search.kind, job.lengths, job.tuning.max_results
+
+    def climb(chunk: Chunk) -> list[Rung]:
+        local = scaled(np.array(min_counts), chunk.baskets.size, total).tolist()
+        return ladder(Miner(chunk.baskets, order, len(order)), local, kind, lengths, limit)
+
+    (rungs,) = gather_sample(job, fraction, job.tuning.seed).map(climb).collect()
+    return [rung._replace(min_count=count) for rung, count in zip(rungs, min_counts, strict=False)], fraction == 1

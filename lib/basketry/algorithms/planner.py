@@ -1,0 +1,80 @@
+"""Choosing an algorithm, running it, and giving its itemsets the asked kind."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+from basketry.algorithms.apriori import apriori
+from basketry.algorithms.naive import naive
+from basketry.algorithms.pcy import pcy
+from basketry.algorithms.projection import projection
+from basketry.algorithms.sample import sample
+from basketry.algorithms.son import LEAST_LOCAL_COUNT, son
+from basketry.algorithms.toivonen import toivonen
+from basketry.core.families import Families
+from basketry.core.kinds import generator_steps, of_kind
+from basketry.core.sets import Itemsets
+from basketry.errors import CandidatesDoNotFitError
+from basketry.spark.found import Found
+from basketry.spark.job import Job
+from basketry.spark.subset_counts import look_up
+
+WITH_CANDIDATES: dict[str, Callable[[Job], Itemsets]] = {
+    "son": son,
+    "apriori": apriori,
+    "pcy": pcy,
+    "toivonen": toivonen,
+    "sample": sample,
+    "naive": naive,
+}
+
+
+def choose(job: Job) -> tuple[str, str]:
+    """An algorithm, and the reason for it."""
+    if job.search.kind != "all":
+        return "projection", f"it reaches --kind {job.search.kind} without listing all the other sets"
+    if job.mining_tasks <= 1:
+        return "projection", "the baskets fit in a task, so each core can search its own share with no candidates"
+    chunks = math.ceil(job.mining_tasks)
+    local = job.min_count // chunks
+    if local < LEAST_LOCAL_COUNT:
+        return "projection", f"a count of {local:,} in each of {chunks:,} chunks would give too many candidates"
+    return "son", f"the baskets need {chunks:,} chunks, and a count of {local:,} in each gives few false candidates"
+
+
+def find(job: Job) -> tuple[Found, str, str | None]:
+    """The itemsets, the algorithm that found them, and, if it was chosen here, why."""
+    if job.tuning.algorithm != "auto":
+        return _run(job, job.tuning.algorithm), job.tuning.algorithm, None
+    algorithm, reason = choose(job)
+    job.journal.note(f"Using {algorithm}: {reason}.")
+    try:
+        return _run(job, algorithm), algorithm, reason
+    except CandidatesDoNotFitError:
+        if algorithm == "projection":
+            raise
+    reason = f"the candidates of {algorithm} did not fit"
+    job.journal.note(f"Changing to projection: {reason}.")
+    return _run(job, "projection"), "projection", reason
+
+
+def _run(job: Job, algorithm: str) -> Found:
+    if algorithm == "projection" and job.vocabulary.size:
+        return _generators(job) if job.search.kind == "generators" else projection(job)
+    frequent = WITH_CANDIDATES[algorithm](job) if job.vocabulary.size else Itemsets.join([])
+    frequent = of_kind(frequent, job.search.kind, job.vocabulary.baskets)
+    return Found.ship(job.parts.spark, frequent, job.lengths, job.tuning.max_results, job.cores)
+
+
+def _generators(job: Job) -> Found:
+    """Projection finds a superset of the generators, whose own subsets weed it out."""
+    superset = projection(replace(job, search=replace(job.search, min_length=1)))
+    try:
+        steps = generator_steps(superset.census.longest, job.vocabulary.baskets)
+        with job.journal.timed("Keep the generators", superset.census.rows) as this:
+            generators = look_up(steps, superset.itemsets(), superset, job.budget).map(Families.of)
+            found = Found.keep(generators, job.lengths, job.tuning.max_results)
+            this.survivors = found.census.rows
+        return found
+    finally:
+        superset.release()

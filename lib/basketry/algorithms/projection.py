@@ -1,0 +1,142 @@
+"""Projection (the idea of PFP and Dist-Eclat): split the search, not the baskets.
+
+Each itemset belongs to its least frequent item, its root. Roots are dealt to groups of about equal
+cost, each group receives the basket prefixes that its roots need, and mines them at the true
+threshold. There are no candidates, and the results stay on the executors.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.core.families import Families
+from basketry.core.miner import BYTES_PER_ITEM, Miner
+from basketry.core.pairs import Tally
+from basketry.core.projections import holding, prefixes, projection_sizes
+from basketry.core.sets import NO_ITEM, Itemsets, Sets, numbering
+from basketry.errors import LimitError
+from basketry.spark.chunks import Chunk, gather
+from basketry.spark.counting import Table, count
+from basketry.spark.found import Found
+from basketry.spark.job import Job, Part
+
+_MOST_PREFIXES = 2_000
+
+
+class Branch(NamedTuple):
+    """The sets that are `prefix` plus a set with one of the roots. `group_of` has each root's group."""
+
+    prefix: tuple[int, ...]
+    group_of: np.ndarray
+
+
+def projection(job: Job) -> Found:
+    kind, lengths, order = job.search.kind, job.lengths, job.order
+    ranks, min_counts, whole = numbering(order, len(order)), job.vocabulary.min_counts, _needs_whole_baskets(job)
+    branches, split = plan_in_memory(job) if job.mining_tasks <= 1 else plan_by_size(job)
+    groups = max([1] + [int(branch.group_of.max()) + 1 for branch in branches])
+
+    def deal(part: Part) -> Iterator[tuple[int, Sets]]:
+        for prefix, group_of in branches:
+            yield from prefixes(holding(part.baskets, prefix, len(order)), ranks, group_of, whole)
+
+    def mine(chunk: Chunk) -> Iterator[Families]:
+        for prefix, group_of in branches:
+            if len(roots := order[group_of[order] == chunk.number]):
+                miner = Miner(chunk.baskets, order, len(order))
+                for families in miner.mine(min_counts, kind, lengths.most - len(prefix), iter([roots])):
+                    yield families.prefixed(prefix)
+        if chunk.number == 0 and split.size:
+            yield Families.of(split)
+
+    job.journal.details["groups"] = groups
+    with job.journal.timed(f"Mine {groups:,} group{'s' * (groups > 1)} of projections") as this:
+        found = Found.keep(gather(job, deal, groups).flat_map(mine), lengths, job.tuning.max_results)
+        this.survivors = found.census.rows
+    return found
+
+
+def plan_in_memory(job: Job) -> tuple[list[Branch], Itemsets]:
+    """One group to a core, when any group would fit in a task."""
+    counts, order = job.vocabulary.counts, job.order
+    # A root's baskets, times the items that come before it in a typical one.
+    costs = np.empty(len(order))
+    costs[order] = counts[order] * np.cumsum(counts[order], dtype=float)
+    return [Branch((), _dealt(costs, min(job.cores, len(order))))], Itemsets.join([])
+
+
+def plan_by_size(job: Job) -> tuple[list[Branch], Itemsets]:
+    """Groups that fit in a task. A root that alone does not is split on longer prefixes.
+
+    Also returns the itemsets that became such prefixes, since no group mines them.
+    """
+    vocabulary, ranks = job.vocabulary, numbering(job.order, job.vocabulary.size)
+    capacity = job.tuning.task_memory // BYTES_PER_ITEM
+    branches, split, groups, prefix_count = [], [], 0, 0
+    pending: dict[tuple[int, ...], int] = {(): job.baskets}
+    while pending:
+        measured, pending = _measure(job, list(pending), ranks, pending), {}
+        for prefix, freq, counts, sizes in measured:
+            frequent = counts >= vocabulary.min_counts
+            if prefix and _is_of_kind(job.search.kind, freq, counts, frequent):
+                split.append(Itemsets(Sets.of_rows(np.sort([prefix])), np.array([freq])))
+            roots = frequent & (ranks < (ranks[prefix[-1]] if prefix else len(ranks))) & (len(prefix) < job.lengths.most)
+            pending |= {(*prefix, int(root)): int(counts[root]) for root in np.flatnonzero(roots & (sizes > capacity))}
+            if (fitting := roots & (sizes <= capacity)).any():
+                group_of = np.full(len(ranks), NO_ITEM)
+                group_of[fitting] = groups + _packed(sizes[fitting], capacity, 1 if prefix else job.cores)
+                branches.append(Branch(prefix, group_of))
+                groups = group_of.max() + 1
+        if (prefix_count := prefix_count + len(pending)) > _MOST_PREFIXES:
+            raise LimitError(
+                f"The baskets of more than {_MOST_PREFIXES:,} itemsets do not fit in --task-memory. "
+                "Raise it, or try --algorithm son, which splits the baskets instead."
+            )
+    job.journal.details["split_prefixes"] = prefix_count
+    return branches, Itemsets.join(split)
+
+
+def _measure(
+    job: Job, wanted: list[tuple[int, ...]], ranks: np.ndarray, freqs: dict[tuple[int, ...], int]
+) -> Iterator[tuple[tuple[int, ...], int, np.ndarray, np.ndarray]]:
+    """For each prefix, among the baskets that hold it: each item's count, and the size of its projection."""
+    size, whole = len(ranks), _needs_whole_baskets(job)
+
+    def keys(baskets: Sets) -> Iterator[Tally]:
+        for at, prefix in enumerate(wanted):
+            held = holding(baskets, prefix, size)
+            values = np.append(np.bincount(held.items, minlength=size), projection_sizes(held, ranks, whole))
+            yield Tally(2 * size * at + np.flatnonzero(values), values[values > 0])
+
+    cells = 2 * size * len(wanted)
+    with job.journal.timed("Measure the projections"):
+        tally, _ = count(job, Table(keys, cells, occurring=cells))
+    for at, prefix in enumerate(wanted):
+        rows = slice(*np.searchsorted(tally.keys, [2 * size * at, 2 * size * (at + 1)]))
+        values = np.zeros(2 * size, np.int64)
+        values[tally.keys[rows] - 2 * size * at] = tally.counts[rows]
+        yield prefix, freqs[prefix], values[:size], values[size:]
+
+
+def _needs_whole_baskets(job: Job) -> bool:
+    """Whether a set is closed or maximal also depends on the items after its root."""
+    return job.search.kind in ("closed", "maximal")
+
+
+def _is_of_kind(kind: str, freq: int, extension_counts: np.ndarray, frequent: np.ndarray) -> bool:
+    return not {"closed": extension_counts == freq, "maximal": frequent}.get(kind, np.zeros(1, bool)).any()
+
+
+def _dealt(costs: np.ndarray, groups: int) -> np.ndarray:
+    """A group for each cost, dealt from the highest, back and forth."""
+    turn = np.argsort(np.argsort(-costs, kind="stable")) % (2 * groups)
+    return np.minimum(turn, 2 * groups - 1 - turn)
+
+
+def _packed(sizes: np.ndarray, capacity: int, fewest: int) -> np.ndarray:
+    groups = min(len(sizes), max(fewest, math.ceil(sizes.sum() / capacity)))
+    while np.bincount(dealt := _dealt(sizes, groups), sizes).max() > capacity:
+        groups = min(len(sizes), math.ceil(groups * 1.2))
+    return dealt

@@ -1,0 +1,1 @@
+"""The Spark API. The command line is a thin layer over it."""

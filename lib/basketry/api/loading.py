@@ -1,0 +1,107 @@
+"""Opening a stored result on Spark."""
+
+import functools
+import math
+import os
+import shlex
+from typing import Any, NoReturn
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import to_arrow_type
+
+from basketry.api.origin import Origin
+from basketry.api.result import Result
+from basketry.core.families import Families, Lengths
+from basketry.core.index import distinct
+from basketry.core.labels import Cleaning, LabelCounts, places_in
+from basketry.core.segments import Segmented
+from basketry.core.sets import Itemsets
+from basketry.core.vocabulary import Vocabulary
+from basketry.errors import InputError
+from basketry.io.stored import Stored, open_result
+from basketry.options import split_options
+from basketry.request import RULE_OPTIONS, Naming, Reading, Tuning, as_flags
+from basketry.spark import executors
+from basketry.spark.found import Found
+from basketry.spark.rows import Rows
+from basketry.spark.stream import Stream
+from basketry.spark.tables import PlainTables, SegmentTables, Tables
+
+
+def load(spark: SparkSession, path: str | os.PathLike[str], *, catalog: Any = (), **limits: Any) -> Result:
+    """Open a stored result. `catalog`, `task_memory` and `max_results` serve rules that are made from it."""
+    stored, (tuning,) = open_result(path, spark), split_options(limits, Tuning)
+    executors.prepare(spark)
+    itemsets, request = stored.frame(spark, "itemsets"), stored.manifest["request"]
+    rows = {name: _rows(stored, spark, name) for name in ("itemsets", "rules") if stored.has(name)}
+    labels = stored.table("labels") if stored.has("labels") else None
+    # The items stand in for the input, so that a catalog can be joined to them.
+    item = request.get("level") or request.get("item")
+    listed = itemsets.select(F.explode("items").alias(item), F.lit(0).alias("_")) if item else itemsets.select("items")
+    naming = Naming(catalog=catalog or request.get("catalog", ()))
+    origin = Origin(spark, listed, Reading(basket=("_",), item=item) if item else Reading(), naming)
+    return Result(spark, stored.manifest, rows, labels, origin, functools.cache(lambda: _tables(stored, itemsets, tuning)))
+
+
+def cleaning_of(manifest: dict[str, Any]) -> Cleaning:
+    """How the result's items were spelled, so that items named later can match them."""
+    return Cleaning(manifest["input"]["text"], manifest["request"].get("fold_case", False))
+
+
+def check_has_counts(manifest: dict[str, Any], rule_options: dict[str, Any] | None = None) -> None:
+    """Refuse to make rules from a result that lacks the counts of some subsets."""
+    request = manifest["request"]
+    if lacking := {name: request[name] for name in ("kind", "min_length") if name in request}:
+        asked = {name: value for name, value in request.items() if name not in RULE_OPTIONS}
+        flags = as_flags(asked | (rule_options or {"min_confidence": 0.5}))
+        command = shlex.join(["basketry", "mine", *(manifest["input"]["paths"] or ["INPUT"] * ("from_table" not in asked)), *flags])
+        raise InputError(
+            f"This result was mined with {' '.join(as_flags(lacking))}, so it lacks the counts of the subsets that "
+            f"rules need. Mine them together:\n  {command} -o NEW"
+        )
+
+
+def _rows(stored: Stored, spark: SparkSession, table: str) -> Rows:
+    frame = stored.frame(spark, table)
+    schema = pa.schema([(field.name, to_arrow_type(field.dataType)) for field in frame.schema])
+    return Rows(Stream(frame), schema, stored.rows(table))
+
+
+def _tables(stored: Stored, itemsets: DataFrame, tuning: Tuning) -> Tables:
+    manifest = stored.manifest
+    check_has_counts(manifest)
+    if manifest["by"]:
+        segmented = _segmented(stored.table("itemsets"), manifest)
+        return SegmentTables(itemsets.sparkSession, segmented, cleaning_of(manifest), tuning, _cannot_count)
+    singles = Stream[pa.RecordBatch](itemsets.where(F.size("items") == 1))
+    none = LabelCounts(pa.array([], stored.schema("itemsets").field("items").type.value_type), np.empty(0, np.int64))
+    items = singles.map(lambda batch: LabelCounts(batch["items"].flatten(), batch["freq"].to_numpy())).collect()
+    vocabulary = Vocabulary.of(LabelCounts.sum(items or [none]), 1, manifest["baskets"])
+
+    def families(batch: pa.RecordBatch) -> Families:
+        sets = vocabulary.sets(pa.chunked_array([batch["items"]]), Cleaning())
+        return Families.of(Itemsets(sets, np.array(batch["freq"])))
+
+    found = Found.count(Stream[pa.RecordBatch](itemsets).map(families), Lengths(), math.inf)
+    return PlainTables(vocabulary, found, cleaning_of(manifest), tuning)
+
+
+def _segmented(table: pa.Table, manifest: dict[str, Any]) -> Segmented:
+    column = manifest["by"]
+    labels, names = pc.list_flatten(table["items"]).unique().sort(), table[column].unique().sort()
+    vocabulary = Vocabulary.of(LabelCounts(labels, np.ones(len(labels), int)), 1, 1)
+    sets, rows = distinct(vocabulary.sets(table["items"], Cleaning()))
+    # The manifest lists the segments in this order too.
+    baskets = np.array([segment["baskets"] for segment in manifest["segments"]])[: len(names)]
+    cells = rows, places_in(table[column].combine_chunks(), names)
+    freq, frequent = np.zeros((sets.size, len(names)), np.int64), np.zeros((sets.size, len(names)), bool)
+    freq[cells], frequent[cells] = table["freq"].to_numpy(), table["frequent"].to_numpy()
+    return Segmented(column, labels, LabelCounts(names, baskets), sets, freq, frequent)
+
+
+def _cannot_count(_: object) -> NoReturn:
+    raise InputError("This result lacks the counts of some subsets. Mine again, with the rule flags.")

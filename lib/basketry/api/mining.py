@@ -1,0 +1,184 @@
+"""One run of `mine`: pack, rank, search, and describe what was done."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import SparkSession
+
+from basketry.algorithms import planner
+from basketry.algorithms.forecast import forecast
+from basketry.api.origin import Origin
+from basketry.api.result import Result
+from basketry.core import census
+from basketry.core.families import Lengths
+from basketry.core.pairs import Tally
+from basketry.core.top_k import best_of, search_top_k, top_freqs
+from basketry.core.vocabulary import Vocabulary
+from basketry.errors import CandidatesDoNotFitError, InputError, LimitError, TooManyItemsetsError
+from basketry.journal import Journal
+from basketry.request import Request, plain_values
+from basketry.spark import executors, segments
+from basketry.spark.failures import unmarked_errors
+from basketry.spark.found import Found
+from basketry.spark.job import Job, ranked
+from basketry.spark.packing import Packed, Totals, pack
+from basketry.spark.tables import PlainTables, SegmentTables, Tables
+
+# Below this count, rules are mostly chance.
+LOW_COUNT = 10
+_RESERVED = {"items", "antecedent", "consequent", "freq", "support", "frequent", "confidence", "lift", "interest"}
+_RESERVED |= {"antecedent_freq", "consequent_freq", "leverage", "conviction", "certainty", "jaccard", "kulczynski"}
+_RESERVED |= {"zhangs_metric", "p_value"}
+
+
+def mine(data: Any, *, spark: SparkSession | None = None, **options: Any) -> Result:
+    """Mine frequent itemsets from a Spark DataFrame, or from paths.
+
+    Keywords mirror the flags of `basketry mine`: `min_support=0.01`, `basket="order", item="sku"`, ...
+    """
+    return run(data, spark, Request.of(**options))
+
+
+def run(data: Any, spark: SparkSession | None, request: Request) -> Result:
+    if (request.naming.by or "").strip().lower() in _RESERVED:
+        raise InputError(f"--by {request.naming.by}: the result has a column of that name. Rename yours.")
+    with unmarked_errors():
+        origin, journal = Origin.of(data, spark, request.reading, request.naming), Journal()
+        packed = pack_origin(origin, request, journal)
+        try:
+            search = _Search(packed, request, journal)
+            tables = search.by_segment(origin) if request.naming.by else search.whole()
+            try:
+                return Result.mined(tables, origin, request, journal, search.facts | _input_facts(origin, packed))
+            except BaseException:
+                tables.release()
+                raise
+        finally:
+            packed.kept.release()
+
+
+def pack_origin(origin: Origin, request: Request, journal: Journal) -> Packed:
+    executors.prepare(origin.spark)
+    with journal.timed("Read and pack"):
+        return pack(origin.source, origin.cleaning, request.reading.max_basket_size, request.tuning.task_memory)
+
+
+def job_of(packed: Packed, totals: Totals, min_count: int, request: Request, journal: Journal) -> Job:
+    vocabulary = Vocabulary.of(totals.frequent, min_count, packed.shape.baskets)
+    parts = packed.blocks.map(lambda block: ranked(block, vocabulary))
+    return Job(packed, parts, vocabulary, request.search, request.tuning, journal)
+
+
+class _Search:
+    """Finds the itemsets, and gathers the facts about that for the manifest."""
+
+    def __init__(self, packed: Packed, request: Request, journal: Journal) -> None:
+        self.packed, self.request, self.journal = packed, request, journal
+        self.facts: dict[str, Any] = {"baskets": packed.shape.baskets, "exact": request.tuning.algorithm != "sample"}
+
+    def whole(self) -> Tables:
+        min_count = self.request.search.count_for(self.packed.shape.baskets)
+        if self.request.search.top_k:
+            job, found, min_count = self._top_k(self.request.search.top_k, min_count)
+        else:
+            job = self._job(min_count)
+            try:
+                found = self._find(job)
+            except TooManyItemsetsError:
+                thresholds = census.thresholds_above(min_count, int(job.vocabulary.counts.max()))
+                raise self._explosion(min_count, forecast(job, thresholds)[0]) from None
+        self._settle(min_count, int((job.vocabulary.counts >= min_count).sum()))
+        return PlainTables(job.vocabulary, found, self.packed.cleaning, job.tuning, job)
+
+    def by_segment(self, origin: Origin) -> Tables:
+        assert origin.source.segment_field is not None
+        column, sizes = origin.source.segment_field.name, self.packed.segments()
+        min_counts = np.array([self.request.search.count_for(size) for size in sizes.counts.tolist()])
+        try:
+            each = segments.Segments(self._job(int(min_counts.min())), sizes, min_counts)
+            found = self._find(each.job)
+            try:
+                each.job.check_fits(int(found.census.nbytes), "The segments' itemsets")
+                segmented = each.compared(column, found.collect())
+            finally:
+                found.release()
+        except (TooManyItemsetsError, CandidatesDoNotFitError) as error:
+            raise segments.explosion(sizes, min_counts) from error
+        described = {"segment": sizes.labels, "baskets": sizes.counts, "min_count": min_counts}
+        self.facts |= {"by": column, "segments": pa.table(described).to_pylist()}
+        self._settle(int(min_counts.min()), len(segmented.labels))
+        return SegmentTables(origin.spark, segmented, self.packed.cleaning, self.request.tuning, each.count)
+
+    def _job(self, min_count: int) -> Job:
+        return job_of(self.packed, self._totals(min_count), min_count, self.request, self.journal)
+
+    def _totals(self, min_count: int, top: int = 1) -> Totals:
+        with self.journal.timed("Count items") as this:
+            totals = self.packed.items(min_count, top)
+            this.candidates, this.survivors = totals.distinct, len(totals.frequent.counts)
+        self.facts["items"], self._best_item = totals.distinct, totals.top
+        if totals.clashes:
+            shown = "; ".join(" and ".join(map(repr, clash)) for clash in totals.clashes[:3])
+            self.journal.warn(f"Some items differ only in letter case: {shown}. --fold-case counts them as one.")
+        if totals.unmatched:
+            self.facts["unmatched"] = totals.unmatched
+        return totals
+
+    def _find(self, job: Job) -> Found:
+        found, self.facts["algorithm"], self.facts["reason"] = planner.find(job)
+        return found
+
+    def _top_k(self, k: int, floor: int) -> tuple[Job, Found, int]:
+        search, tuning = self.request.search, self.request.tuning
+        reported = Lengths(search.min_length, search.max_length)
+        counted = reported._replace(least=max(reported.least, 2 if self.request.wants_rules else 1))
+        tried: list[Found] = []
+
+        def trial(min_count: int, limit: int) -> tuple[Job, Tally]:
+            job = self._job(min_count)
+            while tried:
+                tried.pop().release()
+            tried.append(self._find(replace(job, tuning=replace(tuning, max_results=limit))))
+            return job, best_of(tried[0].families.pipe(lambda found: [top_freqs(found, counted, k)]).collect(), k)
+
+        try:
+            item_counts = self._totals(self.packed.shape.baskets + 1, min(k, 1_000_000)).top.counts
+            job, min_count = search_top_k(trial, k, floor, item_counts, tuning.max_results)
+            best = tried[0].families.map(lambda families: families.take(families.freq >= min_count))
+            return job, Found.keep(best, reported, tuning.max_results), min_count
+        except TooManyItemsetsError:
+            raise self._explosion(None, []) from None
+        finally:
+            for found in tried:
+                found.release()
+
+    def _explosion(self, min_count: int | None, rungs: list[census.Rung]) -> LimitError:
+        search, limit = self.request.search, self.request.tuning.max_results
+        return LimitError(census.explosion(search, limit, min_count, self.packed.shape.longest, rungs))
+
+    def _settle(self, min_count: int, frequent_items: int) -> None:
+        self.facts |= {"min_count": min_count, "frequent_items": frequent_items}
+        self.facts["request"] = plain_values(self.request.given())
+        best = self._best_item
+        if not frequent_items and len(best.counts):
+            self.journal.warn(
+                f"Nothing is frequent. The highest support is {best.counts[0] / self.packed.shape.baskets:.4g}: "
+                f"{best.labels[0]} is in {best.counts[0]:,} of the {self.packed.shape.baskets:,} baskets."
+            )
+        elif min_count < LOW_COUNT:
+            self.journal.warn(
+                f"The minimum count is {min_count}. Under {LOW_COUNT} baskets, rules are mostly chance; "
+                f"--min-count {LOW_COUNT} sets a floor."
+            )
+        if not self.facts["exact"]:
+            estimated = ", and the counts are estimates" if self.request.tuning.no_verify else ""
+            self.journal.warn(f"This result is approximate: it comes from a sample, so sets may be missing{estimated}.")
+
+
+def _input_facts(origin: Origin, packed: Packed) -> dict[str, Any]:
+    return {
+        "input": {"paths": origin.paths, **origin.source.description, "text": origin.source.from_text},
+        "skipped": {"rows": packed.shape.skipped_rows, "large_baskets": packed.shape.large_baskets},
+    }

@@ -1,0 +1,54 @@
+"""Suggestions for carts, from rules."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+
+from basketry.api.origin import Origin
+from basketry.api.result import Result
+from basketry.errors import InputError
+from basketry.io.labels import with_labels
+from basketry.options import split_options
+from basketry.request import Naming, Ranking, Reading
+from basketry.spark import executors
+from basketry.spark.failures import unmarked_errors
+from basketry.spark.recommending import collect_rules, suggest
+from basketry.spark.rows import Rows
+
+
+class Suggestions(NamedTuple):
+    rows: Rows
+    carts: int
+    unserved: int  # carts that got nothing
+
+
+def recommend(rules: DataFrame | Result, carts: Any, **options: Any) -> DataFrame:
+    """Rank items to add to each cart: the cart's key, `rank`, `item`, `confidence`, `lift`, `antecedent`.
+
+    `carts` is a DataFrame or paths, in any layout. Keywords: `limit`, `rank_by`, and those for reading.
+    """
+    return suggestions(rules, carts, options).rows.frame()
+
+
+def suggestions(rules: DataFrame | Result, carts: Any, options: dict[str, Any]) -> Suggestions:
+    labels = None
+    if isinstance(rules, Result):
+        # Carts must be read as the mined baskets were.
+        request, labels = rules.manifest["request"], rules.label_table
+        inherited = ("fold_case", "level", *["catalog"] * ("level" in request))
+        options = {name: request[name] for name in inherited if name in request} | options
+        rules = rules.rules()
+    ranking, reading, naming = split_options(options, Ranking, Reading, Naming)
+    by = rules.columns[-2] if rules.columns[-1] == "frequent" else None
+    if naming.by and not by:
+        raise InputError(f"These rules were mined without --by, so --by {naming.by} has no rules to choose from.")
+    origin = Origin.of(carts, rules.sparkSession, reading, replace(naming, by=naming.by or by), keys=True)
+    executors.prepare(origin.spark)
+    with unmarked_errors():
+        rows, seen, unserved = suggest(collect_rules(rules, by), origin.source, ranking, origin.cleaning, by)
+    if labels is not None:
+        schema = with_labels(pa.RecordBatch.from_pylist([], rows.schema), labels).schema
+        rows = Rows(rows.batches.map(lambda batch: with_labels(batch, labels)), schema, rows.size)
+    return Suggestions(rows, seen, unserved)

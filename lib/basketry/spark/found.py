@@ -1,0 +1,80 @@
+"""Mined itemsets, as they wait on the executors to be listed."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from pyspark.sql import SparkSession
+
+from basketry.core.census import Census
+from basketry.core.families import Families, Lengths, listed
+from basketry.core.sets import Itemsets
+from basketry.errors import TooManyItemsetsError
+from basketry.spark.stream import Kept, Stream
+
+_FAMILIES, _CENSUS = range(2)
+_ITEMSETS_PER_TASK = 5_000
+
+
+@dataclass(frozen=True)
+class Found:
+    families: Stream[Families]
+    census: Census  # of the lengths that are reported
+    kept: Kept | None = None
+    # The same sets, if the driver has them anyway.
+    held: Itemsets | None = None
+
+    @staticmethod
+    def ship(spark: SparkSession, itemsets: Itemsets, lengths: Lengths, limit: int, cores: int) -> "Found":
+        """Spread itemsets that the driver holds."""
+        census = Census(lengths, limit).of([Families.of(itemsets)])
+        if census.exceeded:
+            raise TooManyItemsetsError
+        tasks = max(1, min(cores, itemsets.size // _ITEMSETS_PER_TASK))
+        size = math.ceil(itemsets.size / tasks)
+        shares = Stream.of_range(spark, tasks if size else 0)
+        return Found(shares.map(lambda at: Families.of(itemsets).slice(at * size, (at + 1) * size)), census, held=itemsets)
+
+    @staticmethod
+    def keep(families: Stream[Families], lengths: Lengths, limit: int) -> "Found":
+        """Compute and cache families where they are made. Only their numbers reach the driver."""
+
+        def counted(found: Iterator[Families]) -> Iterator[tuple[int, Any]]:
+            census = Census(lengths, limit)
+            yield from ((_FAMILIES, each) for each in census.watch(found))
+            yield _CENSUS, census
+
+        kept, total = families.pipe(counted).keep(), Census(lengths, limit)
+        try:
+            for census in kept.collect(_CENSUS):
+                total.add(census.by_length, census.families)
+            if total.exceeded:
+                raise TooManyItemsetsError
+        except BaseException:
+            kept.release()
+            raise
+        return Found(kept.stream(_FAMILIES), total, kept)
+
+    @staticmethod
+    def count(families: Stream[Families], lengths: Lengths, limit: float) -> "Found":
+        """Take the census of families that are cached or stored already."""
+        total = Census(lengths, limit)
+        for census in families.pipe(lambda found: [Census(lengths, limit).of(found)]).collect():
+            total.add(census.by_length, census.families)
+        return Found(families, total)
+
+    def itemsets(self) -> Stream[Itemsets]:
+        lengths = self.census.lengths
+        return self.families.pipe(lambda found: listed(found, lengths))
+
+    def collect(self) -> Itemsets:
+        if self.held is not None:
+            families = [Families.of(self.held)]
+        else:
+            families = self.kept.collect(_FAMILIES) if self.kept else self.families.collect()
+        return Itemsets.join(listed(families, self.census.lengths))
+
+    def release(self) -> None:
+        if self.kept:
+            self.kept.release()

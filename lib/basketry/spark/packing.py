@@ -1,0 +1,196 @@
+"""Packing the source once, and summing what its blocks counted."""
+
+import functools
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql.pandas.types import to_arrow_type
+from pyspark.sql.types import DataType, StringType
+
+from basketry.core import blocks
+from basketry.core.blocks import Block, Shape, Stamp
+from basketry.core.hashing import label_hashes
+from basketry.core.labels import Cleaning, LabelCounts, case_clashes, is_text, places_in
+from basketry.core.sets import groups
+from basketry.errors import BasketryError, InputError, LimitError
+from basketry.spark import session
+from basketry.spark.source import Source
+from basketry.spark.stream import Kept, Stream
+
+MOST_FREQUENT_ITEMS = 5_000_000
+MOST_SEGMENTS = 100_000
+_BLOCKS, _SHAPES, _ITEMS, _SEGMENTS = range(4)
+# Packing holds each item as Arrow data, in hash tables, and as ids several times over.
+_PACKING_BYTES_PER_ITEM = 256
+_SUMMING_BYTES_PER_LABEL = 160
+# A later pass gives each task at least this many items, so that its counts are smaller than its input.
+_ITEMS_PER_TASK = 2**26
+
+
+class Totals(NamedTuple):
+    """Counts summed over all blocks. Only `frequent` and `top` have labels."""
+
+    frequent: LabelCounts
+    top: LabelCounts
+    distinct: int
+    clashes: list[list[str]]  # labels that differ only in letter case
+    unmatched: int  # items that --level found no category for
+
+
+@dataclass(frozen=True)
+class Packed:
+    kept: Kept
+    shape: Shape
+    cleaning: Cleaning
+    item_type: DataType
+    cores: int
+    memory: int
+
+    @property
+    def blocks(self) -> Stream[Block]:
+        return self.kept.stream(_BLOCKS).coalesce(max(self.cores, self.shape.items // _ITEMS_PER_TASK))
+
+    def items(self, min_count: int, top: int = 1) -> Totals:
+        """Sum the item counts on the executors. Only the frequent and the top items reach the driver."""
+        size = self.shape.labels * _SUMMING_BYTES_PER_LABEL + 3 * self.shape.label_bytes
+        levels = self.cleaning.levels
+        categories = None if levels is None else self.cleaning.spelled(levels["value"].unique())
+        totals = self._totals(_ITEMS, math.ceil(size / self.memory), min_count, top, MOST_FREQUENT_ITEMS, categories)
+        if totals is None:
+            raise LimitError(
+                f"More than {MOST_FREQUENT_ITEMS:,} items are frequent at a minimum count of {min_count:,}, "
+                "which is the limit. Raise --min-count."
+            )
+        return totals
+
+    def segments(self) -> LabelCounts:
+        """Each segment's baskets, in the segments' order."""
+        totals = self._totals(_SEGMENTS, 1, 1, 1, MOST_SEGMENTS, None)
+        if totals is None:
+            raise LimitError(f"--by gives more than {MOST_SEGMENTS:,} segments, which is the limit.")
+        return totals.frequent.sorted()
+
+    def _totals(
+        self, channel: int, tasks: int, min_count: int, top: int, most: int, categories: pa.Array | None
+    ) -> Totals | None:
+        def total(sent: Iterator[tuple[Stamp, LabelCounts]]) -> Iterator[tuple[Stamp, Totals | None]]:
+            stamps = StampSum()
+            for first in sent:
+                summed = LabelCounts.sum(stamps.of(itertools.chain([first], sent)))
+                present = summed.take(summed.counts > 0)
+                frequent = present.take(present.counts >= min_count)
+                unmatched = 0 if categories is None else int((places_in(present.labels, categories) < 0).sum())
+                clashes = case_clashes(present.labels.drop_null())
+                totals = Totals(frequent, present.top(top), len(present.counts), clashes, unmatched)
+                yield stamps.total, totals if len(frequent.counts) <= most // tasks * 1.1 else None
+
+        counted = self.kept.stream(channel)
+        tasks = max(tasks, 1)
+        spread = counted.coalesce(1) if tasks == 1 else counted.flat_map(_by_label(tasks)).shuffle(tasks)
+        parts = []
+        for stamp, part in spread.pipe(total).collect():
+            check_unchanged(stamp, self.shape.stamp)
+            if part is None:
+                return None
+            parts.append(part)
+        frequent, best, distinct, clashes, unmatched = zip(*parts, strict=True)
+        if sum(len(part.counts) for part in frequent) > most:
+            return None
+        summed_top = LabelCounts.sum(best).top(top)
+        return Totals(LabelCounts.sum(frequent), summed_top, sum(distinct), sorted(sum(clashes, [])), sum(unmatched))
+
+
+class StampSum:
+    """Adds up the stamps of what goes by."""
+
+    def __init__(self) -> None:
+        self.total = Stamp()
+
+    def of(self, stamped: Iterable[tuple[Stamp, Any]]) -> Iterator[Any]:
+        for stamp, value in stamped:
+            self.total = self.total.plus(stamp)
+            yield value
+
+
+def check_unchanged(seen: Stamp, first: Stamp) -> None:
+    if (seen.baskets, seen.checksum) != (first.baskets, first.checksum):
+        raise BasketryError(
+            f"The input changed while it was being mined: Spark had to read it again, and found other baskets "
+            f"({seen.baskets:,} now, {first.baskets:,} at first). Mine a copy that nothing writes to. "
+            "If the input uses rand() or limit(), save it first."
+        )
+
+
+def pack(source: Source, cleaning: Cleaning, max_basket_size: int | None, memory: int) -> Packed:
+    """Scan the source, and cache it as blocks."""
+    spark = source.frame.sparkSession
+    cores = session.parallelism(spark)
+    item_type = source.item_type if cleaning.levels is None else StringType()
+    cleaning.named(cleaning.exclude, to_arrow_type(item_type))
+
+    def pack_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[int, Any]]:
+        shape = Shape()
+        for table in _block_sized(batches, memory // _PACKING_BYTES_PER_ITEM):
+            segments = table["segment"] if "segment" in table.column_names else None
+            block = blocks.pack(table["items"], cleaning, max_basket_size, segments)
+            shape = shape.plus(block.shape)
+            if "skipped" in table.column_names:
+                uncounted = (pc.sum(table["skipped"]).as_py() or 0) - block.shape.skipped_rows
+                shape = shape.plus(Shape(skipped_rows=uncounted))
+            yield _BLOCKS, block
+            yield _ITEMS, (block.shape.stamp, block.items)
+            if segments is not None:
+                yield _SEGMENTS, (block.shape.stamp, block.segments)
+        yield _SHAPES, shape
+
+    rows = Stream(source.frame, source.decode)
+    # On one machine more tasks bring no more cores, only more overhead.
+    kept = (rows.coalesce(4 * cores) if session.is_local(spark) else rows).pipe(pack_partition).keep()
+    try:
+        shape = functools.reduce(Shape.plus, kept.collect(_SHAPES), Shape())
+        if not shape.baskets:
+            raise InputError(_no_baskets(shape))
+    except BaseException:
+        kept.release()
+        raise
+    return Packed(kept, shape, cleaning, item_type, cores, memory)
+
+
+def _no_baskets(shape: Shape) -> str:
+    if shape.large_baskets:
+        return f"All {shape.large_baskets:,} baskets have more items than --max-basket-size allows."
+    skipped = f"its {shape.skipped_rows:,} rows are blank or lack a key or an item"
+    return f"The input has no baskets: {skipped if shape.skipped_rows else 'it is empty, or --where keeps no row'}."
+
+
+def _block_sized(batches: Iterable[pa.RecordBatch], items: int) -> Iterator[pa.Table]:
+    held, size = [], 0
+    for batch in filter(len, batches):
+        length = len(batch) + len(pc.list_flatten(batch["items"]))
+        rows = math.ceil(len(batch) / math.ceil(length / items))
+        for start in range(0, len(batch), rows):
+            held.append(batch.slice(start, rows))
+            size += length * len(held[-1]) // len(batch)
+            if size >= items:
+                yield pa.Table.from_batches(held)
+                held, size = [], 0
+    if held:
+        yield pa.Table.from_batches(held)
+
+
+def _by_label(tasks: int) -> Any:
+    def split(sent: tuple[Stamp, LabelCounts]) -> Iterator[tuple[int, tuple[Stamp, LabelCounts]]]:
+        stamp, items = sent
+        # Labels that differ only in case meet in one task, which can then warn of them.
+        folded = pc.utf8_lower(items.labels) if is_text(items.labels.type) else items.labels
+        rows = dict(groups(label_hashes(folded) % tasks))
+        for task in range(tasks):
+            yield task, (stamp, items.take(rows.get(task, np.empty(0, int))))
+
+    return split

@@ -91,8 +91,14 @@ def mine(
     _refuse_spark_options(options)
     search, asked, reading = split_options(options, Search, RuleFilter, Reading)
     limit, pool = Tuning(max_results=max_results).max_results, Threads(max(1, threads or _cores()))
-    cleaning, lengths = Cleaning(False, reading.fold_case, reading.exclude), Lengths(search.min_length, search.max_length)
-    blocks = pool.map(lambda lists: pack(lists, cleaning, reading.max_basket_size), _cut(to_lists(data, reading, columns), pool))
+    cleaning, lengths = (
+        Cleaning(False, reading.fold_case, reading.exclude),
+        Lengths(search.min_length, search.max_length),
+    )
+    blocks = pool.map(
+        lambda lists: pack(lists, cleaning, reading.max_basket_size),
+        _cut(to_lists(data, reading, columns), pool),
+    )
     if not (total := sum(block.baskets.size for block in blocks)):
         raise InputError("The input has no baskets.")
     items, min_count = LabelCounts.sum(block.items for block in blocks), search.count_for(total)
@@ -102,24 +108,38 @@ def mine(
 
     def trial(min_count: int, limit: int) -> tuple[Mined, Tally]:
         mined = at(min_count, limit)
-        return mined, top_freqs(mined.families, lengths._replace(least=max(lengths.least, 1 + bool(asked.given()))), search.top_k)
+        return mined, top_freqs(
+            mined.families, lengths._replace(least=max(lengths.least, 1 + bool(asked.given()))), search.top_k
+        )
 
     try:
         if search.top_k:
-            mined, min_count = search_top_k(trial, search.top_k, min_count, items.top(search.top_k).counts, limit)
-            mined = Mined(mined.vocabulary, mined.baskets, [each.take(each.freq >= min_count) for each in mined.families])
+            mined, min_count = search_top_k(
+                trial, search.top_k, min_count, items.top(search.top_k).counts, limit
+            )
+            mined = Mined(
+                mined.vocabulary,
+                mined.baskets,
+                [each.take(each.freq >= min_count) for each in mined.families],
+            )
         else:
             mined = at(min_count, limit)
     except TooManyItemsetsError:
         raise _explosion(blocks, Vocabulary.of(items, min_count, total), search, limit) from None
     rows = mined.vocabulary.itemset_rows
     batches = pool.map(lambda families: list(map(rows, families.itemsets(lengths))), mined.families)
-    itemsets = pa.Table.from_batches((batch for each in batches for batch in each), rows(Itemsets.join([])).schema)
-    return Result(itemsets, total, min_count, functools.partial(_rules, mined, search, cleaning, limit, pool), asked)
+    itemsets = pa.Table.from_batches(
+        (batch for each in batches for batch in each), rows(Itemsets.join([])).schema
+    )
+    return Result(
+        itemsets, total, min_count, functools.partial(_rules, mined, search, cleaning, limit, pool), asked
+    )
 
 
 def _search(blocks: list[Block], vocabulary: Vocabulary, search: Search, limit: int, pool: Threads) -> Mined:
-    baskets = Sets.join(pool.map(lambda block: block.baskets.recode(vocabulary.ids(block.items.labels)), blocks))
+    baskets = Sets.join(
+        pool.map(lambda block: block.baskets.recode(vocabulary.ids(block.items.labels)), blocks)
+    )
     order = by_frequency(vocabulary.counts)
     miner, lock = Miner(baskets, order, vocabulary.size), threading.Lock()
     counted = census.Census(Lengths(search.min_length, search.max_length), limit)
@@ -146,7 +166,9 @@ def _search(blocks: list[Block], vocabulary: Vocabulary, search: Search, limit: 
     return Mined(vocabulary, baskets, found)
 
 
-def _rules(mined: Mined, search: Search, cleaning: Cleaning, limit: int, pool: Threads, wanted: RuleFilter) -> pa.Table:
+def _rules(
+    mined: Mined, search: Search, cleaning: Cleaning, limit: int, pool: Threads, wanted: RuleFilter
+) -> pa.Table:
     lengths, every_length = Lengths(search.min_length, search.max_length), Lengths(1, search.max_length)
     maker = RuleMaker(wanted, mined.vocabulary, census.Census(lengths).of(mined.families).by_length, cleaning)
     freq_of: FreqOf
@@ -184,7 +206,9 @@ def _explosion(blocks: list[Block], vocabulary: Vocabulary, search: Search, limi
     baskets = Sets.join(block.baskets.recode(vocabulary.ids(block.items.labels)) for block in blocks)
     miner = Miner(baskets, by_frequency(vocabulary.counts), vocabulary.size)
     thresholds = census.thresholds_above(min_count, int(vocabulary.counts.max()))
-    rungs = census.ladder(miner, thresholds, search.kind, Lengths(search.min_length, search.max_length), limit)
+    rungs = census.ladder(
+        miner, thresholds, search.kind, Lengths(search.min_length, search.max_length), limit
+    )
     return LimitError(census.explosion(search, limit, min_count, longest, rungs))
 
 
@@ -199,4 +223,6 @@ def _cores() -> int:
 
 def _refuse_spark_options(options: dict[str, Any]) -> None:
     if given := sorted(_SPARK_ONLY & options.keys()):
-        raise InputError(f"{given[0]} is an option of basketry.mine, on Spark. In memory, prepare the data first.")
+        raise InputError(
+            f"{given[0]} is an option of basketry.mine, on Spark. In memory, prepare the data first."
+        )

@@ -48,5 +48,5 @@ def test_a_huge_family_lists_only_the_lengths_that_were_asked():
     family = Families(oracle.to_sets([range(40)]), np.array([1]), np.array([2]))
     listed = [s for batch in family.itemsets(Lengths(39)) for s in oracle.to_tuples(batch.sets)]
     assert sorted(listed) == sorted((0, *rest) for size in (38, 39) for rest in combinations(range(1, 40), size))
-    assert family.count(Lengths(39))[0].tolist() == [40]
-    assert family.count(Lengths())[0].tolist() == [2**39]
+    assert family.tally(Lengths(39))[0].tolist() == [40]
+    assert family.tally(Lengths())[0].tolist() == [2**39]

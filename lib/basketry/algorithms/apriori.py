@@ -41,7 +41,9 @@ def apriori(job: Job, second_pass: Callable[[Job], Itemsets] = frequent_pairs) -
                 level, this.candidates = frequent_among(job, next_level(levels[-1].sets))
                 this.survivors = level.size
             levels.append(level)
-            job.check_fits(sum(level.nbytes for level in levels), f"The frequent sets of up to {len(levels)} items")
+            job.check_fits(
+                sum(level.nbytes for level in levels), f"The frequent sets of up to {len(levels)} items"
+            )
     return Itemsets.join(levels)
 
 
@@ -53,7 +55,13 @@ def _trimmed(job: Job, level: Itemsets, caches: ExitStack) -> Job:
         return job
     codes = np.where(alive, np.arange(vocabulary.size), NO_ITEM)
     shorter = job.changed(lambda baskets: baskets.recode(codes))
-    kept = shorter.changed(lambda baskets: baskets.take(baskets.lengths > length)).parts.map(lambda p: (0, p)).keep()
+    kept = (
+        shorter.changed(lambda baskets: baskets.take(baskets.lengths > length))
+        .parts.map(lambda p: (0, p))
+        .keep()
+    )
     caches.callback(kept.release)
     job.journal.details["trimmed_after_pass"] = int(length)
-    return replace(job, parts=kept.stream(0), vocabulary=vocabulary._replace(counts=vocabulary.counts * alive))
+    return replace(
+        job, parts=kept.stream(0), vocabulary=vocabulary._replace(counts=vocabulary.counts * alive)
+    )

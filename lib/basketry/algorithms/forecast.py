@@ -11,16 +11,27 @@ from basketry.spark.job import Job
 
 # Each threshold is a search of its own, so larger inputs are sampled down to this many items.
 _ITEMS = 8_000_000
+# Below this count in the sample, an estimate would be mostly noise.
+_LEAST_SAMPLE_COUNT = 10
 
 
 def forecast(job: Job, min_counts: Sequence[int]) -> tuple[list[Rung], bool]:
     """The ladder of falling thresholds, and whether it is exact, not an estimate from a sample."""
     fraction = min(1, 1 / job.mining_tasks, _ITEMS / max(job.items, 1))
-    order, total, kind, lengths, limit = job.order, job.baskets, job.search.kind, job.lengths, job.tuning.max_results
+    min_counts = [count for count in min_counts if fraction == 1 or count * fraction >= _LEAST_SAMPLE_COUNT]
+    order, total, kind, lengths, limit = (
+        job.order,
+        job.baskets,
+        job.search.kind,
+        job.lengths,
+        job.tuning.max_results,
+    )
 
     def climb(chunk: Chunk) -> list[Rung]:
-        local = scaled(np.array(min_counts), chunk.baskets.size, total).tolist()
+        local = scaled(np.array(min_counts, np.int64), chunk.baskets.size, total).tolist()
         return ladder(Miner(chunk.baskets, order, len(order)), local, kind, lengths, limit)
 
     (rungs,) = gather_sample(job, fraction, job.tuning.seed).map(climb).collect()
-    return [rung._replace(min_count=count) for rung, count in zip(rungs, min_counts, strict=False)], fraction == 1
+    return [
+        rung._replace(min_count=count) for rung, count in zip(rungs, min_counts, strict=False)
+    ], fraction == 1

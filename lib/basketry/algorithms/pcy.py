@@ -37,7 +37,10 @@ def frequent_buckets(job: Job) -> tuple[np.ndarray, int]:
         bits = np.bincount(frequent.keys - 8 * first_byte).astype(bool)
         return first_byte, np.packbits(bits, bitorder="little"), len(frequent.keys)
 
-    bitmap, table = np.zeros(buckets // 8 + 1, np.uint8), Table(hashed_pairs, buckets, None, job.min_count, True)
+    bitmap, table = (
+        np.zeros(buckets // 8 + 1, np.uint8),
+        Table(hashed_pairs, buckets, None, job.min_count, True),
+    )
     with job.journal.timed("Pass 1, buckets", buckets) as this:
         blocks, this.survivors = job.packed.blocks.map(lambda block: (block.shape.stamp, block)), 0
         for (first_byte, bits, frequent), _ in reduce_counts(job, table, to_bits, blocks):

@@ -34,12 +34,21 @@ def choose(job: Job) -> tuple[str, str]:
     if job.search.kind != "all":
         return "projection", f"it reaches --kind {job.search.kind} without listing all the other sets"
     if job.mining_tasks <= 1:
-        return "projection", "the baskets fit in a task, so each core can search its own share with no candidates"
+        return (
+            "projection",
+            "the baskets fit in a task, so each core can search its own share with no candidates",
+        )
     chunks = math.ceil(job.mining_tasks)
     local = job.min_count // chunks
     if local < LEAST_LOCAL_COUNT:
-        return "projection", f"a count of {local:,} in each of {chunks:,} chunks would give too many candidates"
-    return "son", f"the baskets need {chunks:,} chunks, and a count of {local:,} in each gives few false candidates"
+        return (
+            "projection",
+            f"a count of {local:,} in each of {chunks:,} chunks would give too many candidates",
+        )
+    return (
+        "son",
+        f"the baskets need {chunks:,} chunks, and a count of {local:,} in each gives few false candidates",
+    )
 
 
 def find(job: Job) -> tuple[Found, str, str | None]:

@@ -34,7 +34,11 @@ class Branch(NamedTuple):
 
 def projection(job: Job) -> Found:
     kind, lengths, order = job.search.kind, job.lengths, job.order
-    ranks, min_counts, whole = numbering(order, len(order)), job.vocabulary.min_counts, _needs_whole_baskets(job)
+    ranks, min_counts, whole = (
+        numbering(order, len(order)),
+        job.vocabulary.min_counts,
+        _needs_whole_baskets(job),
+    )
     branches, split = plan_in_memory(job) if job.mining_tasks <= 1 else plan_by_size(job)
     groups = max([1] + [int(branch.group_of.max()) + 1 for branch in branches])
 
@@ -82,8 +86,14 @@ def plan_by_size(job: Job) -> tuple[list[Branch], Itemsets]:
             frequent = counts >= vocabulary.min_counts
             if prefix and _is_of_kind(job.search.kind, freq, counts, frequent):
                 split.append(Itemsets(Sets.of_rows(np.sort([prefix])), np.array([freq])))
-            roots = frequent & (ranks < (ranks[prefix[-1]] if prefix else len(ranks))) & (len(prefix) < job.lengths.most)
-            pending |= {(*prefix, int(root)): int(counts[root]) for root in np.flatnonzero(roots & (sizes > capacity))}
+            roots = (
+                frequent
+                & (ranks < (ranks[prefix[-1]] if prefix else len(ranks)))
+                & (len(prefix) < job.lengths.most)
+            )
+            pending |= {
+                (*prefix, int(root)): int(counts[root]) for root in np.flatnonzero(roots & (sizes > capacity))
+            }
             if (fitting := roots & (sizes <= capacity)).any():
                 group_of = np.full(len(ranks), NO_ITEM)
                 group_of[fitting] = groups + _packed(sizes[fitting], capacity, 1 if prefix else job.cores)

@@ -35,7 +35,9 @@ def sample(job: Job) -> Itemsets:
         sets = drawn.frequent.sets
         if sets.size:
             # No set is more frequent than its rarest item, whose count is exact.
-            estimates = np.minimum(estimates, np.minimum.reduceat(job.vocabulary.counts[sets.items], sets.offsets[:-1]))
+            estimates = np.minimum(
+                estimates, np.minimum.reduceat(job.vocabulary.counts[sets.items], sets.offsets[:-1])
+            )
         found = Itemsets(sets, estimates).frequent(job.vocabulary.min_counts)
     else:
         with job.journal.timed("Verify the sample") as this:
@@ -46,7 +48,9 @@ def sample(job: Job) -> Itemsets:
 
 def mine_sample(job: Job, seed: int) -> Sample:
     fitting = min(1.0, 0.9 / job.mining_tasks)
-    fraction = float(job.tuning.sample_fraction or min(_LARGEST_FRACTION, _SAMPLE_COUNT / job.min_count, fitting))
+    fraction = float(
+        job.tuning.sample_fraction or min(_LARGEST_FRACTION, _SAMPLE_COUNT / job.min_count, fitting)
+    )
     if fraction * job.mining_tasks > 1:
         raise CandidatesDoNotFitError(f"A sample of {fraction:.1%} of the baskets (--sample-fraction)")
     first_lowering = float(job.tuning.lowering or default_lowering(job.min_count, fraction, job.baskets))

@@ -66,7 +66,10 @@ def round_one(job: Job, chunks: int) -> Candidates | None:
     def deal(part: Part) -> Iterator[tuple[int, Sets]]:
         # Round-robin, because a file's own order puts similar baskets side by side.
         for turn in range(min(chunks, part.baskets.size)):
-            yield (turn + part.stamp.checksum) % chunks, part.baskets.take(np.arange(turn, part.baskets.size, chunks))
+            yield (
+                (turn + part.stamp.checksum) % chunks,
+                part.baskets.take(np.arange(turn, part.baskets.size, chunks)),
+            )
 
     def mine(chunk: Chunk) -> Iterator[tuple[int, Report]]:
         miner, size = Miner(chunk.baskets, order, len(order)), chunk.baskets.size
@@ -97,7 +100,10 @@ def round_one(job: Job, chunks: int) -> Candidates | None:
         counts, reporters, above = sums
         possible = silence[union.firsts] + above >= min_counts[union.firsts]
         settled = Itemsets(union, counts).take(possible & (reporters == chunks))
-        yield Candidates(settled, union.take(possible & (reporters < chunks)), union.size), len(sequences) == 1
+        yield (
+            Candidates(settled, union.take(possible & (reporters < chunks)), union.size),
+            len(sequences) == 1,
+        )
 
     with job.journal.timed(f"SON round 1, {chunks} chunk{'s' * (chunks > 1)}") as this:
         united = gather(job, deal, chunks).flat_map(mine).shuffle(reducers).pipe(unite).collect()
@@ -116,6 +122,8 @@ def round_one(job: Job, chunks: int) -> Candidates | None:
 def round_two(job: Job, candidates: Candidates) -> Itemsets:
     """Map: count the open candidates in all the baskets. Reduce: sum. Keep those that are frequent."""
     with job.journal.timed("SON round 2", candidates.open.size) as this:
-        counted = Itemsets(candidates.open, count_sets(job, candidates.open)).frequent(job.vocabulary.min_counts)
+        counted = Itemsets(candidates.open, count_sets(job, candidates.open)).frequent(
+            job.vocabulary.min_counts
+        )
         this.survivors = counted.size
     return Itemsets.join([candidates.settled, counted])

@@ -32,14 +32,18 @@ def toivonen(job: Job) -> Itemsets:
         job.journal.details["frequent_border_sets"] = from_border
         if not from_border:
             return Itemsets.join([items, frequent])
-        job.journal.note(f"Sample {attempt} missed something: {from_border:,} sets of its border are frequent.")
+        job.journal.note(
+            f"Sample {attempt} missed something: {from_border:,} sets of its border are frequent."
+        )
     return Itemsets.join([items, complete(job, frequent, in_sample)])
 
 
 def verify(job: Job, in_sample: Sets) -> tuple[Itemsets, int]:
     """Count the sample's sets and their border. Returns the frequent ones, and how many were counted."""
     triangle = Triangle(job.vocabulary.size)
-    longer = itertools.chain([in_sample.take(in_sample.lengths > 2)], negative_border(in_sample, job.max_length))
+    longer = itertools.chain(
+        [in_sample.take(in_sample.lengths > 2)], negative_border(in_sample, job.max_length)
+    )
     stripes = in_stripes(longer, job.budget // 2)
     with job.journal.timed("Verify the sample and its border") as this:
         listed, table = next(stripes), pair_table(job, triangle)
@@ -51,9 +55,13 @@ def verify(job: Job, in_sample: Sets) -> tuple[Itemsets, int]:
             yield from listed_keys(baskets)
 
         occurring = None if table.occurring is None else table.occurring + listed.size
-        tally, _ = count(job, table._replace(keys=keys, size=triangle.size + listed.size, occurring=occurring))
+        tally, _ = count(
+            job, table._replace(keys=keys, size=triangle.size + listed.size, occurring=occurring)
+        )
         pairs, others = np.split(tally.keys, [np.searchsorted(tally.keys, triangle.size)])
-        found = Itemsets(Sets.join([triangle.pairs(pairs), listed.take(others - triangle.size)]), tally.counts)
+        found = Itemsets(
+            Sets.join([triangle.pairs(pairs), listed.take(others - triangle.size)]), tally.counts
+        )
         rest, tried = frequent_among(job, stripes)
         frequent = Itemsets.join([found.frequent(job.vocabulary.min_counts), rest])
         this.candidates, this.survivors = triangle.size + listed.size + tried, frequent.size

@@ -3,7 +3,6 @@
 import functools
 import math
 import os
-import shlex
 from typing import Any, NoReturn
 
 import numpy as np
@@ -22,9 +21,10 @@ from basketry.core.segments import Segmented
 from basketry.core.sets import Itemsets
 from basketry.core.vocabulary import Vocabulary
 from basketry.errors import InputError
+from basketry.io.provenance import check_has_counts, cleaning_of
 from basketry.io.stored import Stored, open_result
 from basketry.options import split_options
-from basketry.request import RULE_OPTIONS, Naming, Reading, Tuning, as_flags
+from basketry.request import Naming, Reading, Tuning
 from basketry.spark import executors
 from basketry.spark.found import Found
 from basketry.spark.rows import Rows
@@ -41,28 +41,21 @@ def load(spark: SparkSession, path: str | os.PathLike[str], *, catalog: Any = ()
     labels = stored.table("labels") if stored.has("labels") else None
     # The items stand in for the input, so that a catalog can be joined to them.
     item = request.get("level") or request.get("item")
-    listed = itemsets.select(F.explode("items").alias(item), F.lit(0).alias("_")) if item else itemsets.select("items")
+    listed = (
+        itemsets.select(F.explode("items").alias(item), F.lit(0).alias("_"))
+        if item
+        else itemsets.select("items")
+    )
     naming = Naming(catalog=catalog or request.get("catalog", ()))
     origin = Origin(spark, listed, Reading(basket=("_",), item=item) if item else Reading(), naming)
-    return Result(spark, stored.manifest, rows, labels, origin, functools.cache(lambda: _tables(stored, itemsets, tuning)))
-
-
-def cleaning_of(manifest: dict[str, Any]) -> Cleaning:
-    """How the result's items were spelled, so that items named later can match them."""
-    return Cleaning(manifest["input"]["text"], manifest["request"].get("fold_case", False))
-
-
-def check_has_counts(manifest: dict[str, Any], rule_options: dict[str, Any] | None = None) -> None:
-    """Refuse to make rules from a result that lacks the counts of some subsets."""
-    request = manifest["request"]
-    if lacking := {name: request[name] for name in ("kind", "min_length") if name in request}:
-        asked = {name: value for name, value in request.items() if name not in RULE_OPTIONS}
-        flags = as_flags(asked | (rule_options or {"min_confidence": 0.5}))
-        command = shlex.join(["basketry", "mine", *(manifest["input"]["paths"] or ["INPUT"] * ("from_table" not in asked)), *flags])
-        raise InputError(
-            f"This result was mined with {' '.join(as_flags(lacking))}, so it lacks the counts of the subsets that "
-            f"rules need. Mine them together:\n  {command} -o NEW"
-        )
+    return Result(
+        spark,
+        stored.manifest,
+        rows,
+        labels,
+        origin,
+        functools.cache(lambda: _tables(stored, itemsets, tuning)),
+    )
 
 
 def _rows(stored: Stored, spark: SparkSession, table: str) -> Rows:
@@ -78,8 +71,12 @@ def _tables(stored: Stored, itemsets: DataFrame, tuning: Tuning) -> Tables:
         segmented = _segmented(stored.table("itemsets"), manifest)
         return SegmentTables(itemsets.sparkSession, segmented, cleaning_of(manifest), tuning, _cannot_count)
     singles = Stream[pa.RecordBatch](itemsets.where(F.size("items") == 1))
-    none = LabelCounts(pa.array([], stored.schema("itemsets").field("items").type.value_type), np.empty(0, np.int64))
-    items = singles.map(lambda batch: LabelCounts(batch["items"].flatten(), batch["freq"].to_numpy())).collect()
+    none = LabelCounts(
+        pa.array([], stored.schema("itemsets").field("items").type.value_type), np.empty(0, np.int64)
+    )
+    items = singles.map(
+        lambda batch: LabelCounts(batch["items"].flatten(), batch["freq"].to_numpy())
+    ).collect()
     vocabulary = Vocabulary.of(LabelCounts.sum(items or [none]), 1, manifest["baskets"])
 
     def families(batch: pa.RecordBatch) -> Families:

@@ -28,8 +28,26 @@ from basketry.spark.tables import PlainTables, SegmentTables, Tables
 
 # Below this count, rules are mostly chance.
 LOW_COUNT = 10
-_RESERVED = {"items", "antecedent", "consequent", "freq", "support", "frequent", "confidence", "lift", "interest"}
-_RESERVED |= {"antecedent_freq", "consequent_freq", "leverage", "conviction", "certainty", "jaccard", "kulczynski"}
+_RESERVED = {
+    "items",
+    "antecedent",
+    "consequent",
+    "freq",
+    "support",
+    "frequent",
+    "confidence",
+    "lift",
+    "interest",
+}
+_RESERVED |= {
+    "antecedent_freq",
+    "consequent_freq",
+    "leverage",
+    "conviction",
+    "certainty",
+    "jaccard",
+    "kulczynski",
+}
 _RESERVED |= {"zhangs_metric", "p_value"}
 
 
@@ -51,7 +69,9 @@ def run(data: Any, spark: SparkSession | None, request: Request) -> Result:
             search = _Search(packed, request, journal)
             tables = search.by_segment(origin) if request.naming.by else search.whole()
             try:
-                return Result.mined(tables, origin, request, journal, search.facts | _input_facts(origin, packed))
+                return Result.mined(
+                    tables, origin, request, journal, search.facts | _input_facts(origin, packed)
+                )
             except BaseException:
                 tables.release()
                 raise
@@ -62,7 +82,9 @@ def run(data: Any, spark: SparkSession | None, request: Request) -> Result:
 def pack_origin(origin: Origin, request: Request, journal: Journal) -> Packed:
     executors.prepare(origin.spark)
     with journal.timed("Read and pack"):
-        return pack(origin.source, origin.cleaning, request.reading.max_basket_size, request.tuning.task_memory)
+        return pack(
+            origin.source, origin.cleaning, request.reading.max_basket_size, request.tuning.task_memory
+        )
 
 
 def job_of(packed: Packed, totals: Totals, min_count: int, request: Request, journal: Journal) -> Job:
@@ -76,7 +98,10 @@ class _Search:
 
     def __init__(self, packed: Packed, request: Request, journal: Journal) -> None:
         self.packed, self.request, self.journal = packed, request, journal
-        self.facts: dict[str, Any] = {"baskets": packed.shape.baskets, "exact": request.tuning.algorithm != "sample"}
+        self.facts: dict[str, Any] = {
+            "baskets": packed.shape.baskets,
+            "exact": request.tuning.algorithm != "sample",
+        }
 
     def whole(self) -> Tables:
         min_count = self.request.search.count_for(self.packed.shape.baskets)
@@ -121,7 +146,9 @@ class _Search:
         self.facts["items"], self._best_item = totals.distinct, totals.top
         if totals.clashes:
             shown = "; ".join(" and ".join(map(repr, clash)) for clash in totals.clashes[:3])
-            self.journal.warn(f"Some items differ only in letter case: {shown}. --fold-case counts them as one.")
+            self.journal.warn(
+                f"Some items differ only in letter case: {shown}. --fold-case counts them as one."
+            )
         if totals.unmatched:
             self.facts["unmatched"] = totals.unmatched
         return totals
@@ -141,7 +168,9 @@ class _Search:
             while tried:
                 tried.pop().release()
             tried.append(self._find(replace(job, tuning=replace(tuning, max_results=limit))))
-            return job, best_of(tried[0].families.pipe(lambda found: [top_freqs(found, counted, k)]).collect(), k)
+            return job, best_of(
+                tried[0].families.pipe(lambda found: [top_freqs(found, counted, k)]).collect(), k
+            )
 
         try:
             item_counts = self._totals(self.packed.shape.baskets + 1, min(k, 1_000_000)).top.counts
@@ -172,9 +201,15 @@ class _Search:
                 f"The minimum count is {min_count}. Under {LOW_COUNT} baskets, rules are mostly chance; "
                 f"--min-count {LOW_COUNT} sets a floor."
             )
+        if self.packed.shape.longest == 1:
+            self.journal.warn(
+                "No basket has two items. If that is wrong, check --separator, or the --basket key."
+            )
         if not self.facts["exact"]:
             estimated = ", and the counts are estimates" if self.request.tuning.no_verify else ""
-            self.journal.warn(f"This result is approximate: it comes from a sample, so sets may be missing{estimated}.")
+            self.journal.warn(
+                f"This result is approximate: it comes from a sample, so sets may be missing{estimated}."
+            )
 
 
 def _input_facts(origin: Origin, packed: Packed) -> dict[str, Any]:

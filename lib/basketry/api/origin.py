@@ -34,13 +34,17 @@ class Origin:
     keys: bool = False
 
     @staticmethod
-    def of(data: Any, spark: SparkSession | None, reading: Reading, naming: Naming, keys: bool = False) -> "Origin":
+    def of(
+        data: Any, spark: SparkSession | None, reading: Reading, naming: Naming, keys: bool = False
+    ) -> "Origin":
         if is_frame(data):
             spark = data.sparkSession
         else:
             data = [data] if isinstance(data, str | os.PathLike) else data
             if not isinstance(data, list | tuple) or not all(isinstance(p, str | os.PathLike) for p in data):
-                raise InputError("Give a Spark DataFrame or paths. For data in memory, use basketry.local.mine.")
+                raise InputError(
+                    "Give a Spark DataFrame or paths. For data in memory, use basketry.local.mine."
+                )
             data, spark = list(map(str, data)), spark or SparkSession.active()
         if naming.level and reading.item:
             opened = open_input(spark, data, reading)
@@ -68,7 +72,9 @@ class Origin:
         if not batches:
             raise InputError(f"No item has a value in the column {self.naming.level} (--level).")
         if sum(map(len, batches)) > MOST_CATALOG_ITEMS:
-            raise LimitError(f"--level takes a catalog of at most {MOST_CATALOG_ITEMS:,} items. Join it in Spark.")
+            raise LimitError(
+                f"--level takes a catalog of at most {MOST_CATALOG_ITEMS:,} items. Join it in Spark."
+            )
         return cleaning._replace(levels=pa.Table.from_batches(batches).combine_chunks().sort_by("item"))
 
     def values(self, column: str, items: pa.Array, cleaning: Cleaning) -> pa.Table:
@@ -85,7 +91,11 @@ class Origin:
             places = places_in(spelling.spelled(batch["item"]), items)
             return places[places >= 0], batch["value"].filter(places >= 0).cast(pa.string())
 
-        places, found = zip((np.empty(0, int), pa.array([], pa.string())), *Stream[Any](values).map(matched).collect(), strict=True)
+        places, found = zip(
+            (np.empty(0, int), pa.array([], pa.string())),
+            *Stream[Any](values).map(matched).collect(),
+            strict=True,
+        )
         pairs = pa.table({"place": np.concatenate(places), "value": pa.concat_arrays(found)})
         # Two spellings of an item may have become one.
         one_each = pairs.group_by("place").aggregate([("value", "min")]).sort_by("place")

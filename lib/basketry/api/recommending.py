@@ -43,7 +43,9 @@ def suggestions(rules: DataFrame | Result, carts: Any, options: dict[str, Any]) 
     ranking, reading, naming = split_options(options, Ranking, Reading, Naming)
     by = rules.columns[-2] if rules.columns[-1] == "frequent" else None
     if naming.by and not by:
-        raise InputError(f"These rules were mined without --by, so --by {naming.by} has no rules to choose from.")
+        raise InputError(
+            f"These rules were mined without --by, so --by {naming.by} has no rules to choose from."
+        )
     origin = Origin.of(carts, rules.sparkSession, reading, replace(naming, by=naming.by or by), keys=True)
     executors.prepare(origin.spark)
     with unmarked_errors():

@@ -36,15 +36,27 @@ class Result:
     _release: Callable[[], None] = field(default=lambda: None)
 
     @staticmethod
-    def mined(tables: Tables, origin: Origin, request: Request, journal: Journal, facts: dict[str, Any]) -> "Result":
+    def mined(
+        tables: Tables, origin: Origin, request: Request, journal: Journal, facts: dict[str, Any]
+    ) -> "Result":
         labels, rows = None, tables.itemsets()
         if column := request.naming.label:
             with journal.timed("Look up labels"):
-                labels = origin.values(column, tables.items, tables.cleaning).rename_columns(["item", "label"])
+                labels = origin.values(column, tables.items, tables.cleaning).rename_columns(
+                    ["item", "label"]
+                )
             facts = facts | {"unlabelled": len(tables.items) - len(labels)}
-        manifest = {"by": None, **facts, "itemsets": rows.size, "details": journal.details, "notes": journal.notes}
+        manifest = {
+            "by": None,
+            **facts,
+            "itemsets": rows.size,
+            "details": journal.details,
+            "notes": journal.notes,
+        }
         manifest["passes"] = list(map(asdict, journal.passes))
-        result = Result(origin.spark, manifest, {"itemsets": rows}, labels, origin, lambda: tables, tables.release)
+        result = Result(
+            origin.spark, manifest, {"itemsets": rows}, labels, origin, lambda: tables, tables.release
+        )
         result = result._with(request.rules) if request.wants_rules else result
         result.require(request.tuning.min_results)
         return result
@@ -59,14 +71,22 @@ class Result:
         """`item` and `label`, if a label column was named."""
         if (table := self.label_table) is None:
             return None
-        return Stream.of_range(self.spark, 1).flat_map(lambda _: table.to_batches()).to_frame(spark_schema(table.schema))
+        return (
+            Stream.of_range(self.spark, 1)
+            .flat_map(lambda _: table.to_batches())
+            .to_frame(spark_schema(table.schema))
+        )
 
     def rules(self, **options: Any) -> DataFrame:
         """Rules, filtered by keywords such as `min_confidence=0.5`.
 
         Without keywords: the rules that were mined or stored with the itemsets, or else all of them.
         """
-        return (self if "rules" in self.rows and not options else self.with_rules(**options)).rows["rules"].frame()
+        return (
+            (self if "rules" in self.rows and not options else self.with_rules(**options))
+            .rows["rules"]
+            .frame()
+        )
 
     def with_rules(self, **options: Any) -> "Result":
         """The same itemsets with these rules, ready to save."""
@@ -75,7 +95,10 @@ class Result:
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the result aside, and then swap it in."""
         journal = Journal()
-        inputs = [*self._origin.paths, *(each for each in self._origin.naming.catalog if isinstance(each, str))]
+        inputs = [
+            *self._origin.paths,
+            *(each for each in self._origin.naming.catalog if isinstance(each, str)),
+        ]
         with unmarked_errors(), writing(self.spark, path, overwrite, inputs) as draft:
             for name, rows in self.rows.items():
                 with journal.timed(f"Write {name}"):
@@ -101,10 +124,14 @@ class Result:
         journal = Journal()
         with unmarked_errors(), journal.timed("Make rules") as this:
             tables = self._tables()
-            categories = self._origin.values(wanted.across, tables.items, tables.cleaning) if wanted.across else None
+            categories = (
+                self._origin.values(wanted.across, tables.items, tables.cleaning) if wanted.across else None
+            )
             rules = tables.rules(wanted, categories)
             this.survivors = rules.size
-        request = {name: value for name, value in self.manifest["request"].items() if name not in RULE_OPTIONS}
+        request = {
+            name: value for name, value in self.manifest["request"].items() if name not in RULE_OPTIONS
+        }
         passes = [each for each in self.manifest["passes"] if each["name"] != this.name] + [asdict(this)]
         changed = {"request": request | plain_values(wanted.given()), "rules": rules.size, "passes": passes}
         return replace(self, manifest=self.manifest | changed, rows=self.rows | {"rules": rules})

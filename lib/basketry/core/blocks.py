@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.core.hashing import label_hashes, mix, mixed
+from basketry.core.hashing import label_hashes, mix, mixed, wrapping
 from basketry.core.jit import kernel
 from basketry.core.labels import Cleaning, LabelCounts
 from basketry.core.sets import NO_ITEM, Sets, offsets_of
@@ -126,7 +126,12 @@ def encode(lists: pa.ChunkedArray, cleaning: Cleaning) -> tuple[Sets, pa.Array, 
 
 @kernel
 def _tidy(
-    raw: Sets, codes: np.ndarray, item_hashes: np.ndarray, last_seen: np.ndarray, tidy: Sets, hashes: np.ndarray
+    raw: Sets,
+    codes: np.ndarray,
+    item_hashes: np.ndarray,
+    last_seen: np.ndarray,
+    tidy: Sets,
+    hashes: np.ndarray,
 ) -> None:
     """Recode the items, drop the repeated ones, and hash each basket whatever its order."""
     end = 0
@@ -136,7 +141,7 @@ def _tidy(
             item = codes[raw.items[position]]
             if item != NO_ITEM and last_seen[item] != row:
                 last_seen[item] = row
-                total += item_hashes[item]
+                total = wrapping(total, 1, item_hashes[item])
                 tidy.items[end] = item
                 end += 1
         tidy.offsets[row + 1] = end

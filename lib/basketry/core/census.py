@@ -84,12 +84,31 @@ def ladder(miner: Miner, min_counts: Sequence[int], kind: str, lengths: Lengths,
 
 def thresholds_above(min_count: int, highest: int) -> list[int]:
     """Falling thresholds from just over `highest` to just over `min_count`, closer together near it."""
-    steps = [1.05, 1.1, 1.2, 1.35, 1.5, 2, 2.5, 3, 4, 5, 7, 10, 15, 20, 50, *(10**power for power in range(2, 10))]
+    steps = [
+        1.05,
+        1.1,
+        1.2,
+        1.35,
+        1.5,
+        2,
+        2.5,
+        3,
+        4,
+        5,
+        7,
+        10,
+        15,
+        20,
+        50,
+        *(10**power for power in range(2, 10)),
+    ]
     between = {math.ceil(min_count * step) for step in steps}
     return sorted({count for count in between if count <= highest} | {highest + 1}, reverse=True)
 
 
-def explosion(search: Search, max_results: int, min_count: int | None, longest_basket: int, rungs: list[Rung]) -> str:
+def explosion(
+    search: Search, max_results: int, min_count: int | None, longest_basket: int, rungs: list[Rung]
+) -> str:
     """Says why there are too many itemsets, and what would work."""
     working = [rung for rung in rungs if rung.complete]
     ways = [f"--min-count {rung.min_count} would work." for rung in working[-1:]]

@@ -43,7 +43,9 @@ class Families(NamedTuple):
             return self
         starts = np.repeat(self.sets.offsets[:-1], len(prefix))
         items = np.insert(self.sets.items, starts, np.tile(prefix, self.sets.size))
-        return Families(Sets.of_lengths(self.sets.lengths + len(prefix), items), self.fixed + len(prefix), self.freq)
+        return Families(
+            Sets.of_lengths(self.sets.lengths + len(prefix), items), self.fixed + len(prefix), self.freq
+        )
 
     def tally(self, lengths: Lengths) -> tuple[np.ndarray, np.ndarray]:
         """How many itemsets there are for each family, and for each length. Floats, as 2^p gets large."""

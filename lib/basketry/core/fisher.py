@@ -7,7 +7,9 @@ import numpy as np
 from basketry.core.jit import kernel, step
 
 
-def p_values(freq: np.ndarray, antecedent: np.ndarray, consequent: np.ndarray, baskets: np.ndarray) -> np.ndarray:
+def p_values(
+    freq: np.ndarray, antecedent: np.ndarray, consequent: np.ndarray, baskets: np.ndarray
+) -> np.ndarray:
     """The chance of `freq` or more baskets with both sides, if the sides were independent."""
     chances = np.empty(len(freq))
     _upper_tails(*(counts.astype(float) for counts in (freq, antecedent, consequent, baskets)), chances)
@@ -32,7 +34,9 @@ def _tail(both: float, left: float, right: float, total: float) -> float:
     """The hypergeometric distribution's sum from `both` up."""
     if both > min(left, right):
         return 0.0
-    term = math.exp(_log_choose(right, both) + _log_choose(total - right, left - both) - _log_choose(total, left))
+    term = math.exp(
+        _log_choose(right, both) + _log_choose(total - right, left - both) - _log_choose(total, left)
+    )
     tail = term
     while term > tail * 1e-17:
         term *= (left - both) * (right - both) / ((both + 1) * (total - left - right + both + 1))

@@ -10,12 +10,19 @@ from basketry.core.jit import kernel, step
 
 def mixed(value: Any) -> Any:
     """Scramble an int64, or an array of them, so that every bit depends on all the others."""
-    value = (value ^ (value >> 31)) * 0x7FB5D329728EA185
-    value = (value ^ (value >> 27)) * 0x2545F4914F6CDD1D
-    return value ^ (value >> 33)
+    bits = np.uint64(value)
+    bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(0x7FB5D329728EA185)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x2545F4914F6CDD1D)
+    return np.int64(bits ^ (bits >> np.uint64(33)))
 
 
 mix = step(mixed)
+
+
+@step
+def wrapping(value: Any, times: Any, plus: Any) -> np.int64:
+    """value * times + plus in 64 bits. Numba's compiler assumes that signed arithmetic never overflows."""
+    return np.int64(np.uint64(value) * np.uint64(times) + np.uint64(plus))
 
 
 @step
@@ -45,5 +52,5 @@ def _hash_bytes(offsets: np.ndarray, data: np.ndarray, hashes: np.ndarray) -> No
     for row in range(len(hashes)):
         value = np.int64(0x4BF29CE484222325)
         for position in range(offsets[row], offsets[row + 1]):
-            value = (value ^ np.int64(data[position])) * 0x100000001B3
+            value = wrapping(value ^ np.int64(data[position]), 0x100000001B3, 0)
         hashes[row] = value

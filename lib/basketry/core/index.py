@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from basketry.core.hashing import mix
+from basketry.core.hashing import mix, wrapping
 from basketry.core.jit import kernel, step
 from basketry.core.sets import Itemsets, Sets
 
@@ -57,7 +57,7 @@ def set_hashes(sets: Sets) -> np.ndarray:
 def _hash(sets: Sets, row: int) -> np.int64:
     value = np.int64(1)
     for position in range(sets.offsets[row], sets.offsets[row + 1]):
-        value = value * 0x5851F42D4C957F2D + sets.items[position]
+        value = wrapping(value, 0x5851F42D4C957F2D, sets.items[position])
     return mix(value)
 
 

@@ -12,7 +12,9 @@ _MEASURES = ("confidence", "lift", "freq")
 _SIDES = ("items", "antecedent", "consequent")
 
 
-def top_rows(batches: Iterable[pa.RecordBatch], limit: int | None, sort: str | None = None) -> pa.Table | None:
+def top_rows(
+    batches: Iterable[pa.RecordBatch], limit: int | None, sort: str | None = None
+) -> pa.Table | None:
     """The first `limit` rows, or all, in order. None if there are no batches.
 
     Itemsets go by freq, and rules by confidence, lift and freq, after `sort` if it is given. Ties

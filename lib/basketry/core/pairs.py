@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.core.hashing import mix, mixed
+from basketry.core.hashing import mix, mixed, wrapping
 from basketry.core.jit import kernel
 from basketry.core.sets import Sets
 
@@ -100,7 +100,9 @@ def _pair_sums(baskets: Sets, low: np.ndarray, high: np.ndarray) -> Iterator[np.
 
 
 @kernel
-def _fill_pair_sums(baskets: Sets, low: np.ndarray, high: np.ndarray, cursor: np.ndarray, sums: np.ndarray) -> int:
+def _fill_pair_sums(
+    baskets: Sets, low: np.ndarray, high: np.ndarray, cursor: np.ndarray, sums: np.ndarray
+) -> int:
     row, position, filled = cursor[0], cursor[1], 0
     while position < len(baskets.items) and filled < _BATCH:
         while baskets.offsets[row + 1] <= position:
@@ -109,7 +111,7 @@ def _fill_pair_sums(baskets: Sets, low: np.ndarray, high: np.ndarray, cursor: np
         position += 1
         for at in range(position, baskets.offsets[row + 1]):
             other = baskets.items[at]
-            sums[filled] = low[min(item, other)] + high[max(item, other)]
+            sums[filled] = wrapping(low[min(item, other)], 1, high[max(item, other)])
             filled += 1
     cursor[0], cursor[1] = row, position
     return filled

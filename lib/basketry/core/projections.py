@@ -17,7 +17,9 @@ def holding(baskets: Sets, prefix: tuple[int, ...], size: int) -> Sets:
     return baskets.take(baskets.sums(codes[baskets.items] == NO_ITEM) == len(prefix)).recode(codes)
 
 
-def prefixes(baskets: Sets, ranks: np.ndarray, group_of: np.ndarray, whole: bool) -> Iterator[tuple[int, Sets]]:
+def prefixes(
+    baskets: Sets, ranks: np.ndarray, group_of: np.ndarray, whole: bool
+) -> Iterator[tuple[int, Sets]]:
     """For each group, the baskets with one of its items, cut after the last such item unless `whole`.
 
     `group_of` is NO_ITEM for items that are in no group.

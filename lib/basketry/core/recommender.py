@@ -20,10 +20,14 @@ class Recommender:
     """Rules in an index, so that those unrelated to a cart cost it nothing."""
 
     def __init__(self, rules: pa.Table, ranking: Ranking, cleaning: Cleaning) -> None:
-        labels = pa.chunked_array([pc.list_flatten(rules[side]).combine_chunks() for side in RULE_COLUMNS[:2]]).unique()
+        labels = pa.chunked_array(
+            [pc.list_flatten(rules[side]).combine_chunks() for side in RULE_COLUMNS[:2]]
+        ).unique()
         self._vocabulary = Vocabulary.of(LabelCounts(labels, np.ones(len(labels), int)), 1, 1)
         self._cleaning, self._limit = cleaning, ranking.limit
-        antecedents, consequents = (self._ids(rules[side], Cleaning()) for side in RULE_COLUMNS[:2])
+        antecedents, consequents = (
+            self._vocabulary.sets(rules[side], Cleaning()).sorted() for side in RULE_COLUMNS[:2]
+        )
         # An offer is a rule with one item of its consequent. They are numbered from the best.
         rule, item = consequents.owners, consequents.items
         confidence, lift, freq = (rules[name].to_numpy()[rule] for name in RULE_COLUMNS[2:])
@@ -53,16 +57,13 @@ class Recommender:
         """A list of the suggested items for each cart, best first."""
         none = np.empty((2, 0), np.int64)
         cart, offer = np.hstack([none, *map(np.array, self._best_offers(carts))])
-        return self._vocabulary.lists(Sets(offsets_of(np.bincount(cart, minlength=len(carts))), self._items[offer]))
-
-    def _ids(self, lists: pa.ChunkedArray, cleaning: Cleaning) -> Sets:
-        sets = self._vocabulary.sets(lists, cleaning).sorted()
-        repeated = np.diff(sets.owners << 32 | sets.items, prepend=-1) == 0
-        return Sets.of_lengths(sets.sums(~repeated), sets.items[~repeated])
+        return self._vocabulary.lists(
+            Sets(offsets_of(np.bincount(cart, minlength=len(carts))), self._items[offer])
+        )
 
     def _best_offers(self, carts: pa.ChunkedArray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each cart's best offer of each item that it lacks, by cart and then by rank."""
-        sets = self._ids(carts, self._cleaning)
+        sets = self._vocabulary.sets(carts, self._cleaning).deduplicated()
         for matches in self._index.inside(sets):
             seen, places = np.full(self._vocabulary.size, -1), np.empty(self._vocabulary.size, np.int64)
             count = _keep_best(matches, sets, self._items, seen, places)

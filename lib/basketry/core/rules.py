@@ -38,8 +38,13 @@ class Rules(NamedTuple):
     def join(parts: Iterable["Rules"]) -> "Rules":
         parts = list(parts)
         none = np.empty((3, 0), np.int64)
-        freq, left, right = np.hstack([none, *([p.freq, p.antecedent_freq, p.consequent_freq] for p in parts)])
-        antecedents, consequents = Sets.join(p.antecedents for p in parts), Sets.join(p.consequents for p in parts)
+        freq, left, right = np.hstack(
+            [none, *([p.freq, p.antecedent_freq, p.consequent_freq] for p in parts)]
+        )
+        antecedents, consequents = (
+            Sets.join(p.antecedents for p in parts),
+            Sets.join(p.consequents for p in parts),
+        )
         return Rules(antecedents, consequents, freq, left, right)
 
     @property
@@ -78,13 +83,17 @@ class RuleMaker:
         # For each item, the number of rules that its rules' p-values are corrected for.
         self.tests = np.full(vocabulary.size, possible_rules(by_length, wanted))
         self._left, self._right = (
-            places_in(vocabulary.labels, cleaning.named(items, vocabulary.labels.type)) >= 0 if items else None
+            places_in(vocabulary.labels, cleaning.named(items, vocabulary.labels.type)) >= 0
+            if items
+            else None
             for items in (wanted.antecedent, wanted.consequent)
         )
         for items, chosen in ((wanted.antecedent, self._left), (wanted.consequent, self._right)):
             if chosen is not None and not chosen.any():
                 log.warning("No rule can have %s: not among the frequent items.", ", ".join(map(str, items)))
-        self._categories = None if categories is None else _category_ids(vocabulary.labels, categories, cleaning)
+        self._categories = (
+            None if categories is None else _category_ids(vocabulary.labels, categories, cleaning)
+        )
 
     def start(self, batches: Iterable[Itemsets]) -> Iterator[Rules]:
         """Each itemset split with one item on the right, ready for `steps`."""
@@ -136,7 +145,9 @@ class RuleMaker:
     def _confident(self, rules: Rules, antecedent_freq: np.ndarray) -> Iterator[Rules]:
         rules = rules._replace(antecedent_freq=antecedent_freq)
         if self.wanted.min_confidence:
-            rules = rules.take(measures.at_least(measures.confidence, self.counts(rules), self.wanted.min_confidence))
+            rules = rules.take(
+                measures.at_least(measures.confidence, self.counts(rules), self.wanted.min_confidence)
+            )
         if rules.level > 1:
             yield rules
         else:
@@ -158,7 +169,9 @@ class RuleMaker:
         if wanted.min_interest:
             passed &= measures.at_least(measures.absolute_interest, counts, wanted.min_interest)
         if self._categories is not None:
-            left, right = (s.owners << 32 | self._categories[s.items] for s in (rules.antecedents, rules.consequents))
+            left, right = (
+                s.owners << 32 | self._categories[s.items] for s in (rules.antecedents, rules.consequents)
+            )
             passed[right[np.isin(right, left)] >> 32] = False
         if wanted.max_p_value:
             passed[passed] = self._corrected_p_values(rules.take(passed)) <= float(wanted.max_p_value)
@@ -188,13 +201,17 @@ def too_many_rules(max_results: int) -> LimitError:
 def possible_rules(by_length: np.ndarray, wanted: RuleFilter) -> float:
     """How many rules there are before any filter."""
     most = wanted.max_consequent or 1
-    total = sum(round(by_length[length]) * _splits(length, most) for length in np.flatnonzero(by_length).tolist())
+    total = sum(
+        round(by_length[length]) * _splits(length, most) for length in np.flatnonzero(by_length).tolist()
+    )
     return float(min(total, 10**300))
 
 
 def _splits(length: int, most: int) -> int:
     """The rules of one itemset whose consequents have at most `most` items."""
-    return 2**length - 2 if most >= length - 1 else sum(math.comb(length, size) for size in range(1, most + 1))
+    return (
+        2**length - 2 if most >= length - 1 else sum(math.comb(length, size) for size in range(1, most + 1))
+    )
 
 
 def _side(level: int, name: str) -> Callable[[Rules], Sets | None]:

@@ -26,7 +26,13 @@ class Segmented:
     """`sets` are those that some segment reports, and `frequent` says which segments do."""
 
     def __init__(
-        self, column: str, labels: pa.Array, segments: LabelCounts, sets: Sets, freq: np.ndarray, frequent: np.ndarray
+        self,
+        column: str,
+        labels: pa.Array,
+        segments: LabelCounts,
+        sets: Sets,
+        freq: np.ndarray,
+        frequent: np.ndarray,
     ) -> None:
         self.column, self.labels, self.segments, self.frequent = column, labels, segments, frequent
         self.reported = sets
@@ -42,10 +48,17 @@ class Segmented:
         sets, freq = self.reported.take(rows), self._freq[rows, segments].astype(np.int64)
         plain = Vocabulary(self.labels, *np.ones((3, len(self.labels)), np.int64))
         columns = {"items": plain.lists(sets), "freq": freq, "support": freq / self.segments.counts[segments]}
-        return self._with_segments(pa.RecordBatch.from_pydict(columns), segments, self.frequent[rows, segments])
+        return self._with_segments(
+            pa.RecordBatch.from_pydict(columns), segments, self.frequent[rows, segments]
+        )
 
     def rules(
-        self, wanted: RuleFilter, cleaning: Cleaning, categories: pa.Table | None, count: CountInSegments, limit: int
+        self,
+        wanted: RuleFilter,
+        cleaning: Cleaning,
+        categories: pa.Table | None,
+        count: CountInSegments,
+        limit: int,
     ) -> tuple[Callable[[int, int], pa.RecordBatch], np.ndarray]:
         """The rules that pass in some segment: a function that gives a span's rows, and each rule's length."""
         maker = self._rule_maker(wanted, cleaning, categories, count)
@@ -54,7 +67,9 @@ class Segmented:
             rows = self._rows(self._untagged(tagged), count)
             return self._freq[rows, tagged.firsts // len(self.labels)].astype(np.int64)
 
-        passing = Rules.join(at_most(run_steps(maker.steps(), maker.start(self._tagged_itemsets()), freq_of), limit))
+        passing = Rules.join(
+            at_most(run_steps(maker.steps(), maker.start(self._tagged_itemsets()), freq_of), limit)
+        )
         passing = drop_redundant(passing) if wanted.drop_redundant else passing
         left, right = self._untagged(passing.antecedents), self._untagged(passing.consequents)
         sides = np.array([self._rows(sets, count) for sets in (_united(left, right), left, right)])
@@ -78,8 +93,13 @@ class Segmented:
     ) -> RuleMaker:
         items, lengths = np.arange(len(self.labels)), self.reported.lengths
         rows = self._rows(Sets.of_rows(items[:, np.newaxis]), count)
-        counts, baskets = self._freq[rows].T.ravel().astype(np.int64), np.repeat(self.segments.counts, len(items))
-        vocabulary = Vocabulary(self.labels.take(np.tile(items, self.width)), counts, np.ones_like(counts), baskets)
+        counts, baskets = (
+            self._freq[rows].T.ravel().astype(np.int64),
+            np.repeat(self.segments.counts, len(items)),
+        )
+        vocabulary = Vocabulary(
+            self.labels.take(np.tile(items, self.width)), counts, np.ones_like(counts), baskets
+        )
         maker = RuleMaker(wanted, vocabulary, np.bincount(lengths, minlength=1), cleaning, categories)
         if wanted.max_p_value:
             tests = [possible_rules(np.bincount(lengths[reports]), wanted) for reports in self.frequent.T]
@@ -90,7 +110,9 @@ class Segmented:
         rows, segments = np.nonzero(self.frequent)
         for start, stop in spans(self.reported.lengths[rows]):
             cells = rows[start:stop], segments[start:stop]
-            yield Itemsets(self._tagged(self.reported.take(cells[0]), cells[1]), self._freq[cells].astype(np.int64))
+            yield Itemsets(
+                self._tagged(self.reported.take(cells[0]), cells[1]), self._freq[cells].astype(np.int64)
+            )
 
     def _rows(self, sets: Sets, count: CountInSegments) -> np.ndarray:
         """Each set's row of counts. Those that have none yet are counted."""
@@ -98,7 +120,10 @@ class Segmented:
         if (new := rows == MISSING).any():
             missing, places = distinct(sets.take(new))
             rows[new] = self._sets.size + places
-            self._sets, self._freq = Sets.join([self._sets, missing]), np.vstack([self._freq, narrowed(count(missing))])
+            self._sets, self._freq = (
+                Sets.join([self._sets, missing]),
+                np.vstack([self._freq, narrowed(count(missing))]),
+            )
         return rows
 
     def _cells(self, start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
@@ -110,7 +135,9 @@ class Segmented:
     def _untagged(self, sets: Sets) -> Sets:
         return Sets(sets.offsets, sets.items % np.int32(max(len(self.labels), 1)))
 
-    def _with_segments(self, batch: pa.RecordBatch, segments: np.ndarray, frequent: np.ndarray) -> pa.RecordBatch:
+    def _with_segments(
+        self, batch: pa.RecordBatch, segments: np.ndarray, frequent: np.ndarray
+    ) -> pa.RecordBatch:
         columns = [*batch.columns, self.segments.labels.take(segments), pa.array(frequent)]
         return pa.RecordBatch.from_arrays(columns, [*batch.schema.names, self.column, "frequent"])
 

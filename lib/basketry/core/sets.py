@@ -94,6 +94,12 @@ class Sets(NamedTuple):
         keys = np.sort(self.owners << 32 | self.items)
         return Sets(self.offsets, keys.astype(np.int32))
 
+    def deduplicated(self) -> "Sets":
+        """The same sets sorted, with each item once."""
+        ordered = self.sorted()
+        new = np.diff(ordered.owners << 32 | ordered.items, prepend=-1) != 0
+        return Sets.of_lengths(ordered.sums(new), ordered.items[new])
+
     def sort_keys(self) -> pa.Array:
         """A byte string for each set. They compare as the lists of items do."""
         buffers = [None, pa.py_buffer(self.offsets * 4), pa.py_buffer(self.items.astype(">i4"))]

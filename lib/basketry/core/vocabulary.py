@@ -48,4 +48,6 @@ class Vocabulary(NamedTuple):
 
     def itemset_rows(self, itemsets: Itemsets) -> pa.RecordBatch:
         support = itemsets.freq / self.baskets[itemsets.sets.firsts]
-        return pa.RecordBatch.from_pydict({"items": self.lists(itemsets.sets), "freq": itemsets.freq, "support": support})
+        return pa.RecordBatch.from_pydict(
+            {"items": self.lists(itemsets.sets), "freq": itemsets.freq, "support": support}
+        )

@@ -33,4 +33,6 @@ def with_values(lists: pa.Array, values: pa.Array) -> pa.Array:
 def with_labels(batch: pa.RecordBatch, labels: pa.Table) -> pa.RecordBatch:
     """Suggestions, with the names of their items beside the ids."""
     named = [labelled(batch[name], labels) for name in ("item", "antecedent")]
-    return pa.RecordBatch.from_arrays([*batch.columns, *named], [*batch.schema.names, "label", "antecedent_labels"])
+    return pa.RecordBatch.from_arrays(
+        [*batch.columns, *named], [*batch.schema.names, "label", "antecedent_labels"]
+    )

@@ -21,13 +21,19 @@ def to_lists(data: Any, reading: Reading, columns: Sequence[Any] | None = None) 
     try:
         if hasattr(data, "tocsr"):
             return _from_sparse(data, columns)
-        if isinstance(data, np.ndarray) and data.ndim == 2 and (data.dtype == bool or reading.layout == "one-hot"):
+        if (
+            isinstance(data, np.ndarray)
+            and data.ndim == 2
+            and (data.dtype == bool or reading.layout == "one-hot")
+        ):
             return _from_marks(data != 0, _names(columns, data.shape[1]))
         if hasattr(data, "columns"):
             return _from_table(_arrow_table(data), reading)
         return _from_column(_arrow_column(data), "The input")
     except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError) as error:
-        raise InputError(f"Each basket must be a list of items, all of one type. Arrow says: {error}") from error
+        raise InputError(
+            f"Each basket must be a list of items, all of one type. Arrow says: {error}"
+        ) from error
 
 
 def _arrow_table(data: Any) -> pa.Table:
@@ -35,7 +41,9 @@ def _arrow_table(data: Any) -> pa.Table:
         raise InputError("This is a Spark DataFrame. Use basketry.mine for it.")
     if hasattr(data, "iloc"):
         dense = (data.iloc[:, at] for at in range(data.shape[1]))
-        columns = [_arrow_column(each.sparse.to_dense() if hasattr(each, "sparse") else each) for each in dense]
+        columns = [
+            _arrow_column(each.sparse.to_dense() if hasattr(each, "sparse") else each) for each in dense
+        ]
         return pa.table(columns, list(map(str, data.columns)))
     return data.to_arrow() if hasattr(data, "to_arrow") else pa.table(data)
 
@@ -48,7 +56,9 @@ def _arrow_column(data: Any) -> pa.Array | pa.ChunkedArray:
     if hasattr(data, "iloc"):
         return pa.array(data, from_pandas=True)
     if isinstance(data, str | bytes | Mapping) or not isinstance(data, Iterable):
-        raise InputError("Give a list of baskets, a table or a sparse matrix. To read files, use basketry.mine.")
+        raise InputError(
+            "Give a list of baskets, a table or a sparse matrix. To read files, use basketry.mine."
+        )
     baskets = data if isinstance(data, list) else list(data)
     kinds = set(map(type, baskets)) - {type(None)}
     if any(issubclass(kind, str | bytes) or not issubclass(kind, Iterable) for kind in kinds):
@@ -72,7 +82,9 @@ def _from_column(column: pa.Array | pa.ChunkedArray, name: str) -> pa.ChunkedArr
         raise InputError(_NOT_LISTS.format(name) if len(column) else "The input has no baskets.")
     item_type = column.type.value_type
     if pa.types.is_nested(item_type):
-        raise InputError(f"{name} has items of type {item_type}. Items must be plain values, such as text or numbers.")
+        raise InputError(
+            f"{name} has items of type {item_type}. Items must be plain values, such as text or numbers."
+        )
     column = column.cast(pa.list_(pa.string())) if pa.types.is_null(item_type) else column
     return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
 
@@ -84,7 +96,11 @@ def _from_table(table: pa.Table, reading: Reading) -> pa.ChunkedArray:
         return _from_rows([_column(table, name) for name in reading.basket], _column(table, reading.item))
     if reading.items:
         column = _column(table, reading.items)
-        return _from_cells(column, reading.separator or ",") if is_text(column.type) else _from_column(column, reading.items)
+        return (
+            _from_cells(column, reading.separator or ",")
+            if is_text(column.type)
+            else _from_column(column, reading.items)
+        )
     arrays = [field.name for field in table.schema if hasattr(field.type, "value_field")]
     if reading.layout == "one-hot" or all(map(pa.types.is_boolean, table.schema.types)):
         keys = [name.strip().casefold() for name in reading.basket]
@@ -135,11 +151,17 @@ def _from_cells(cells: pa.ChunkedArray, separator: str) -> pa.ChunkedArray:
 def _marks(column: pa.ChunkedArray, name: str) -> np.ndarray:
     if is_text(column.type):
         words = pc.utf8_lower(pc.utf8_trim_whitespace(column))
-        column = pc.if_else(pc.is_in(words, pa.array(_PRESENT)), "1", pc.if_else(pc.is_in(words, pa.array(_ABSENT)), "0", words))
+        column = pc.if_else(
+            pc.is_in(words, pa.array(_PRESENT)),
+            "1",
+            pc.if_else(pc.is_in(words, pa.array(_ABSENT)), "0", words),
+        )
     try:
         return column.cast(pa.float64(), safe=False).to_numpy() > 0
     except pa.ArrowException:
-        raise InputError(f"The column {name!r} is not 0/1, true/false or quantities. If it is a key, name it in basket=.") from None
+        raise InputError(
+            f"The column {name!r} is not 0/1, true/false or quantities. If it is a key, name it in basket=."
+        ) from None
 
 
 def _from_marks(marks: np.ndarray, names: pa.Array) -> pa.ChunkedArray:
@@ -153,7 +175,9 @@ def _from_sparse(matrix: Any, columns: Sequence[Any] | None) -> pa.ChunkedArray:
         offsets, indices = offsets_of(present)[matrix.indptr], matrix.indices[present]
     else:
         offsets, indices = matrix.indptr, matrix.indices
-    return _lists(offsets, pa.DictionaryArray.from_arrays(indices, _names(columns, matrix.shape[1]), safe=False))
+    return _lists(
+        offsets, pa.DictionaryArray.from_arrays(indices, _names(columns, matrix.shape[1]), safe=False)
+    )
 
 
 def _names(columns: Sequence[Any] | None, width: int) -> pa.Array:

@@ -96,8 +96,12 @@ def reduce_counts(
     if table.occurring is None:
         stripe = memory // TRIANGLE_BYTES
         if table.size > _MOST_PASSES * stripe:
-            raise CandidatesDoNotFitError(f"An array of {table.size:,} counts, even in {_MOST_PASSES} stripes,")
-        passes = [_ArraySum(table, range(at, min(at + stripe, table.size))) for at in range(0, table.size, stripe)]
+            raise CandidatesDoNotFitError(
+                f"An array of {table.size:,} counts, even in {_MOST_PASSES} stripes,"
+            )
+        passes = [
+            _ArraySum(table, range(at, min(at + stripe, table.size))) for at in range(0, table.size, stripe)
+        ]
     else:
         passes = [_TriplesSum(table, math.ceil(2 * table.occurring * TRIPLE_BYTES / memory) or 1, memory)]
     slices = []
@@ -111,7 +115,9 @@ def reduce_counts(
 
 def _map(summer: Any, blocks: Iterator[tuple[Stamp, Any]]) -> Iterator[tuple[int, tuple[Stamp, Any]]]:
     stamps = StampSum()
-    for reducer, counts in summer.map(keys for block in stamps.of(blocks) for keys in summer.table.keys(block)):
+    for reducer, counts in summer.map(
+        keys for block in stamps.of(blocks) for keys in summer.table.keys(block)
+    ):
         yield reducer, (Stamp(), counts)
     for reducer in range(summer.reducers):
         yield reducer, (stamps.total, None)
@@ -140,7 +146,10 @@ class _ArraySum:
                 add_keys(counts, start, keys)
         for reducer, at in enumerate(range(0, len(counts), _SLICE)):
             piece = counts[at : at + _SLICE]
-            yield reducer, (start + at, narrowed(np.minimum(piece, self.table.least) if self.table.capped else piece))
+            yield (
+                reducer,
+                (start + at, narrowed(np.minimum(piece, self.table.least) if self.table.capped else piece)),
+            )
 
     def reduce(self, pieces: Iterable[tuple[int, np.ndarray]]) -> Tally:
         start, totals = 0, np.zeros(min(_SLICE, len(self._stripe)), np.int64)

@@ -16,7 +16,9 @@ from basketry.journal import log
 from basketry.spark import session
 
 _checked: "weakref.WeakSet[SparkSession]" = weakref.WeakSet()
-_SHIP = "Install {} there, or send the environment from scripts/package with --archives (see docs/cluster.md)."
+_SHIP = (
+    "Install {} there, or send the environment from scripts/package with --archives (see docs/cluster.md)."
+)
 
 
 def prepare(spark: SparkSession) -> None:
@@ -26,13 +28,20 @@ def prepare(spark: SparkSession) -> None:
     missing, versions = _probe(spark)
     if needed := [name for name in ("numpy", "pyarrow") if name in missing]:
         them = " and ".join(needed)
-        raise InputError(f"The executors' Python cannot import {them}, which Basketry needs. {_SHIP.format(them)}")
+        raise InputError(
+            f"The executors' Python cannot import {them}, which Basketry needs. {_SHIP.format(them)}"
+        )
     if others := versions - {__version__}:
-        raise InputError(f"The driver has Basketry {__version__}, and the executors have {', '.join(sorted(others))}.")
+        raise InputError(
+            f"The driver has Basketry {__version__}, and the executors have {', '.join(sorted(others))}."
+        )
     if "basketry" in missing:
         _send_package(spark)
     if "numba" in missing:
-        log.warning("The executors have no Numba. The answer is the same, but it takes about 100 times as long. %s", _SHIP.format("numba"))
+        log.warning(
+            "The executors have no Numba. The answer is the same, but it takes about 100 times as long. %s",
+            _SHIP.format("numba"),
+        )
     _checked.add(spark)
 
 
@@ -64,7 +73,9 @@ def _probe(spark: SparkSession) -> tuple[set[str], set[str]]:
         return found
 
     tasks = session.parallelism(spark)
-    seen = spark.range(0, tasks, 1, tasks).select(F.udf(look, "array<string>", useArrow=False)("id")).collect()
+    seen = (
+        spark.range(0, tasks, 1, tasks).select(F.udf(look, "array<string>", useArrow=False)("id")).collect()
+    )
     names = ("numpy", "pyarrow", "numba", "basketry")
     missing = {name for (found,) in seen for name, version in zip(names, found, strict=True) if not version}
     return missing, {found[-1] for (found,) in seen if found[-1]}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from pyspark.errors import AnalysisException
 from pyspark.sql import Column
 from pyspark.sql import functions as F
 
@@ -12,6 +13,9 @@ from basketry.errors import BasketryError, CandidatesDoNotFitError, InputError, 
 _KINDS = {kind.status: kind for kind in (BasketryError, InputError, LimitError)}
 _OPEN, _CLOSE = "[basketry:{}]", "[/basketry]"
 _MARKED = re.compile(r"\[basketry:(\d)\](.*?)\[/basketry\]", re.DOTALL)
+_BAD_DATA = re.compile(
+    r"\[(CAST_INVALID_INPUT|CAST_OVERFLOW|CANNOT_PARSE_TIMESTAMP|DIVIDE_BY_ZERO|FAILED_READ_FILE|MALFORMED_RECORD).*"
+)
 
 
 def refuse(message: Column) -> Column:
@@ -33,11 +37,16 @@ def unmarked_errors() -> Iterator[None]:
     """Around Spark actions: raise a marked error as what it was."""
     try:
         yield
-    except BasketryError:
+    except (BasketryError, AnalysisException):
+        # The latter prints the plan, with the text of refusals that did not happen.
         raise
     except Exception as error:
         if found := _MARKED.search(str(error)):
             raise _KINDS[int(found[1])](found[2]) from error
+        if found := _BAD_DATA.search(str(error)):
+            raise InputError(
+                f"Spark could not read the input, or evaluate --where on it: {found[0]}"
+            ) from error
         if "spark.driver.maxResultSize" in str(error):
             raise CandidatesDoNotFitError("What the tasks found") from error
         raise

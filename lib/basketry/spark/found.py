@@ -34,7 +34,11 @@ class Found:
         tasks = max(1, min(cores, itemsets.size // _ITEMSETS_PER_TASK))
         size = math.ceil(itemsets.size / tasks)
         shares = Stream.of_range(spark, tasks if size else 0)
-        return Found(shares.map(lambda at: Families.of(itemsets).slice(at * size, (at + 1) * size)), census, held=itemsets)
+        return Found(
+            shares.map(lambda at: Families.of(itemsets).slice(at * size, (at + 1) * size)),
+            census,
+            held=itemsets,
+        )
 
     @staticmethod
     def keep(families: Stream[Families], lengths: Lengths, limit: int) -> "Found":

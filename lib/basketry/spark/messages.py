@@ -29,7 +29,9 @@ def encode(keyed: Iterable[tuple[int, Any]], priority: int = 0) -> Iterator[pa.R
                 "key": np.full(rows, key, np.int32),
                 "message": np.full(rows, message, np.int64),
                 "countdown": np.arange(1 - rows, 1, dtype=np.int32),
-                "piece": pa.Array.from_buffers(pa.binary(), rows, [None, *map(pa.py_buffer, (offsets, data))]),
+                "piece": pa.Array.from_buffers(
+                    pa.binary(), rows, [None, *map(pa.py_buffer, (offsets, data))]
+                ),
             }
         )
 

@@ -61,7 +61,9 @@ class Packed:
         size = self.shape.labels * _SUMMING_BYTES_PER_LABEL + 3 * self.shape.label_bytes
         levels = self.cleaning.levels
         categories = None if levels is None else self.cleaning.spelled(levels["value"].unique())
-        totals = self._totals(_ITEMS, math.ceil(size / self.memory), min_count, top, MOST_FREQUENT_ITEMS, categories)
+        totals = self._totals(
+            _ITEMS, math.ceil(size / self.memory), min_count, top, MOST_FREQUENT_ITEMS, categories
+        )
         if totals is None:
             raise LimitError(
                 f"More than {MOST_FREQUENT_ITEMS:,} items are frequent at a minimum count of {min_count:,}, "
@@ -85,7 +87,9 @@ class Packed:
                 summed = LabelCounts.sum(stamps.of(itertools.chain([first], sent)))
                 present = summed.take(summed.counts > 0)
                 frequent = present.take(present.counts >= min_count)
-                unmatched = 0 if categories is None else int((places_in(present.labels, categories) < 0).sum())
+                unmatched = (
+                    0 if categories is None else int((places_in(present.labels, categories) < 0).sum())
+                )
                 clashes = case_clashes(present.labels.drop_null())
                 totals = Totals(frequent, present.top(top), len(present.counts), clashes, unmatched)
                 yield stamps.total, totals if len(frequent.counts) <= most // tasks * 1.1 else None
@@ -103,7 +107,9 @@ class Packed:
         if sum(len(part.counts) for part in frequent) > most:
             return None
         summed_top = LabelCounts.sum(best).top(top)
-        return Totals(LabelCounts.sum(frequent), summed_top, sum(distinct), sorted(sum(clashes, [])), sum(unmatched))
+        return Totals(
+            LabelCounts.sum(frequent), summed_top, sum(distinct), sorted(sum(clashes, [])), sum(unmatched)
+        )
 
 
 class StampSum:

@@ -40,10 +40,16 @@ def collect_rules(rules: DataFrame, by: str | None = None) -> pa.Table:
     return table
 
 
-def suggest(rules: pa.Table, carts: Source, ranking: Ranking, cleaning: Cleaning, by: str | None) -> tuple[Rows, int, int]:
+def suggest(
+    rules: pa.Table, carts: Source, ranking: Ranking, cleaning: Cleaning, by: str | None
+) -> tuple[Rows, int, int]:
     """The suggestions, how many carts there are, and how many of them got none."""
     empty = Recommender(rules.slice(0, 0), ranking, cleaning)
-    by_segment = {None: Recommender(rules, ranking, cleaning)} if by is None else _by_segment(rules, by, ranking, cleaning)
+    by_segment = (
+        {None: Recommender(rules, ranking, cleaning)}
+        if by is None
+        else _by_segment(rules, by, ranking, cleaning)
+    )
     fields = [*carts.key_fields, *filter(None, [carts.segment_field])]
     carried = [f"key_{at}" for at in range(len(carts.key_fields))] + ["segment"] * bool(carts.segment_field)
     own = empty.rows(np.empty(0, int), np.empty(0, int)).schema
@@ -75,7 +81,12 @@ def _by_segment(rules: pa.Table, by: str, ranking: Ranking, cleaning: Cleaning) 
 
 def _segments(rows: pa.RecordBatch | pa.Table, column: str = "segment") -> Iterator[tuple[Any, Any]]:
     """The rows of each segment. Names are text, because carts and rules may come from different formats."""
-    names = pa.table([rows[column]], [column])[column].cast(pa.string()).combine_chunks().dictionary_encode("encode")
+    names = (
+        pa.table([rows[column]], [column])[column]
+        .cast(pa.string())
+        .combine_chunks()
+        .dictionary_encode("encode")
+    )
     for number, chosen in groups(np.asarray(names.indices)):
         yield names.dictionary[number].as_py(), rows.take(chosen)
 

@@ -28,7 +28,9 @@ class Rows:
             table = top_rows(batches, limit)
             return [] if table is None else table.combine_chunks().to_batches()
 
-        return pa.Table.from_batches(best(self.batches.pipe(best).collect()) if self.size else [], self.schema)
+        return pa.Table.from_batches(
+            best(self.batches.pipe(best).collect()) if self.size else [], self.schema
+        )
 
 
 def spark_schema(schema: pa.Schema) -> StructType:

@@ -32,7 +32,10 @@ class Segments:
             segment, item, counts = self._frequent_items()
             this.survivors = len(counts)
         used, self._item_of = np.unique(item, return_inverse=True)
-        self._segment_of, self._plain = segment, Vocabulary(*(column.take(used) for column in whole.vocabulary))
+        self._segment_of, self._plain = (
+            segment,
+            Vocabulary(*(column.take(used) for column in whole.vocabulary)),
+        )
         self._check_size(len(used))
         size = len(used)
         codes = numbering(segment * size + self._item_of, len(min_counts) * size)
@@ -57,7 +60,10 @@ class Segments:
         """The freq of each set in each segment."""
         job, width = self._whole, len(self.min_counts)
         self._check_size(sets.size)
-        freq, stripe = np.zeros((sets.size, width), np.min_scalar_type(job.baskets)), max(1, job.budget // 64 // width)
+        freq, stripe = (
+            np.zeros((sets.size, width), np.min_scalar_type(job.baskets)),
+            max(1, job.budget // 64 // width),
+        )
         with job.journal.timed("Count in every segment", freq.size):
             for start in range(0, sets.size, stripe):
                 trie = Trie.of(sets.slice(start, start + stripe), self._plain.counts)

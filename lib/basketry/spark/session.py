@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 import tempfile
+import weakref
 from pathlib import Path
 
 import findspark
@@ -19,6 +20,7 @@ from basketry.errors import InputError
 from basketry.request import Connection
 
 LOOPBACK = "127.0.0.1"
+_parallelism: "weakref.WeakKeyDictionary[SparkSession, int]" = weakref.WeakKeyDictionary()
 
 
 def start(connection: Connection, verbose: bool = False) -> SparkSession:
@@ -58,7 +60,10 @@ def parallelism(spark: SparkSession) -> int:
     if is_classic(spark):
         return spark.sparkContext.defaultParallelism
     # Connect does not say, but it cuts a range into that many partitions.
-    return int(spark.range(100_000).agg(F.max(F.spark_partition_id())).collect()[0][0]) + 1
+    if spark not in _parallelism:
+        partitions = spark.range(100_000).select(F.spark_partition_id().alias("partition"))
+        _parallelism[spark] = partitions.agg(F.max("partition")).collect()[0][0] + 1
+    return _parallelism[spark]
 
 
 def _is_local_master(master: str) -> bool:
@@ -92,8 +97,12 @@ def _launch(settings: dict[str, str], verbose: bool) -> None:
         except Exception as error:
             output.seek(0)
             said = output.read().decode(errors="replace").splitlines() + str(error).splitlines()
-            causes = [line for line in said if line.strip() and not line.lstrip().startswith(("at ", "WARNING"))]
-            raise InputError("\n  ".join(["Spark did not start. It needs Java 17 or later.", *causes[:6]])) from error
+            causes = [
+                line for line in said if line.strip() and not line.lstrip().startswith(("at ", "WARNING"))
+            ]
+            raise InputError(
+                "\n  ".join(["Spark did not start. It needs Java 17 or later.", *causes[:6]])
+            ) from error
 
 
 def _launch_settings(master: str, verbose: bool) -> dict[str, str]:

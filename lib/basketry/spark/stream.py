@@ -98,7 +98,8 @@ def shuffle(streams: Sequence[Stream[tuple[int, U]]], tasks: int) -> Stream[U]:
     """Send each (task, value) to that task, where the values of an earlier stream arrive first."""
     keys = _partition_keys(tasks)
     routed = [
-        stream.map(lambda sent: (keys[sent[0]], sent[1]))._rows(priority) for priority, stream in enumerate(streams)
+        stream.map(lambda sent: (keys[sent[0]], sent[1]))._rows(priority)
+        for priority, stream in enumerate(streams)
     ]
     rows = functools.reduce(lambda left, right: left.union(right), routed).repartition(tasks, "key")
     return _decoded(rows.sortWithinPartitions("message", "countdown"))

@@ -53,7 +53,9 @@ class PlainTables:
         rules = self._answered(maker, self.found.itemsets().pipe(maker.start))
         size, nbytes = self._measured(rules)
         if wanted.drop_redundant and size:
-            rules = _without_redundant(rules, math.ceil(nbytes * _REDUNDANCY_COPIES / self.tuning.task_memory))
+            rules = _without_redundant(
+                rules, math.ceil(nbytes * _REDUNDANCY_COPIES / self.tuning.task_memory)
+            )
             size, _ = self._measured(rules)
         return Rows(rules.map(maker.rows), maker.rows(Rules.join([])).schema, size)
 
@@ -64,7 +66,9 @@ class PlainTables:
         known, budget = self.found, shipping_budget(splits, self.tuning)
         if self.job and self.job.search.kind == "all" and known.census.lengths.least > 1:
             every_length = Lengths(1, known.census.lengths.most)
-            known = replace(known, census=Found.count(known.families, every_length, self.tuning.max_results).census)
+            known = replace(
+                known, census=Found.count(known.families, every_length, self.tuning.max_results).census
+            )
         if self.job and (self.job.search.kind != "all" or known.census.exceeded):
             return look_up_shipped(maker.steps(), splits, _counted_subsets(self.job, self.found, maker))
         return look_up(maker.steps(), splits, known, budget)
@@ -107,7 +111,9 @@ def _counted_subsets(job: Job, found: Found, maker: RuleMaker) -> Itemsets:
 
     if found.census.nbytes > job.budget:
         raise too_many
-    for _ in at_most(run_steps(maker.steps(), maker.start([found.collect()]), freq_of), job.tuning.max_results):
+    for _ in at_most(
+        run_steps(maker.steps(), maker.start([found.collect()]), freq_of), job.tuning.max_results
+    ):
         pass
     return known
 
@@ -119,7 +125,11 @@ def _without_redundant(rules: Stream[Rules], tasks: int) -> Stream[Rules]:
     def by_consequent(batch: Rules) -> Iterable[tuple[int, Rules]]:
         return ((task, batch.take(rows)) for task, rows in groups(set_hashes(batch.consequents) % tasks))
 
-    return rules.flat_map(by_consequent).shuffle(tasks).pipe(lambda sent: drop_redundant(Rules.join(sent)).batches())
+    return (
+        rules.flat_map(by_consequent)
+        .shuffle(tasks)
+        .pipe(lambda sent: drop_redundant(Rules.join(sent)).batches())
+    )
 
 
 @dataclass(frozen=True)

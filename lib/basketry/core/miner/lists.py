@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from basketry.core.hashing import popcount
 from basketry.core.jit import step
 from basketry.core.miner.state import MASK_BITS, Workspace
 from basketry.core.occurrences import list_occurrences
@@ -58,13 +59,13 @@ def forget_counts(gathered: np.ndarray, limit: int, work: Workspace) -> None:
 def to_masks(gathered: np.ndarray, child: Any, work: Workspace) -> None:
     """Write the gathered baskets as masks. `work.codes` has each item's bit."""
     masks, weights = work.masks[child.masks :], work.weights[child.masks :]
-    end = mask = weight = 0
+    end, mask, weight = 0, np.int64(0), 0
     for at in range(len(gathered)):
         # Every cell is treated as if it ended a basket, and only those that do move `end` on.
         cell = gathered[at]
         masks[np.uint64(end)] = mask
         weights[np.uint64(end)] = weight
-        end += (cell < 0) & (mask & (mask - 1) != 0)
+        end += (cell < 0) & (popcount(np.uint64(mask)) > 1)
         weight = -cell if cell < 0 else weight
         mask = (mask & ~(np.int64(cell) >> 63)) | work.codes[np.uint64(max(cell, -1) + 1)]
     child.masks_end = child.masks + end

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from basketry.core.hashing import wrapping
 from basketry.core.jit import step
 from basketry.core.miner.state import Workspace
 
@@ -51,7 +52,7 @@ def merge(child: Any, keep: int, compare: int, work: Workspace) -> None:
     end = 0
     for at in range(len(masks)):
         mask, weight = masks[at] & keep, weights[at]
-        slot = ((mask & compare) * 0x2545F4914F6CDD1D >> shift) & (size - 1)
+        slot = (wrapping(mask & compare, 0x2545F4914F6CDD1D, 0) >> shift) & (size - 1)
         while slots[slot] >= 0 and (masks[slots[slot]] ^ mask) & compare:
             slot = (slot + 1) & (size - 1)
         if slots[slot] >= 0:

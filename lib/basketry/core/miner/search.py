@@ -104,7 +104,9 @@ def _open(frame: Any, place: int, child: Any, work: Workspace) -> None:
 
 
 @step
-def _sort_out(frame: Any, place: int, freq: int, frequent: int, kind: int, child: Any, work: Workspace) -> bool:
+def _sort_out(
+    frame: Any, place: int, freq: int, frequent: int, kind: int, child: Any, work: Workspace
+) -> bool:
     """Make each frequent item a perfect extension or a member of the child.
 
     Returns False if an item that may not be added is in every basket: then nothing here is closed.

@@ -1,0 +1,3 @@
+from basketry.cli import main
+
+main()

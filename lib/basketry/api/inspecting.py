@@ -1,0 +1,136 @@
+"""A look at an input before mining it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import SparkSession
+
+from basketry.algorithms.forecast import forecast
+from basketry.api.mining import LOW_COUNT, job_of, pack_origin
+from basketry.api.origin import Origin
+from basketry.core import blocks
+from basketry.core.blocks import Shape
+from basketry.core.census import Rung
+from basketry.core.labels import Cleaning
+from basketry.journal import Journal
+from basketry.request import Naming, Reading, Request, RuleFilter, Search, Tuning
+from basketry.spark.failures import unmarked_errors
+from basketry.spark.packing import Totals
+from basketry.spark.stream import Stream
+
+_PERCENTS = (
+    "95",
+    "90",
+    "80",
+    "70",
+    "50",
+    "30",
+    "20",
+    "10",
+    "5",
+    "2",
+    "1",
+    "0.5",
+    "0.2",
+    "0.1",
+    "0.05",
+    "0.02",
+    "0.01",
+)
+_SHOWN = 5
+# About as many itemsets as a first look can use.
+_COMFORTABLE = 20_000
+
+
+class Basket(NamedTuple):
+    key: tuple[Any, ...]
+    length: int
+    first_items: list[Any]
+
+
+@dataclass(frozen=True)
+class Inspection:
+    description: dict[str, Any]
+    shape: Shape
+    totals: Totals
+    first: list[Basket]
+    longest: list[Basket]
+    ladder: dict[str, Rung]  # by support, as a percentage
+    exact: bool
+
+    @property
+    def suggested_support(self) -> str:
+        """The lowest support that gives a comfortable number of itemsets, from enough baskets each."""
+        working = {support: rung for support, rung in self.ladder.items() if rung.complete}
+        least = min(LOW_COUNT, max(2, self.shape.baskets // 10))
+        comfortable = [
+            s for s, rung in working.items() if rung.itemsets <= _COMFORTABLE and rung.min_count >= least
+        ]
+        return (comfortable or list(working)[:1] or ["100%"])[-1]
+
+
+def inspect(
+    spark: SparkSession, paths: list[str], reading: Reading, naming: Naming, tuning: Tuning
+) -> Inspection:
+    request, journal = Request(Search(min_count=1), RuleFilter(), reading, naming, tuning), Journal()
+    with unmarked_errors():
+        origin = Origin.of(paths, spark, reading, naming)
+        packed = pack_origin(origin, request, journal)
+        try:
+            baskets = packed.shape.baskets
+            # Of supports that mean the same count, the last and lowest one stands.
+            supports = {Search(min_support=Fraction(p) / 100).count_for(baskets): f"{p}%" for p in _PERCENTS}
+            counts = [count for count in supports if count > 1] or [1]
+            totals = packed.items(counts[-1], top=2 * _SHOWN)
+            with journal.timed("Try each support"):
+                rungs, exact = forecast(job_of(packed, totals, counts[-1], request, journal), counts)
+        finally:
+            packed.kept.release()
+        first, longest = _examples(replace(origin, keys=bool(reading.basket)))
+    ladder = {supports[rung.min_count]: rung for rung in rungs}
+    return Inspection(origin.source.description, packed.shape, totals, first, longest, ladder, exact)
+
+
+def _examples(origin: Origin) -> tuple[list[Basket], list[Basket]]:
+    """The first baskets and the longest, with their keys."""
+    source, cleaning, most = origin.source, origin.cleaning, origin.reading.max_basket_size
+    keys = [f"key_{at}" for at in range(len(source.key_fields))]
+
+    def pick(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[list[Basket], list[Basket]]]:
+        first: list[Basket] = []
+        longest: list[Basket] = []
+        for batch in batches:
+            opening, long_ones = _pick(batch.filter(batch["items"].is_valid()), keys, cleaning, most)
+            first, longest = (first + opening)[:_SHOWN], _longest(longest + long_ones)
+        yield first, longest
+
+    picked = Stream(source.frame, source.decode).pipe(pick).collect()
+    return [b for first, _ in picked for b in first][:_SHOWN], _longest(
+        [b for _, longest in picked for b in longest]
+    )
+
+
+def _pick(
+    batch: pa.RecordBatch, keys: list[str], cleaning: Cleaning, most: int | None
+) -> tuple[list[Basket], list[Basket]]:
+    raw, labels, codes = blocks.encode(pa.chunked_array([batch["items"]]), cleaning)
+    sets = raw.recode(codes).deduplicated()
+    lengths = sets.lengths
+    rows = np.flatnonzero(lengths <= (most or blocks.LONGEST_BASKET))
+
+    def basket(row: int) -> Basket:
+        key = tuple(batch[name][row].as_py() for name in keys)
+        return Basket(key, int(lengths[row]), labels.take(sets.slice(row, row + 1).items[:8]).to_pylist())
+
+    by_length = rows[np.argsort(-lengths[rows], kind="stable")]
+    return [basket(row) for row in rows[:_SHOWN].tolist()], [
+        basket(row) for row in by_length[:_SHOWN].tolist()
+    ]
+
+
+def _longest(baskets: list[Basket]) -> list[Basket]:
+    return sorted(baskets, key=lambda basket: -basket.length)[:_SHOWN]

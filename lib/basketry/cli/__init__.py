@@ -1,0 +1,49 @@
+"""The `basketry` command."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import rich_click as click
+
+from basketry.cli.commands import basketry
+from basketry.cli.progress import report_failure, showing_progress
+from basketry.errors import BasketryError
+
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    sys.exit(run(sys.argv[1:] if arguments is None else arguments))
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command, and return its exit status."""
+    verbose = "--verbose" in arguments
+    try:
+        with showing_progress():
+            return basketry.main(list(arguments), "basketry", standalone_mode=False) or 0
+    except click.UsageError as error:
+        help_hint = f"\nSee `{error.ctx.command_path} --help`." if error.ctx else ""
+        report_failure(error.format_message() + help_hint, verbose)
+        return error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        report_failure("Interrupted. Nothing was written.", verbose)
+        return INTERRUPTED
+    except BasketryError as error:
+        report_failure(str(error), verbose)
+        return error.status
+    except BrokenPipeError:
+        # The reader of a pipe, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except Exception as error:
+        lines = [
+            line for line in str(error).splitlines() if line.strip() and not line.startswith(("\t", "  "))
+        ]
+        hint = [] if verbose else ["--verbose shows the traceback."]
+        report_failure(
+            "\n".join([f"{type(error).__name__}:", *(line[:500] for line in lines[:6]), *hint]), verbose
+        )
+        return 1

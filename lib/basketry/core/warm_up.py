@@ -1,0 +1,22 @@
+"""Compiling the kernels that every run needs once, so that workers find them in the cache."""
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.core.blocks import pack
+from basketry.core.families import Lengths, listed
+from basketry.core.jit import COMPILED, cache_folder
+from basketry.core.labels import Cleaning
+from basketry.core.miner import Miner
+from basketry.core.projections import prefixes
+
+
+def warm_up() -> None:
+    folder = cache_folder()
+    if not COMPILED or folder is None or (folder / "warm").exists():
+        return
+    items = np.arange(2, dtype=np.int32)
+    baskets = pack(pa.chunked_array([[["a", "b"]]]), Cleaning()).baskets.recode(items)
+    for _, cut in prefixes(baskets, items, 0 * items, whole=False):
+        list(listed(Miner(cut, items, len(items)).mine(np.ones(2, int)), Lengths()))
+    (folder / "warm").touch()

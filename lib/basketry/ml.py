@@ -1,0 +1,183 @@
+"""A drop-in for `pyspark.ml.fpm.FPGrowth`. docs/migrating.md lists where it differs on purpose."""
+
+from typing import Any
+
+import pyarrow as pa
+from pyspark.ml import Estimator, Model
+from pyspark.ml.param import Param, Params, TypeConverters
+from pyspark.ml.param.shared import HasPredictionCol
+from pyspark.ml.util import (
+    DefaultParamsReadable,
+    DefaultParamsWritable,
+    MLReadable,
+    MLReader,
+    MLWritable,
+    MLWriter,
+)
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import to_arrow_type
+from pyspark.sql.types import ArrayType
+
+from basketry.api.loading import load
+from basketry.api.mining import mine
+from basketry.api.result import Result
+from basketry.core.labels import Cleaning
+from basketry.core.recommender import Recommender
+from basketry.errors import InputError
+from basketry.request import Ranking
+from basketry.spark.recommending import collect_rules
+
+
+class _FPGrowthParams(HasPredictionCol):
+    itemsCol: Param[str] = Param(Params._dummy(), "itemsCol", "items column name", TypeConverters.toString)
+    minSupport: Param[float] = Param(
+        Params._dummy(),
+        "minSupport",
+        "The least share of the rows that hold a frequent itemset.",
+        TypeConverters.toFloat,
+    )
+    minConfidence: Param[float] = Param(
+        Params._dummy(),
+        "minConfidence",
+        "The least confidence of a rule. Itemsets ignore it.",
+        TypeConverters.toFloat,
+    )
+    numPartitions: Param[int] = Param(
+        Params._dummy(),
+        "numPartitions",
+        "Accepted and unused: Basketry sizes its own tasks.",
+        TypeConverters.toInt,
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._setDefault(minSupport=0.3, minConfidence=0.8, itemsCol="items", predictionCol="prediction")
+
+    def getItemsCol(self) -> str:
+        return self.getOrDefault(self.itemsCol)
+
+    def getMinSupport(self) -> float:
+        return self.getOrDefault(self.minSupport)
+
+    def getMinConfidence(self) -> float:
+        return self.getOrDefault(self.minConfidence)
+
+    def getNumPartitions(self) -> int:
+        return self.getOrDefault(self.numPartitions)
+
+    def setItemsCol(self, value: str) -> Any:
+        return self._set(itemsCol=value)
+
+    def setMinConfidence(self, value: float) -> Any:
+        return self._set(minConfidence=value)
+
+    def setPredictionCol(self, value: str) -> Any:
+        return self._set(predictionCol=value)
+
+
+class FPGrowthModel(Model, _FPGrowthParams, MLWritable, MLReadable["FPGrowthModel"]):
+    """`result` is the Basketry result behind the model, with all its measures and filters."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__()
+        self.result = result
+        self._with_rules: dict[float, Result] = {}
+
+    @property
+    def freqItemsets(self) -> DataFrame:
+        return self.result.itemsets.select("items", "freq")
+
+    @property
+    def associationRules(self) -> DataFrame:
+        return self._rules().select("antecedent", "consequent", "confidence", "lift", "support")
+
+    def _rules(self) -> DataFrame:
+        if (confidence := self.getMinConfidence()) not in self._with_rules:
+            self._with_rules = {confidence: self.result.with_rules(min_confidence=confidence)}
+        return self._with_rules[confidence].rules()
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        if self.getPredictionCol() in dataset.columns:
+            raise InputError(f"Column {self.getPredictionCol()} already exists.")
+        rules = self._rules()
+        recommender, list_type = (
+            Recommender(collect_rules(rules), Ranking(), Cleaning()),
+            rules.schema["consequent"].dataType,
+        )
+        assert isinstance(list_type, ArrayType)
+        arrow_type = to_arrow_type(list_type)
+
+        def predict(carts: pa.Array) -> pa.Array:
+            return recommender.predictions(pa.chunked_array([carts]))
+
+        def predict_in_pandas(carts):  # type: ignore[no-untyped-def]  # Spark would read the hints.
+            return predict(pa.array(carts, arrow_type, from_pandas=True)).to_pandas()
+
+        # A UDF leaves the other columns in the JVM, so they may be of any type.
+        if hasattr(F, "arrow_udf"):
+            udf = F.arrow_udf(predict, list_type)
+        else:
+            udf = F.pandas_udf(predict_in_pandas, list_type)  # type: ignore[call-overload]
+        return dataset.withColumn(self.getPredictionCol(), udf(F.col(self.getItemsCol()).cast(list_type)))
+
+    def write(self) -> MLWriter:
+        return _ModelWriter(self)
+
+    @classmethod
+    def read(cls) -> MLReader["FPGrowthModel"]:
+        return _ModelReader()
+
+
+class FPGrowth(
+    Estimator[FPGrowthModel], _FPGrowthParams, DefaultParamsWritable, DefaultParamsReadable["FPGrowth"]
+):
+    """Frequent itemsets, with MLlib's Params and defaults."""
+
+    def __init__(self, **params: Any) -> None:
+        super().__init__()
+        self.setParams(**params)
+
+    def setParams(self, **params: Any) -> "FPGrowth":
+        if unknown := [name for name in params if not self.hasParam(name)]:
+            raise TypeError(f"FPGrowth has no Param {unknown[0]}.")
+        return self._set(**{name: value for name, value in params.items() if value is not None})
+
+    def setMinSupport(self, value: float) -> "FPGrowth":
+        return self._set(minSupport=value)
+
+    def setNumPartitions(self, value: int) -> "FPGrowth":
+        return self._set(numPartitions=value)
+
+    def _fit(self, dataset: DataFrame) -> FPGrowthModel:
+        baskets = dataset.select(F.col(self.getItemsCol()).alias("items"))
+        # MLlib takes a support of 0 to mean every itemset that occurs.
+        result = mine(baskets, min_support=self.getMinSupport() or None, min_count=1)
+        return self._copyValues(FPGrowthModel(result)._resetUid(self.uid))
+
+
+class _ModelWriter(MLWriter):
+    """A saved model is a stored result, with the Params in its manifest."""
+
+    def __init__(self, model: FPGrowthModel) -> None:
+        super().__init__()
+        self._model = model
+
+    def overwrite(self) -> MLWriter:
+        self.shouldOverwrite = True
+        return self
+
+    def save(self, path: str) -> None:
+        # MLWriter would delete the earlier model before it writes the new one.
+        model, result = self._model, self._model.result
+        params = {param.name: model.getOrDefault(param) for param in model.params if model.isSet(param)}
+        replace(result, manifest=result.manifest | {"model": {"uid": model.uid, "params": params}}).save(
+            path, self.shouldOverwrite, extra={"metadata": _pipeline_metadata(model, params)}
+        )
+
+
+class _ModelReader(MLReader[FPGrowthModel]):
+    def load(self, path: str) -> FPGrowthModel:
+        model = FPGrowthModel(load(self.sparkSession, path))
+        saved = model.result.manifest.get("model", {"uid": model.uid, "params": {}})
+        return model._resetUid(saved["uid"])._set(**saved["params"])

@@ -1,0 +1,69 @@
+"""Writes the made-up grocery data in docs/example: python scripts/make_example.py"""
+
+import csv
+import random
+from pathlib import Path
+
+AISLES = {
+    ("Fresh", "Fruit"): ["apples", "bananas", "lemons", "limes", "strawberries", "avocados"],
+    ("Fresh", "Vegetables"): ["tomatoes", "onions", "garlic", "lettuce", "basil", "potatoes"],
+    ("Fresh", "Bakery"): ["bread", "baguette", "burger buns", "croissants"],
+    ("Chilled", "Dairy"): ["milk", "butter", "yogurt", "cream", "eggs"],
+    ("Chilled", "Cheese"): ["parmesan", "mozzarella", "cheddar", "brie"],
+    ("Chilled", "Meat"): ["minced beef", "bacon", "chicken"],
+    ("Pantry", "Dry goods"): ["spaghetti", "rice", "flour", "sugar", "granola", "coffee", "tea"],
+    ("Pantry", "Jars"): ["tomato sauce", "olive oil", "jam", "honey", "salsa", "ketchup"],
+    ("Pantry", "Snacks"): ["tortilla chips", "chocolate", "crackers"],
+    ("Drinks", "Alcohol"): ["red wine", "beer", "gin"],
+    ("Drinks", "Soft drinks"): ["tonic water", "orange juice", "sparkling water"],
+}
+STORES = ["Harbour", "Old Town", "University"]
+# What a shopper came for: the chance of each product, and how common the errand is in each store.
+ERRANDS = [
+    (
+        {"spaghetti": 0.9, "tomato sauce": 0.8, "parmesan": 0.6, "minced beef": 0.4, "red wine": 0.3},
+        [2, 3, 4],
+    ),
+    ({"mozzarella": 0.9, "tomatoes": 0.9, "basil": 0.7, "olive oil": 0.3}, [2, 2, 0.5]),
+    ({"yogurt": 0.9, "granola": 0.7, "bananas": 0.5, "strawberries": 0.4, "honey": 0.3}, [2, 2, 3]),
+    ({"bread": 0.9, "butter": 0.6, "jam": 0.4, "milk": 0.6, "coffee": 0.3}, [4, 4, 3]),
+    ({"flour": 0.9, "sugar": 0.8, "eggs": 0.8, "butter": 0.7, "chocolate": 0.3}, [1, 2, 0.5]),
+    ({"tortilla chips": 0.9, "salsa": 0.7, "avocados": 0.5, "limes": 0.3, "beer": 0.6}, [1, 0.5, 4]),
+    ({"gin": 0.9, "tonic water": 0.9, "limes": 0.6}, [3, 0.5, 0.5]),
+    ({"brie": 0.9, "baguette": 0.7, "red wine": 0.6, "crackers": 0.4}, [1, 3, 0.2]),
+    ({"burger buns": 0.9, "minced beef": 0.9, "cheddar": 0.6, "lettuce": 0.5, "ketchup": 0.3}, [2, 1, 2]),
+    ({"eggs": 0.9, "bacon": 0.8, "orange juice": 0.4}, [2, 1, 1]),
+]
+STAPLES = {"milk": 0.2, "bananas": 0.12, "bread": 0.1, "apples": 0.08, "onions": 0.08}
+RECEIPTS = 3000
+
+
+def write(name: str, rows: list[list[object]]) -> None:
+    with (Path(__file__).parent.parent / "docs" / "example" / name).open("w", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(rows)
+
+
+def main() -> None:
+    draw = random.Random(7)
+    products = [(name, aisle, department) for (department, aisle), names in AISLES.items() for name in names]
+    skus = {name: f"P{number:03}" for number, (name, _, _) in enumerate(products, 1)}
+    baskets, receipts = [], [["receipt", "store", "sku", "quantity"]]
+    for receipt in range(1, RECEIPTS + 1):
+        store = draw.randrange(len(STORES))
+        errands = draw.choices(
+            [e for e, _ in ERRANDS], [w[store] for _, w in ERRANDS], k=draw.choice([0, 1, 1, 2])
+        )
+        wanted = {name for chances in [*errands, STAPLES] for name, p in chances.items() if draw.random() < p}
+        basket = sorted(wanted | set(draw.sample(list(skus), draw.randint(0 if wanted else 1, 2))))
+        baskets.append(basket)
+        # A negative quantity is a return.
+        receipts += [
+            [receipt, STORES[store], skus[name], draw.choices([1, 2, -1], [80, 19, 1])[0]] for name in basket
+        ]
+    write("groceries.csv", baskets)
+    write("receipts.csv", receipts)
+    write("products.csv", [["sku", "name", "aisle", "department"], *([skus[p[0]], *p] for p in products)])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,4 +1,6 @@
+import json
 import os
+from collections import namedtuple
 from pathlib import Path
 
 import findspark
@@ -6,6 +8,7 @@ import pyspark
 import pytest
 from hypothesis import HealthCheck, settings
 
+import basketry.cli
 from basketry.request import Connection
 from basketry.spark import session
 
@@ -15,6 +18,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parent.parent
+Outcome = namedtuple("Outcome", "status out err")
 
 
 def pytest_addoption(parser):
@@ -44,3 +48,37 @@ def public_data():
     if not (folder / "cases.json").exists():
         pytest.skip("the public data sets are not here; BASKETRY_DATA names their folder")
     return folder
+
+
+@pytest.fixture
+def frame(spark):
+    """Makes a DataFrame of baskets, on several partitions."""
+
+    def make(baskets, partitions=3):
+        kind = (
+            "string" if any(isinstance(item, str) for basket in baskets for item in basket or ()) else "long"
+        )
+        rows = ", ".join(f"({at}, {_literal(basket)})" for at, basket in enumerate(baskets))
+        values = f"SELECT cast(items AS array<{kind}>) AS items FROM VALUES {rows} AS baskets(id, items)"
+        # SQL literals spare every scan a stage of Python workers.
+        return spark.sql(values).repartition(partitions)
+
+    return make
+
+
+def _literal(basket):
+    if basket is None:
+        return "null"
+    return f"array({', '.join('null' if item is None else json.dumps(item, ensure_ascii=False) for item in basket)})"
+
+
+@pytest.fixture
+def cli(spark, capsys):
+    """Runs a command in this process, on the running session."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = basketry.cli.run(list(map(str, arguments)))
+        return Outcome(status, *capsys.readouterr())
+
+    return run

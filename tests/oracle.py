@@ -12,7 +12,9 @@ from basketry.core.sets import Sets
 
 def subsets(items, least=1, most=None):
     items = sorted(set(items))
-    return [s for size in range(least, min(most or len(items), len(items)) + 1) for s in combinations(items, size)]
+    return [
+        s for size in range(least, min(most or len(items), len(items)) + 1) for s in combinations(items, size)
+    ]
 
 
 def all_counts(baskets):
@@ -29,7 +31,11 @@ def frequent(baskets, min_count, kind="all", min_length=1, max_length=None):
                 bad.add(subset)
             if kind == "generators" and same:
                 bad.add(itemset)
-    return {s: freq for s, freq in found.items() if s not in bad and min_length <= len(s) <= (max_length or len(s))}
+    return {
+        s: freq
+        for s, freq in found.items()
+        if s not in bad and min_length <= len(s) <= (max_length or len(s))
+    }
 
 
 def rules(baskets, itemsets, min_confidence=0, max_consequent=1):
@@ -59,13 +65,18 @@ def itemsets_of(table):
 
 def rules_of(table):
     return unique(
-        ((tuple(r["antecedent"]), tuple(r["consequent"])), (r["freq"], r["antecedent_freq"], r["consequent_freq"]))
+        (
+            (tuple(r["antecedent"]), tuple(r["consequent"])),
+            (r["freq"], r["antecedent_freq"], r["consequent_freq"]),
+        )
         for r in rows_of(table)
     )
 
 
 def to_sets(lists):
-    return Sets.of_lengths(np.array([len(x) for x in lists], int), np.array([i for x in lists for i in x], int))
+    return Sets.of_lengths(
+        np.array([len(x) for x in lists], int), np.array([i for x in lists for i in x], int)
+    )
 
 
 def to_tuples(sets):

@@ -1,5 +1,6 @@
 """A drop-in for `pyspark.ml.fpm.FPGrowth`. docs/migrating.md lists where it differs on purpose."""
 
+import json
 from typing import Any
 
 import pyarrow as pa
@@ -169,11 +170,13 @@ class _ModelWriter(MLWriter):
 
     def save(self, path: str) -> None:
         # MLWriter would delete the earlier model before it writes the new one.
-        model, result = self._model, self._model.result
+        model = self._model
         params = {param.name: model.getOrDefault(param) for param in model.params if model.isSet(param)}
-        replace(result, manifest=result.manifest | {"model": {"uid": model.uid, "params": params}}).save(
-            path, self.shouldOverwrite, extra={"metadata": _pipeline_metadata(model, params)}
-        )
+        with model.result.saving(path, self.shouldOverwrite) as draft:
+            draft.manifest = draft.manifest | {"model": {"uid": model.uid, "params": params}}
+            # This is where a Pipeline looks for the class of a stage.
+            described = {"class": "basketry.ml.FPGrowthModel", "uid": model.uid, "paramMap": params}
+            (draft.folder / "metadata" / "part-00000").write(json.dumps(described).encode())
 
 
 class _ModelReader(MLReader[FPGrowthModel]):

@@ -35,7 +35,9 @@ def test_the_miner_agrees_with_brute_force_in_any_item_order(kind, baskets, min_
 def test_projections_too_wide_for_masks_agree_with_brute_force(kind, size, min_count):
     # Two items that are in most baskets, and last in the order, make wide projections two levels deep.
     baskets = oracle.random_baskets(size, 250, size - 2, 4)
-    baskets = [basket + [size - 2] * (at % 7 > 0) + [size - 1] * (at % 5 > 0) for at, basket in enumerate(baskets)]
+    baskets = [
+        basket + [size - 2] * (at % 7 > 0) + [size - 1] * (at % 5 > 0) for at, basket in enumerate(baskets)
+    ]
     assert mine(baskets, size, min_count, kind) == oracle.frequent(baskets, min_count, kind)
 
 
@@ -47,6 +49,8 @@ def test_maximal_sets_are_found_without_visiting_every_closed_set():
 def test_a_huge_family_lists_only_the_lengths_that_were_asked():
     family = Families(oracle.to_sets([range(40)]), np.array([1]), np.array([2]))
     listed = [s for batch in family.itemsets(Lengths(39)) for s in oracle.to_tuples(batch.sets)]
-    assert sorted(listed) == sorted((0, *rest) for size in (38, 39) for rest in combinations(range(1, 40), size))
+    assert sorted(listed) == sorted(
+        (0, *rest) for size in (38, 39) for rest in combinations(range(1, 40), size)
+    )
     assert family.tally(Lengths(39))[0].tolist() == [40]
     assert family.tally(Lengths())[0].tolist() == [2**39]

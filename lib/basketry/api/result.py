@@ -1,7 +1,8 @@
 """What `basketry.mine` and `basketry.load` return."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,7 +12,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from basketry.api.origin import Origin
 from basketry.errors import LimitError
-from basketry.io.stored import writing
+from basketry.io.stored import Draft, writing
 from basketry.journal import Journal
 from basketry.options import split_options
 from basketry.request import RULE_OPTIONS, Request, RuleFilter, plain_values
@@ -94,18 +95,24 @@ class Result:
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the result aside, and then swap it in."""
-        journal = Journal()
+        with self.saving(path, overwrite):
+            pass
+
+    @contextmanager
+    def saving(self, path: str | os.PathLike[str], overwrite: bool) -> Iterator[Draft]:
+        """Yield the written draft, for more to be added before it is swapped in."""
         inputs = [
             *self._origin.paths,
             *(each for each in self._origin.naming.catalog if isinstance(each, str)),
         ]
         with unmarked_errors(), writing(self.spark, path, overwrite, inputs) as draft:
             for name, rows in self.rows.items():
-                with journal.timed(f"Write {name}"):
-                    draft.write(name, rows.frame())
+                with Journal().timed(f"Write {name}"):
+                    draft.write(name, rows.frame(), expected=rows.size)
             if self.label_table is not None:
                 draft.write("labels", self.label_table)
             draft.manifest = self.manifest
+            yield draft
 
     def require(self, min_results: int) -> None:
         """Raise LimitError if there are fewer rules, or, without rules, fewer itemsets."""

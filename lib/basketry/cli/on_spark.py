@@ -92,7 +92,7 @@ def recommend(path: str, carts: list[str], options: dict[str, Any], setting: Set
             unmarked_errors(),
             writing(spark, output, setting.overwrite, [path, *carts]) as draft,
         ):
-            draft.write("recommendations", rows.frame())
+            draft.write("recommendations", rows.frame(), expected=rows.size)
             draft.manifest = kept | described | counts | {"passes": [vars(each) for each in journal.passes]}
         printing.show_recommended(draft.manifest, output)
 

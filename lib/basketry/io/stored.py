@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 
-from basketry.errors import InputError
+from basketry.errors import BasketryError, InputError
 from basketry.io import swap
 from basketry.io.claim import check_held, claiming
 from basketry.io.locate import check_shared, locate
@@ -30,7 +30,7 @@ class Draft:
     manifest: dict[str, Any] = field(default_factory=dict)
     tables: dict[str, dict[str, Any]] = field(default_factory=dict)
 
-    def write(self, table: str, rows: DataFrame | pa.Table) -> int:
+    def write(self, table: str, rows: DataFrame | pa.Table, expected: int | None = None) -> int:
         """Write a table, and return its number of rows."""
         place = self.folder / table
         if isinstance(rows, pa.Table):
@@ -48,6 +48,11 @@ class Draft:
         for name in files:
             with (place / name).open() as file:
                 count += pq.read_metadata(file).num_rows
+        if expected not in (None, count):
+            raise BasketryError(
+                f"{count:,} of the {expected:,} {table} arrived in {self.folder.parent}. Either the input "
+                "changed meanwhile, or some executors do not see that place as this machine does."
+            )
         self.tables[table] = {"rows": count, "files": files}
         return count
 

@@ -1,0 +1,115 @@
+import datetime
+import logging
+
+import pytest
+from pyspark.sql import functions as F
+
+import basketry
+import oracle
+from basketry import BasketryError, InputError, LimitError
+from basketry.api import mining
+
+BASKETS = oracle.random_baskets(8, 120, 9, 6)
+
+
+@pytest.mark.portable
+def test_a_result_is_saved_loaded_and_gives_new_rules(frame, spark, tmp_path):
+    awkward = ["a,b", "007", "7", "NA", "it's", "=1+1", "<b>", "café"]
+    baskets = [[awkward[item] for item in basket] for basket in oracle.random_baskets(2, 40, 8, 4)]
+    basketry.mine(frame(baskets), min_support="5%", min_confidence=0.8).save(tmp_path / "result")
+    loaded, expected = basketry.load(spark, tmp_path / "result"), oracle.frequent(baskets, 3)
+    assert oracle.itemsets_of(loaded.itemsets) == expected
+    assert oracle.rules_of(loaded.rules()) == oracle.rules(baskets, expected, 0.8)
+    assert oracle.rules_of(loaded.rules(max_consequent="all")) == oracle.rules(baskets, expected, 0, "all")
+    assert {"format_version", "created", "request", "input", "passes"} < loaded.manifest.keys()
+
+
+def test_rules_are_joined_when_the_itemsets_are_too_many_to_send(frame):
+    expected = oracle.frequent(BASKETS, 4)
+    result = basketry.mine(frame(BASKETS), min_count=4, task_memory="16k", algorithm="projection")
+    assert sum(16 + 4 * len(items) for items in expected) > 16 * 1024 / 4
+    rules = result.rules(min_confidence=0.4, max_consequent=2)
+    assert oracle.rules_of(rules) == oracle.rules(BASKETS, expected, 0.4, 2)
+
+
+def test_generators_are_joined_when_they_are_too_many_to_send(frame):
+    result = basketry.mine(frame(BASKETS), min_count=2, kind="generators", task_memory="16k", max_length=4)
+    assert oracle.itemsets_of(result.itemsets) == oracle.frequent(BASKETS, 2, "generators", max_length=4)
+
+
+@pytest.mark.parametrize("algorithm", ["projection", "son"])
+def test_rules_of_long_sets_only_still_know_their_short_subsets(frame, algorithm):
+    result = basketry.mine(frame(BASKETS), min_count=6, min_length=3, algorithm=algorithm)
+    expected = oracle.frequent(BASKETS, 6, min_length=3)
+    assert oracle.itemsets_of(result.itemsets) == expected
+    assert oracle.rules_of(result.rules(max_consequent=2)) == oracle.rules(BASKETS, expected, 0, 2)
+
+
+def test_top_k_counts_only_longer_sets_when_rules_are_asked(frame):
+    min_count = sorted(oracle.frequent(BASKETS, 1, min_length=2).values())[-25]
+    result = basketry.mine(frame(BASKETS), top_k=25, min_confidence=0.5)
+    assert result.manifest["min_count"] == min_count
+    assert oracle.itemsets_of(result.itemsets) == oracle.frequent(BASKETS, min_count)
+
+
+def test_item_counts_are_summed_in_several_tasks_when_they_are_many(spark):
+    baskets = spark.range(0, 600, 1, 3).selectExpr("array(if(id = 0, 'X', 'x'), string(id % 300)) AS items")
+    result = basketry.mine(baskets, min_count=3, task_memory="64k")
+    assert (result.manifest["items"], oracle.itemsets_of(result.itemsets)) == (302, {("x",): 599})
+    assert "'X' and 'x'" in result.manifest["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("sql", "item"), [("7Y", 7), ("date'2020-02-29'", datetime.date(2020, 2, 29)), ("2.5D", 2.5)]
+)
+def test_typed_items_keep_their_type(spark, sql, item):
+    baskets = spark.sql(f"SELECT array({sql}, null) AS items")
+    itemsets = basketry.mine(baskets, min_count=1).itemsets
+    assert itemsets.schema["items"].dataType.elementType == baskets.schema["items"].dataType.elementType
+    assert oracle.itemsets_of(itemsets) == {(item,): 1}
+
+
+@pytest.mark.parametrize("algorithm", ["son", "apriori", "projection"])
+def test_a_source_that_changes_between_passes_is_an_error(spark, tmp_path, monkeypatch, algorithm):
+    path, job_of = tmp_path / "baskets.txt", mining.job_of
+    path.write_text("a b\nc d\n" * 5)
+
+    def change_and_lose_the_cache(packed, *others):
+        path.write_text("a d\nc b\n" * 5)
+        packed.kept.release()
+        return job_of(packed, *others)
+
+    monkeypatch.setattr(mining, "job_of", change_and_lose_the_cache)
+    with pytest.raises(BasketryError, match="changed while it was being mined"):
+        basketry.mine(path, spark=spark, min_count=2, algorithm=algorithm)
+
+
+def test_the_session_keeps_its_settings_and_only_the_result_stays_cached(spark, frame):
+    spark.catalog.clearCache()
+    settings, cached = spark.sql("SET").collect(), lambda: len(spark.sparkContext._jsc.getPersistentRDDs())
+    before = cached()
+    result = basketry.mine(frame(BASKETS), top_k=30)
+    assert cached() == before + 1
+    result.unpersist()
+    with pytest.raises(LimitError):
+        basketry.mine(frame(BASKETS), min_count=1, max_results=10)
+    with pytest.raises(LimitError, match="--min-results"):
+        basketry.mine(frame(BASKETS), min_count=50, min_results=1000)
+    assert (cached(), spark.sql("SET").collect()) == (before, settings)
+
+
+def test_a_low_count_and_an_empty_result_each_get_a_hint(frame, caplog):
+    with caplog.at_level(logging.WARNING, "basketry"):
+        basketry.mine(frame(oracle.letters("ab a c")), min_count=2)
+        basketry.mine(frame(oracle.letters("a b")), min_support=0.9)
+    assert "mostly chance" in caplog.messages[0]
+    assert "highest support is 0.5" in caplog.messages[1]
+
+
+def test_mistakes_are_named(frame):
+    with pytest.raises(InputError, match="Did you mean min_support"):
+        basketry.mine(frame(BASKETS), min_suport=0.1)
+    with pytest.raises(InputError, match=r"local\.mine"):
+        basketry.mine(BASKETS, min_count=1)
+    with pytest.raises(InputError, match="no baskets"):
+        basketry.mine(frame(BASKETS).where(F.size("items") > 99), min_count=1)

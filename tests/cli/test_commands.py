@@ -1,0 +1,135 @@
+import json
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import oracle
+from basketry.io.stored import open_result
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def baskets(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("baskets.csv").write_text("a,b,c\na,,\n\na,c\nb,c\n[red]x\x1b,a\n")
+    return "baskets.csv"
+
+
+@pytest.mark.portable
+def test_mine_rules_recommend_export_and_report_follow_one_another(cli, baskets, tmp_path):
+    baskets, mined, ruled, out = (tmp_path / name for name in (baskets, "mined", "ruled", "out"))
+    first = cli("mine", baskets, "--min-count", 1, "-o", mined)
+    assert first.status == 0, first.err
+    assert "5 (skipped 1 blank" in first.out
+    assert "[red]x\\x1b" in first.out
+    assert "Using projection" in first.err
+    assert oracle.itemsets_of(open_result(mined).table("itemsets"))[("a",)] == 4
+
+    assert cli("rules", mined, "--min-confidence", "50%", "--consequent", "c", "-o", ruled).status == 0
+    assert oracle.rules_of(open_result(ruled).table("rules")).keys() == {
+        (s, ("c",)) for s in oracle.subsets("ab")
+    }
+
+    one = cli("recommend", ruled, "--cart", "a", "b")
+    assert [line.split()[:3] for line in one.out.splitlines()[4:]] == [["1", "c", "100.0%"]]
+    many = cli("recommend", ruled, baskets, "-o", out)
+    assert "Carts with no suggestion  3" in many.out
+    assert open_result(out).table("recommendations")["item"].to_pylist() == ["c", "c"]
+
+    assert cli("export", ruled, "--to", "rules.jsonl", "--limit", 1).status == 0
+    assert json.loads(Path("rules.jsonl").read_text())["antecedent"] == ["b"]
+    assert cli("report", ruled, "--to", "report.html").status == 0
+
+
+def test_stdout_is_the_same_whatever_the_algorithm_finds_first(cli, baskets):
+    runs = [
+        cli("mine", baskets, "--min-count", 1, "--min-lift", 0, "--algorithm", a).out for a in ("auto", "pcy")
+    ]
+    assert len({out[out.index("Top itemsets") :] for out in runs}) == 1
+
+
+def test_a_result_is_replaced_only_when_asked_and_only_by_enough_rows(cli, baskets):
+    mine = ["mine", baskets, "-o", "result", "--min-count"]
+    assert cli(*mine, 1).status == 0
+    assert cli(*mine, 2).status == 2
+    assert cli(*mine, 2, "--overwrite", "--min-results", 6).status == 3
+    assert open_result("result").manifest["min_count"] == 1
+    assert cli("rules", "result", "--min-confidence", 1, "-o", "result", "--overwrite").status == 0
+    assert open_result("result").has("rules")
+
+
+def test_rules_of_a_condensed_result_print_the_mine_command_that_gives_them(cli, baskets):
+    cli("mine", baskets, "--min-support", "20%", "--kind", "maximal", "-o", "result")
+    refused = cli("rules", "result", "--min-confidence", 0.9)
+    assert refused.status == 2
+    assert cli(*shlex.split(refused.err.splitlines()[-1])[1:]).status == 0
+    assert open_result("NEW").manifest["request"] == {
+        "min_support": 0.2,
+        "kind": "maximal",
+        "min_confidence": 0.9,
+    }
+
+
+def test_the_command_line_wins_over_a_config_file(cli, baskets):
+    Path("job.toml").write_text(
+        'input = "baskets.csv"\noutput = "result"\nmin-count = 1\nexclude = "a"\nmax_length = 1\n'
+    )
+    assert cli("mine", "--config", "job.toml", "--min-count", 3).status == 0
+    assert oracle.itemsets_of(open_result("result").table("itemsets")) == {("c",): 3}
+
+
+def test_the_example_config_runs(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    assert cli("mine", "--config", "conf/job.toml", "-o", tmp_path / "result").status == 0
+    assert open_result(tmp_path / "result").rows("rules") > 10
+
+
+def test_inspect_shows_an_explosion_and_a_command_that_works(cli, tmp_path):
+    rows = [(order, sku) for order in range(100) for sku in range(60 if order < 2 else 3)]
+    (path := tmp_path / "my orders.csv").write_text(
+        "order_id,sku\n" + "".join(f"{o},s{s}\n" for o, s in rows)
+    )
+    shown = cli("inspect", path).out
+    assert "explodes" in shown
+    assert "60 at most" in shown
+    assert "Itemsets       7\n" in cli(*shlex.split(shown.splitlines()[-1])[1:]).out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("mine baskets.csv", "--min-support 1%"),
+        ("mine baskets.csv --min-support 5", "5% for a share of the baskets, or --min-count 5"),
+        ("mine baskets.csv --min-count 1.5", "whole number"),
+        ("mine baskets.csv --top-k 3 --kind maximal", "--kind closed"),
+        ("mine baskets.csv --min-count 1 --algoritm son", "--algorithm"),
+        ("mine absent.csv --min-count 1", "absent.csv"),
+        ("mine empty.csv --min-count 1", "empty"),
+        ("mine baskets.csv --min-count 1 -o .", "Basketry result"),
+        ("mine baskets.csv --config bad.toml", "Did you mean min-count?"),
+        ("mine baskets.csv --min-count 1", "Java 17"),
+        ("rules absent", "no result at"),
+        ("recommend absent", "--cart"),
+    ],
+)
+def test_a_mistake_gets_a_short_message_and_status_2_before_spark_starts(baskets, arguments, cause):
+    Path("empty.csv").touch()
+    Path("bad.toml").write_text("mincount = 1")
+    # There is no Java to start, so each refusal must come without it.
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(("SPARK", "PYSPARK"))} | {
+        "JAVA_HOME": os.getcwd()
+    }
+    ran = subprocess.run(
+        [sys.executable, "-m", "basketry", *arguments.split()],
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
+    assert (ran.returncode, ran.stdout) == (2, "")
+    assert cause in ran.stderr
+    assert len(ran.stderr.splitlines()) <= 3

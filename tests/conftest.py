@@ -69,7 +69,8 @@ def frame(spark):
 def _literal(basket):
     if basket is None:
         return "null"
-    return f"array({', '.join('null' if item is None else json.dumps(item, ensure_ascii=False) for item in basket)})"
+    items = (json.dumps(item, ensure_ascii=False) for item in basket)
+    return f"array({', '.join(items)})"
 
 
 @pytest.fixture

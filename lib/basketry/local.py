@@ -196,7 +196,7 @@ def _rules(
 
 def _count(mined: Mined, sets: Sets) -> np.ndarray:
     different, places = distinct(sets)
-    return Trie.of(different, mined.vocabulary.counts).count(mined.baskets)[places]
+    return Trie.of(different, mined.vocabulary.counts).freq_in(mined.baskets)[places]
 
 
 def _explosion(blocks: list[Block], vocabulary: Vocabulary, search: Search, limit: int) -> LimitError:

@@ -117,7 +117,7 @@ class FPGrowthModel(Model, _FPGrowthParams, MLWritable, MLReadable["FPGrowthMode
 
         # A UDF leaves the other columns in the JVM, so they may be of any type.
         if hasattr(F, "arrow_udf"):
-            udf = F.arrow_udf(predict, list_type)
+            udf = F.arrow_udf(predict, list_type)  # type: ignore[call-overload]
         else:
             udf = F.pandas_udf(predict_in_pandas, list_type)  # type: ignore[call-overload]
         return dataset.withColumn(self.getPredictionCol(), udf(F.col(self.getItemsCol()).cast(list_type)))

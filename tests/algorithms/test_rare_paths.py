@@ -21,11 +21,10 @@ def mine(frame):
 
 
 def test_toivonen_starts_over_with_a_new_sample(mine):
-    details = mine(oracle.letters("ab*12 c*12"), 12, algorithm="toivonen", lowering=1, attempts=9, seed=1)[
-        "details"
-    ]
-    assert details["attempts"] > 1
-    assert details["frequent_border_sets"] == 0
+    # Without lowering, about every second sample misses a set that is exactly at the threshold.
+    asked = {"algorithm": "toivonen", "lowering": 1, "attempts": 20}
+    runs = (mine(oracle.letters("ab*12 c*12"), 12, **asked, seed=seed)["details"] for seed in range(20))
+    assert next(details for details in runs if details["attempts"] > 1)["frequent_border_sets"] == 0
 
 
 def test_toivonen_completes_from_the_border(mine):

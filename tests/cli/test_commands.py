@@ -110,7 +110,7 @@ def test_inspect_shows_an_explosion_and_a_command_that_works(cli, tmp_path):
         ("mine baskets.csv --min-count 1 --algoritm son", "--algorithm"),
         ("mine absent.csv --min-count 1", "absent.csv"),
         ("mine empty.csv --min-count 1", "empty"),
-        ("mine baskets.csv --min-count 1 -o .", "Basketry result"),
+        ("mine baskets.csv --min-count 1 -o taken", "Basketry result"),
         ("mine baskets.csv --config bad.toml", "Did you mean min-count?"),
         ("mine baskets.csv --min-count 1", "Java 17"),
         ("rules absent", "no result at"),
@@ -119,6 +119,7 @@ def test_inspect_shows_an_explosion_and_a_command_that_works(cli, tmp_path):
 )
 def test_a_mistake_gets_a_short_message_and_status_2_before_spark_starts(baskets, arguments, cause):
     Path("empty.csv").touch()
+    Path("taken/notes").mkdir(parents=True)
     Path("bad.toml").write_text("mincount = 1")
     # There is no Java to start, so each refusal must come without it.
     environment = {k: v for k, v in os.environ.items() if not k.startswith(("SPARK", "PYSPARK"))} | {

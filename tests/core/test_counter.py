@@ -7,7 +7,9 @@ from basketry.core.counter import Trie
 
 
 def count(candidates, baskets, item_counts):
-    return Trie.of(oracle.to_sets(candidates), np.array(item_counts)).count(oracle.to_sets(baskets)).tolist()
+    return (
+        Trie.of(oracle.to_sets(candidates), np.array(item_counts)).freq_in(oracle.to_sets(baskets)).tolist()
+    )
 
 
 @given(

@@ -190,11 +190,11 @@ class _Search:
     def _settle(self, min_count: int, frequent_items: int) -> None:
         self.facts |= {"min_count": min_count, "frequent_items": frequent_items}
         self.facts["request"] = plain_values(self.request.given())
-        best = self._best_item
+        best, baskets = self._best_item, self.packed.shape.baskets
         if not frequent_items and len(best.counts):
             self.journal.warn(
-                f"Nothing is frequent. The highest support is {best.counts[0] / self.packed.shape.baskets:.4g}: "
-                f"{best.labels[0]} is in {best.counts[0]:,} of the {self.packed.shape.baskets:,} baskets."
+                f"Nothing is frequent. The highest support is {best.counts[0] / baskets:.4g}: "
+                f"{best.labels[0]} is in {best.counts[0]:,} of the {baskets:,} baskets."
             )
         elif min_count < LOW_COUNT:
             self.journal.warn(
@@ -207,9 +207,7 @@ class _Search:
             )
         if not self.facts["exact"]:
             estimated = ", and the counts are estimates" if self.request.tuning.no_verify else ""
-            self.journal.warn(
-                f"This result is approximate: it comes from a sample, so sets may be missing{estimated}."
-            )
+            self.journal.warn(f"This result is approximate: a sample may miss sets{estimated}.")
 
 
 def _input_facts(origin: Origin, packed: Packed) -> dict[str, Any]:

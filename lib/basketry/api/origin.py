@@ -54,7 +54,7 @@ class Origin:
 
     @property
     def paths(self) -> list[str]:
-        return [] if is_frame(self.data) else list(self.data)
+        return self.data if isinstance(self.data, list) else []
 
     @cached_property
     def source(self) -> Source:

@@ -119,8 +119,8 @@ class Result:
         name = "rules" if "rules" in self.rows else "itemsets"
         if (size := self.rows[name].size) < min_results:
             raise LimitError(
-                f"There are {size:,} {name}, fewer than --min-results {min_results:,}. Nothing was written, so an "
-                "earlier result is still in place. Check that the input is complete."
+                f"There are {size:,} {name}, fewer than --min-results {min_results:,}. Nothing was written, "
+                "so an earlier result is still in place. Check that the input is complete."
             )
 
     def unpersist(self) -> None:

@@ -115,9 +115,10 @@ def inspect(paths: list[str], reading: Reading, naming: Naming, tuning: Tuning, 
 
 
 def _finish(result: Any, setting: Setting) -> None:
+    # Saving may replace the very folder that these rows are read from.
+    tops = {name: rows.top(printing.TOP_ROWS) for name, rows in result.rows.items()}
     if setting.output is not None:
         result.save(setting.output, setting.overwrite)
-    tops = {name: rows.top(printing.TOP_ROWS) for name, rows in result.rows.items()}
     printing.show_result(result.manifest, tops, result.label_table, setting.output)
     result.unpersist()
 

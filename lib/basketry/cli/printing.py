@@ -1,7 +1,7 @@
 """Summaries and top rows. They go to stdout, and are the same on every run."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -36,7 +36,7 @@ def show_facts(facts: dict[str, Any]) -> None:
         say(f"{name:{width}}  {value:,}" if isinstance(value, int) else f"{name:{width}}  {value}")
 
 
-def show_table(title: str, columns: dict[str, Iterable[str]], numeric: Iterable[str] = _FORMATS) -> None:
+def show_table(title: str, columns: Mapping[str, Iterable[str]], numeric: Iterable[str] = _FORMATS) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name in columns:
         table.add_column(plain(name), justify="right" if name in numeric else "left", overflow="fold")

@@ -94,8 +94,8 @@ def pack(
     lengths = np.bincount(baskets.lengths, minlength=1)
     if len(lengths) - 1 > LONGEST_BASKET:
         raise LimitError(
-            f"A basket has {len(lengths) - 1:,} items, and the limit is {LONGEST_BASKET:,}. Check the basket's "
-            "key (a placeholder such as 0 can join many orders), or skip such baskets with --max-basket-size."
+            f"A basket has {len(lengths) - 1:,} items, and the limit is {LONGEST_BASKET:,}. Check its key, "
+            "since a placeholder such as 0 can join many orders, or skip it with --max-basket-size."
         )
     segment_counts = segment_ids = None
     if segments is not None:

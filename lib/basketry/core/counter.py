@@ -33,7 +33,7 @@ class Trie(NamedTuple):
         rows = paths.lexical_order()
         return Trie(paths.take(rows), codes, rows)
 
-    def count(self, baskets: Sets) -> np.ndarray:
+    def freq_in(self, baskets: Sets) -> np.ndarray:
         """How many baskets hold each candidate, in the candidates' own order."""
         size = int(self.codes.max(initial=-1)) + 1
         work = _Workspace(
@@ -117,7 +117,7 @@ def _walk(paths: Sets, start: int, stop: int, words: int, work: _Workspace, coun
             slot = work.slots[path[depth]]
             for word in range(words):
                 work.stack[depth, word] = work.stack[depth - 1, word] & work.bitsets[slot, word]
-        total = 0
+        total = np.int64(0)
         for word in range(words):
             total += popcount(work.stack[len(path) - 1, word])
         counts[row] += total

@@ -59,7 +59,7 @@ class Families(NamedTuple):
         costs = self.tally(Lengths(0, lengths.most))[0] * np.minimum(self.sets.lengths, lengths.most)
         large = (costs > BATCH_ITEMS) & (self.fixed < self.sets.lengths)
         if large.any():
-            for row in np.flatnonzero(large):
+            for row in np.flatnonzero(large).tolist():
                 for part in self.slice(row, row + 1)._split(lengths):
                     yield from part.itemsets(lengths)
             yield from self.take(~large).itemsets(lengths)

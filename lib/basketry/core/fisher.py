@@ -12,16 +12,14 @@ def p_values(
 ) -> np.ndarray:
     """The chance of `freq` or more baskets with both sides, if the sides were independent."""
     chances = np.empty(len(freq))
-    _upper_tails(*(counts.astype(float) for counts in (freq, antecedent, consequent, baskets)), chances)
+    _upper_tails(np.column_stack([freq, antecedent, consequent, baskets]).astype(float), chances)
     return chances
 
 
 @kernel
-def _upper_tails(
-    freq: np.ndarray, antecedent: np.ndarray, consequent: np.ndarray, baskets: np.ndarray, chances: np.ndarray
-) -> None:
+def _upper_tails(counts: np.ndarray, chances: np.ndarray) -> None:
     for row in range(len(chances)):
-        both, left, right, total = freq[row], antecedent[row], consequent[row], baskets[row]
+        both, left, right, total = counts[row, 0], counts[row, 1], counts[row, 2], counts[row, 3]
         # Terms fall away from the mean, so the sum on that side ends soon.
         if both * total > left * right:
             chances[row] = _tail(both, left, right, total)

@@ -30,7 +30,7 @@ def top_rows(
 
 def _best(table: pa.Table, limit: int | None, sort: str | None) -> pa.Table:
     names = table.column_names
-    measures = [name for name in dict.fromkeys(["frequent", sort, *_MEASURES]) if name in names]
+    measures = [name for name in dict.fromkeys(["frequent", sort or "", *_MEASURES]) if name in names]
     if limit is not None and 0 < limit < len(table):
         table = table.filter(_contenders(table, measures, limit))
     keys = {name: table[name] for name in measures}

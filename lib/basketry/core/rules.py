@@ -192,9 +192,10 @@ def at_most(batches: Iterable[Rules], max_results: int) -> Iterator[Rules]:
 
 def too_many_rules(max_results: int) -> LimitError:
     return LimitError(
-        f"There are more than {max_results:,} rules (--max-results). Each itemset of k items splits into k rules, "
-        "or 2^k - 2 with --max-consequent all.\n  Raise --min-confidence or --min-support, lower --max-length or "
-        "--max-consequent, or name the --consequent that you care about."
+        f"There are more than {max_results:,} rules (--max-results). An itemset of k items splits into "
+        "k rules, or 2^k - 2 with --max-consequent all.\n"
+        "  Raise --min-confidence or --min-support, lower --max-length or --max-consequent, "
+        "or name the --consequent that you care about."
     )
 
 

@@ -60,7 +60,7 @@ class Segmented:
         count: CountInSegments,
         limit: int,
     ) -> tuple[Callable[[int, int], pa.RecordBatch], np.ndarray]:
-        """The rules that pass in some segment: a function that gives a span's rows, and each rule's length."""
+        """The rules that pass in some segment: a function for a span's rows, and each rule's length."""
         maker = self._rule_maker(wanted, cleaning, categories, count)
 
         def freq_of(tagged: Sets) -> np.ndarray:

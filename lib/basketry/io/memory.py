@@ -67,7 +67,7 @@ def _arrow_column(data: Any) -> pa.Array | pa.ChunkedArray:
         baskets = [None if basket is None else list(basket) for basket in baskets]
     # Naming the type spares Arrow a pass over every item.
     first = next(itertools.chain.from_iterable(filter(None, baskets)), None)
-    named = {str: pa.list_(pa.string())}.get(type(first))
+    named = pa.list_(pa.string()) if isinstance(first, str) else None
     return pa.array(baskets, named, from_pandas=True)
 
 

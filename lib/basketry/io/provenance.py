@@ -28,6 +28,6 @@ def check_has_counts(manifest: dict[str, Any], rule_options: dict[str, Any] | No
             ]
         )
         raise InputError(
-            f"This result was mined with {' '.join(as_flags(lacking))}, so it lacks the counts of the subsets that "
-            f"rules need. Mine them together:\n  {command} -o NEW"
+            f"This result was mined with {' '.join(as_flags(lacking))}, so it lacks the counts of "
+            f"the subsets that rules need. Mine them together:\n  {command} -o NEW"
         )

@@ -61,7 +61,7 @@ def count_sets(job: Job, candidates: Sets) -> np.ndarray:
 
 
 def frequent_among(job: Job, candidates: Iterable[Sets]) -> tuple[Itemsets, int]:
-    """Count batches of candidates, as many in a pass as fit. Returns the frequent ones, and how many were tried."""
+    """Count as many candidates in a pass as fit. Returns the frequent ones, and how many were tried."""
     frequent, tried = Itemsets.join([]), 0
     for sets in in_stripes(candidates, job.budget // 2):
         tried += sets.size
@@ -84,7 +84,7 @@ def in_stripes(batches: Iterable[Sets], budget: int) -> Iterator[Sets]:
 def set_keys(candidates: Sets, item_counts: np.ndarray, first_key: int = 0) -> Keys:
     """Counts candidate i under the key `first_key + i`."""
     trie, size = Trie.of(candidates, item_counts), candidates.size
-    return lambda baskets: [Tally(first_key + np.arange(size), trie.count(baskets))]
+    return lambda baskets: [Tally(first_key + np.arange(size), trie.freq_in(baskets))]
 
 
 def reduce_counts(

@@ -108,7 +108,11 @@ class Packed:
             return None
         summed_top = LabelCounts.sum(best).top(top)
         return Totals(
-            LabelCounts.sum(frequent), summed_top, sum(distinct), sorted(sum(clashes, [])), sum(unmatched)
+            LabelCounts.sum(frequent),
+            summed_top,
+            sum(distinct),
+            sorted(itertools.chain(*clashes)),
+            sum(unmatched),
         )
 
 
@@ -127,9 +131,9 @@ class StampSum:
 def check_unchanged(seen: Stamp, first: Stamp) -> None:
     if (seen.baskets, seen.checksum) != (first.baskets, first.checksum):
         raise BasketryError(
-            f"The input changed while it was being mined: Spark had to read it again, and found other baskets "
-            f"({seen.baskets:,} now, {first.baskets:,} at first). Mine a copy that nothing writes to. "
-            "If the input uses rand() or limit(), save it first."
+            f"The input changed while it was being mined: Spark had to read it again, and found other "
+            f"baskets ({seen.baskets:,} now, {first.baskets:,} at first). Mine a copy that nothing "
+            "writes to. If the input uses rand() or limit(), save it first."
         )
 
 
@@ -172,7 +176,8 @@ def _no_baskets(shape: Shape) -> str:
     if shape.large_baskets:
         return f"All {shape.large_baskets:,} baskets have more items than --max-basket-size allows."
     skipped = f"its {shape.skipped_rows:,} rows are blank or lack a key or an item"
-    return f"The input has no baskets: {skipped if shape.skipped_rows else 'it is empty, or --where keeps no row'}."
+    cause = skipped if shape.skipped_rows else "it is empty, or --where keeps no row"
+    return f"The input has no baskets: {cause}."
 
 
 def _block_sized(batches: Iterable[pa.RecordBatch], items: int) -> Iterator[pa.Table]:

@@ -50,8 +50,10 @@ def suggest(
         if by is None
         else _by_segment(rules, by, ranking, cleaning)
     )
-    fields = [*carts.key_fields, *filter(None, [carts.segment_field])]
-    carried = [f"key_{at}" for at in range(len(carts.key_fields))] + ["segment"] * bool(carts.segment_field)
+    carried = {f"key_{at}": field for at, field in enumerate(carts.key_fields)}
+    if carts.segment_field and carts.segment_field.name not in [field.name for field in carried.values()]:
+        carried["segment"] = carts.segment_field
+    fields = carried.values()
     own = empty.rows(np.empty(0, int), np.empty(0, int)).schema
     names = [f"basket_{field.name}" if field.name.lower() in own.names else field.name for field in fields]
     schema = pa.schema([*zip(names, (to_arrow_type(field.dataType) for field in fields), strict=True), *own])

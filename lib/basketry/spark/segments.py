@@ -117,4 +117,4 @@ def _keys(block: Tagged, size: int) -> np.ndarray:
 def _set_tallies(trie: Trie, block: Tagged) -> Iterator[Tally]:
     baskets, segment = block
     for number, rows in groups(segment):
-        yield Tally(number * trie.paths.size + np.arange(trie.paths.size), trie.count(baskets.take(rows)))
+        yield Tally(number * trie.paths.size + np.arange(trie.paths.size), trie.freq_in(baskets.take(rows)))

@@ -37,7 +37,7 @@ def count(frame: Any, limit: int, min_count: int, child: Any, work: Workspace) -
 
 
 @step
-def merge(child: Any, keep: int, compare: int, work: Workspace) -> None:
+def merge(child: Any, keep: np.int64, compare: np.int64, work: Workspace) -> None:
     """Keep only the bits of `keep`, and merge masks that agree in the bits of `compare`.
 
     A merged mask has the other bits that all its baskets have, which is enough to tell closed sets.
@@ -52,7 +52,7 @@ def merge(child: Any, keep: int, compare: int, work: Workspace) -> None:
     end = 0
     for at in range(len(masks)):
         mask, weight = masks[at] & keep, weights[at]
-        slot = (wrapping(mask & compare, 0x2545F4914F6CDD1D, 0) >> shift) & (size - 1)
+        slot = int(wrapping(mask & compare, 0x2545F4914F6CDD1D, 0) >> shift) & (size - 1)
         while slots[slot] >= 0 and (masks[slots[slot]] ^ mask) & compare:
             slot = (slot + 1) & (size - 1)
         if slots[slot] >= 0:

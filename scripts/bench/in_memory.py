@@ -1,0 +1,100 @@
+"""`basketry.local` against pyfim and rusket. Each gets its favourite input, and Basketry gets the same."""
+
+import functools
+import gc
+import multiprocessing
+from collections.abc import Callable
+from typing import Any
+
+import fim
+import numpy as np
+import psutil
+import pyarrow as pa
+import pyarrow.compute as pc
+import rusket
+from scipy import sparse
+
+from basketry import local
+from bench.measuring import MIB, Table, in_turn, peak_memory
+from bench.session import agree
+from bench.workloads import WORKLOADS, Workload
+
+
+def _peak(work: Callable[[], Any]) -> int:
+    """The MiB that the work adds, in a fork so that no earlier run's freed memory hides it."""
+    child = multiprocessing.get_context("fork").Process(target=work)
+    child.start()
+    process = psutil.Process(child.pid)
+    before = process.memory_info().rss // MIB
+    with peak_memory(process, 0.002) as peaks:
+        child.join(60)
+    child.kill()
+    return max(0, peaks["python"] - before)
+
+
+def _ours(result: local.Result) -> tuple[int, int]:
+    return len(result.itemsets), pc.sum(result.itemsets["freq"]).as_py()
+
+
+def _inputs(workload: Workload) -> tuple[list[list[Any]], sparse.csr_matrix, list[str]]:
+    lists = pa.concat_arrays(list(workload.lists()))
+    items = lists.flatten().dictionary_encode()
+    matrix = sparse.csr_matrix((np.ones(len(items), bool), np.array(items.indices), np.array(lists.offsets)))
+    matrix.sort_indices()
+    # pyfim leaves out an item that is in every basket, unless one basket is empty.
+    return [*lists.to_pylist(), []], matrix, items.dictionary.cast(pa.string()).to_pylist()
+
+
+def _against_pyfim(lists: list[list[Any]], min_count: int, kind: str) -> tuple[float, float]:
+    asked = {"supp": -min_count, "zmin": 1, "report": "a", "target": {"all": "s"}.get(kind, kind[0])}
+    ours = functools.partial(local.mine, lists, min_count=min_count, kind=kind)
+    theirs = fim.fpgrowth(lists, **asked)
+    agree(_ours(ours()), (len(theirs), sum(freq for _, freq in theirs)), f"{kind} sets")
+    del theirs
+    times = in_turn(
+        {"ours": ours} | {f.__name__: functools.partial(f, lists, **asked) for f in (fim.fpgrowth, fim.eclat)}
+    )
+    return times.pop("ours"), min(times.values())
+
+
+def in_memory() -> None:
+    table, condensed = Table("In memory"), []
+    for workload in WORKLOADS:
+        lists, matrix, names = _inputs(workload)
+        # Otherwise the collector's walks over the input would be charged to pyfim's tuples.
+        gc.freeze()
+        baskets = matrix.shape[0]
+        min_count = workload.min_count(baskets)
+        on_lists, pyfim = _against_pyfim(lists, min_count, "all")
+        asked = {"min_support": (min_count - 0.5) / baskets, "column_names": names}
+        works = {f.__name__: functools.partial(f, matrix, **asked) for f in (rusket.fpgrowth, rusket.eclat)}
+        ours = functools.partial(local.mine, matrix, columns=names, min_count=min_count)
+        theirs = works["fpgrowth"]()
+        agree(_ours(ours()), (len(theirs), round(theirs["support"].sum() * baskets)), workload.name)
+        times = in_turn({"ours": ours, **works})
+        on_matrix, rust = times.pop("ours"), min(times.values())
+        table.add(
+            {
+                "Workload": workload.name,
+                "pyfim, s": pyfim,
+                "Basketry on its lists, s": on_lists,
+                "rusket, s": rust,
+                "Basketry on its matrix, s": on_matrix,
+                "Times the faster peer": pyfim / on_lists if pyfim < rust else rust / on_matrix,
+                "pyfim, MiB": _peak(
+                    functools.partial(fim.fpgrowth, lists, supp=-min_count, zmin=1, report="a")
+                ),
+                "Basketry, MiB": _peak(functools.partial(local.mine, lists, min_count=min_count)),
+            }
+        )
+        pairs = {kind: _against_pyfim(lists, min_count, kind) for kind in ("closed", "maximal")}
+        condensed.append(
+            {"Workload": workload.name} | {kind: slow / quick for kind, (quick, slow) in pairs.items()}
+        )
+        gc.unfreeze()
+    table.summarise("Times the faster peer")
+    table = Table("Closed and maximal sets, times faster than pyfim")
+    for row in condensed:
+        table.add(row)
+    table.summarise("closed")
+    table.summarise("maximal")

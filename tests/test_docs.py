@@ -53,9 +53,9 @@ def test_the_tutorial_runs_and_finds_what_it_says(cli, checkout):
     passes = {
         r["store"]: r["frequent"]
         for r in rules
-        if (r["antecedent"], r["consequent"]) == ([sku["brie"]], [sku["red wine"]])
+        if (r["antecedent"], r["consequent"]) == ([sku["gin"]], [sku["limes"]])
     }
-    assert (passes["Old Town"], passes["University"]) == (True, False)
+    assert (passes["Harbour"], passes["University"]) == (True, False)
     assert "yogurt" in Path("out/stores.html").read_text()
 
 

@@ -10,6 +10,10 @@ from typing import Any
 log = logging.getLogger("basketry")
 
 
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 @dataclass
 class Pass:
     name: str

@@ -19,6 +19,7 @@ def naive(job: Job) -> Itemsets:
             f"The naive table for {distinct_items:,} items has {triangle.size:,} pairs, which do not fit in "
             "--task-memory. --algorithm apriori counts only pairs of frequent items, and pcy fewer still."
         )
+    job.journal.note("naive looks only for single items and pairs.")
     everything = Vocabulary.of(job.packed.items(1).frequent, 1, job.baskets)
     parts = job.packed.blocks.map(lambda block: ranked(block, everything))
     with job.journal.timed("All pairs", triangle.size) as this:

@@ -17,6 +17,7 @@ from basketry.core.pairs import Tally
 from basketry.core.projections import holding, prefixes, projection_sizes
 from basketry.core.sets import NO_ITEM, Itemsets, Sets, numbering
 from basketry.errors import LimitError
+from basketry.journal import plural
 from basketry.spark.chunks import Chunk, gather
 from basketry.spark.counting import Table, count
 from basketry.spark.found import Found
@@ -56,7 +57,7 @@ def projection(job: Job) -> Found:
             yield Families.of(split)
 
     job.journal.details["groups"] = groups
-    with job.journal.timed(f"Mine {groups:,} group{'s' * (groups > 1)} of projections") as this:
+    with job.journal.timed(f"Mine {plural(groups, 'group')} of projections") as this:
         found = Found.keep(gather(job, deal, groups).flat_map(mine), lengths, job.tuning.max_results)
         this.survivors = found.census.rows
     return found

@@ -14,6 +14,7 @@ from basketry.core.index import distinct, set_hashes
 from basketry.core.miner import Miner
 from basketry.core.sets import Itemsets, Sets, groups
 from basketry.errors import CandidatesDoNotFitError
+from basketry.journal import plural
 from basketry.spark.chunks import Chunk, gather, mine_within, scaled
 from basketry.spark.counting import count_sets
 from basketry.spark.job import Job, Part
@@ -44,7 +45,7 @@ def son(job: Job) -> Itemsets:
     chunks = max(fewest, job.tuning.chunks or min(job.cores, job.min_count // LEAST_LOCAL_COUNT))
     while (candidates := round_one(job, chunks)) is None:
         if chunks == fewest:
-            raise CandidatesDoNotFitError(f"SON's candidates from {chunks:,} chunk{'s' * (chunks > 1)}")
+            raise CandidatesDoNotFitError(f"SON's candidates from {plural(chunks, 'chunk')}")
         chunks, earlier = max(fewest, chunks // 2), chunks
         job.journal.note(f"{earlier} chunks gave too many candidates, so they were merged into {chunks}.")
     job.journal.details |= {"chunks": chunks, "candidates": candidates.reported}
@@ -105,7 +106,7 @@ def round_one(job: Job, chunks: int) -> Candidates | None:
             len(sequences) == 1,
         )
 
-    with job.journal.timed(f"SON round 1, {chunks} chunk{'s' * (chunks > 1)}") as this:
+    with job.journal.timed(f"SON round 1, {plural(chunks, 'chunk')}") as this:
         united = gather(job, deal, chunks).flat_map(mine).shuffle(reducers).pipe(unite).collect()
         if not all(dealt_alike for _, dealt_alike in united):
             # A retried task dealt its baskets in another order, so the chunks overlap.

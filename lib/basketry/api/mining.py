@@ -130,6 +130,8 @@ class _Search:
             finally:
                 found.release()
         except (TooManyItemsetsError, CandidatesDoNotFitError) as error:
+            if isinstance(error, CandidatesDoNotFitError) and min_counts.min() >= LOW_COUNT:
+                raise
             raise segments.explosion(sizes, min_counts) from error
         described = {"segment": sizes.labels, "baskets": sizes.counts, "min_count": min_counts}
         self.facts |= {"by": column, "segments": pa.table(described).to_pylist()}

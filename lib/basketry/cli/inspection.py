@@ -49,7 +49,7 @@ def show_inspection(found: Inspection, paths: list[str], options: dict[str, Any]
 
 def _itemsets(rung: Rung, exact: bool) -> str:
     if not rung.complete:
-        return f"explodes: over {float(f'{min(rung.itemsets, 10**12):.1g}') / 2:,.0f}"
+        return f"explodes: over {10 ** min(len(str(rung.itemsets)) - 1, 12):,}"
     return f"{rung.itemsets:,}" if exact else f"about {float(f'{rung.itemsets:.2g}'):,.0f}"
 
 

@@ -12,6 +12,7 @@ from rich.table import Table
 from basketry.cli.progress import plain
 from basketry.io.labels import labelled
 from basketry.io.redact import redact
+from basketry.journal import plural
 
 TOP_ROWS = 10
 _LISTED_ITEMS = 12
@@ -69,8 +70,8 @@ def listed(items: list[Any], length: int | None = None) -> str:
 
 
 def skipped(rows: int, large_baskets: int) -> str:
-    parts = [f"{rows:,} blank or incomplete rows"] * (rows > 0)
-    parts += [f"{large_baskets:,} baskets over --max-basket-size"] * (large_baskets > 0)
+    parts = [plural(rows, "blank or incomplete row")] * (rows > 0)
+    parts += [f"{plural(large_baskets, 'basket')} over --max-basket-size"] * (large_baskets > 0)
     return f" (skipped {' and '.join(parts)})" if parts else ""
 
 

@@ -15,6 +15,7 @@ from basketry.core.segments import Segmented
 from basketry.core.sets import Itemsets, Sets, groups, numbering
 from basketry.core.vocabulary import Vocabulary
 from basketry.errors import LimitError, TooManyItemsetsError
+from basketry.journal import plural
 from basketry.spark.counting import Table, count
 from basketry.spark.job import Job, Part, ranked
 from basketry.spark.stream import Stream
@@ -102,8 +103,8 @@ def explosion(segments: LabelCounts, min_counts: np.ndarray) -> LimitError:
     smallest = int(segments.counts.argmin())
     return LimitError(
         f"The {len(min_counts):,} segments give too many itemsets, and each gets a row in every segment. "
-        f"The smallest segment, {segments.labels[smallest]}, has {segments.counts[smallest]:,} baskets, "
-        f"so its minimum count is {min_counts[smallest]:,}.\n"
+        f"The smallest segment, {segments.labels[smallest]}, has {plural(segments.counts[smallest], 'basket')}"
+        f" and a minimum count of {min_counts[smallest]:,}.\n"
         "  --min-count sets a floor for all segments: try --min-count 10 or more beside --min-support.\n"
         "  --max-length, --max-basket-size and --kind closed also give fewer sets."
     )

@@ -1,6 +1,7 @@
 """Finding out, before any work, whether the executors can run Basketry."""
 
 import atexit
+import re
 import shutil
 import tempfile
 import weakref
@@ -16,6 +17,8 @@ from basketry.journal import log
 from basketry.spark import session
 
 _checked: "weakref.WeakSet[SparkSession]" = weakref.WeakSet()
+_MODULES = ("numpy", "pyarrow", "numba", "basketry")
+_NO_PYTHON = re.compile(r"(Cannot run program|Python in worker has different version|exec: python).*")
 _SHIP = (
     "Install {} there, or send the environment from scripts/package with --archives (see docs/cluster.md)."
 )
@@ -65,7 +68,7 @@ def _probe(spark: SparkSession) -> tuple[set[str], set[str]]:
         import importlib
 
         found = []
-        for name in ("numpy", "pyarrow", "numba", "basketry"):
+        for name in _MODULES:
             try:
                 found.append(str(importlib.import_module(name).__version__))
             except ImportError:
@@ -73,12 +76,18 @@ def _probe(spark: SparkSession) -> tuple[set[str], set[str]]:
         return found
 
     tasks = session.parallelism(spark)
-    seen = (
-        spark.range(0, tasks, 1, tasks).select(F.udf(look, "array<string>", useArrow=False)("id")).collect()
-    )
-    names = ("numpy", "pyarrow", "numba", "basketry")
-    missing = {name for (found,) in seen for name, version in zip(names, found, strict=True) if not version}
-    return missing, {found[-1] for (found,) in seen if found[-1]}
+    looks = spark.range(0, tasks, 1, tasks).select(F.udf(look, "array<string>", useArrow=False)("id"))
+    try:
+        seen = [found for (found,) in looks.collect()]
+    except Exception as error:
+        if said := _NO_PYTHON.search(str(error)):
+            raise InputError(
+                f"The executors cannot run the driver's version of Python: {said[0]}\n"
+                "  PYSPARK_PYTHON names the one that they run (see docs/cluster.md)."
+            ) from error
+        raise
+    missing = {name for found in seen for name, version in zip(_MODULES, found, strict=True) if not version}
+    return missing, {found[-1] for found in seen if found[-1]}
 
 
 def _send_package(spark: SparkSession) -> None:

@@ -1,4 +1,7 @@
-"""Starting Spark for the command line, and asking any session about itself."""
+"""Starting Spark for the command line, and asking any session about itself.
+
+Executors import this file too, so the packages that only a launch needs are imported where they are used.
+"""
 
 import os
 import re
@@ -8,8 +11,6 @@ import tempfile
 import weakref
 from pathlib import Path
 
-import findspark
-import psutil
 import pyspark
 from pyspark import SparkConf, SparkContext
 from pyspark.java_gateway import launch_gateway
@@ -82,13 +83,15 @@ def _require_java() -> None:
 
 def _launch(settings: dict[str, str], verbose: bool) -> None:
     """Start the JVM. What it and its workers print is shown only if it fails to start."""
+    import findspark
+
     if SparkContext._active_spark_context:
         return
     # findspark alone would prefer a system Spark to the one that pip installed.
     home = os.environ.get("SPARK_HOME") or str(Path(pyspark.__file__).parent)
     if not Path(home, "bin", "spark-submit").exists():
         raise InputError(f"There is no Spark in {home}. Correct SPARK_HOME, or unset it.")
-    findspark.init(home, os.environ.get("PYSPARK_PYTHON", "python3"))
+    findspark.init(home, settings.get("spark.pyspark.python") or os.environ.get("PYSPARK_PYTHON", "python3"))
     conf = SparkConf(loadDefaults=False).setAll(list(settings.items()))
     with tempfile.TemporaryFile() as output:
         try:
@@ -107,6 +110,8 @@ def _launch(settings: dict[str, str], verbose: bool) -> None:
 
 def _launch_settings(master: str, verbose: bool) -> dict[str, str]:
     """Settings for a JVM that we start. Also sets the variables that it reads as it starts."""
+    import psutil
+
     quiet = Path(__file__).with_name("quiet.properties")
     java_options = "" if verbose else f"-Dlog4j2.configurationFile={quiet.as_uri()}"
     settings = {
@@ -114,15 +119,15 @@ def _launch_settings(master: str, verbose: bool) -> dict[str, str]:
         "spark.ui.showConsoleProgress": "false",
         "spark.driver.extraJavaOptions": java_options,
     }
+    if _is_local_master(master) or master.startswith((f"spark://{LOOPBACK}:", "spark://localhost:")):
+        os.environ["SPARK_LOCAL_IP"] = LOOPBACK
+        settings |= {"spark.driver.bindAddress": LOOPBACK, "spark.driver.host": LOOPBACK}
     if not _is_local_master(master):
         return settings
-    os.environ["SPARK_LOCAL_IP"] = LOOPBACK
     os.environ["PYSPARK_PYTHON"] = sys.executable
     # The rest of the memory is for the Python workers, which do the mining.
     heap = min(max(psutil.virtual_memory().total // 4, 2**30), 31 * 2**30)
     return settings | {
-        "spark.driver.bindAddress": LOOPBACK,
-        "spark.driver.host": LOOPBACK,
         "spark.driver.memory": f"{heap // 2**20}m",
         "spark.driver.extraJavaOptions": f"{java_options} -XX:+UseParallelGC",
         "spark.ui.enabled": "false",

@@ -1,0 +1,103 @@
+"""The built wheel, Spark 3.5 and Spark Connect. The last two run the tests that are marked `portable`."""
+
+import json
+import socket
+import sys
+import time
+import zipfile
+from pathlib import Path
+
+import psutil
+import pyspark
+import pytest
+
+from cluster.rigs import ROOT, environment, installed, listening, python_with, run, running
+
+pytestmark = pytest.mark.slow
+
+PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    run([*PIP, "wheel", "--no-deps", "--wheel-dir", folder, ROOT], folder / "log")
+    (built,) = folder.glob("*.whl")
+    return built
+
+
+@pytest.fixture(scope="module")
+def spark_3_5(wheel, tmp_path_factory):
+    """A Python that had PySpark 3.5, and then installed the wheel."""
+    folder = tmp_path_factory.mktemp("spark35")
+    python = python_with(folder / "python", installed() - {"basketry", "pyspark", "py4j", "pandas"})
+    install = [python, "-m", "pip", "--disable-pip-version-check", "install", "--no-compile"]
+    # Spark 3.5 is older than pandas 3.
+    run([*install, "pyspark==3.5.*", "pandas<3"], folder / "spark.log")
+    run([*install, wheel], folder / "wheel.log")
+    return python
+
+
+@pytest.fixture
+def connect_url(tmp_path):
+    """A server whose Python lacks Basketry, as a real one's would."""
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    home, log = Path(pyspark.__file__).parent, tmp_path / "server.log"
+    python = python_with(tmp_path / "server", installed() - {"basketry", "pyspark", "py4j"})
+    settings = {
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": port,
+        "spark.sql.shuffle.partitions": 2,
+        "spark.ui.enabled": "false",
+    }
+    command = [home / "bin" / "spark-submit", "--master", "local[2]", "--driver-memory", "2g"]
+    command += [word for name, value in settings.items() for word in ("--conf", f"{name}={value}")]
+    command += ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer"]
+    env = environment(SPARK_HOME=home, SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=python)
+    with running(command, log, env, cwd=tmp_path) as server:
+        deadline = time.monotonic() + 120
+        while "Spark Connect server started" not in log.read_text():
+            assert server.poll() is None, log.read_text()
+            assert time.monotonic() < deadline, log.read_text()
+            time.sleep(0.2)
+        assert listening([psutil.Process(server.pid)]) == {"127.0.0.1"}
+        yield f"sc://127.0.0.1:{port}"
+        server.terminate()
+        server.wait(30)
+
+
+def run_portable_tests(python, folder, env):
+    # pytest's status is not 0 if it finds no such test.
+    command = [python, "-m", "pytest", "-m", "portable", "-q", "--tb=short", "-p", "no:cacheprovider"]
+    said = run([*command, "--basetemp", folder / "tests"], folder / "tests.log", env)
+    assert " passed" in said.splitlines()[-1]
+
+
+def test_the_wheel_is_pure_python(wheel):
+    assert wheel.name.endswith("-py3-none-any.whl")
+    assert not [name for name in zipfile.ZipFile(wheel).namelist() if name.endswith((".so", ".pyd", ".jar"))]
+
+
+def test_installing_the_wheel_leaves_pyspark_3_5_in_place(spark_3_5, tmp_path):
+    code = "import basketry, pyspark; print(pyspark.__version__, basketry.__file__)"
+    version, source = run([spark_3_5, "-c", code], tmp_path / "log", cwd=tmp_path).split()
+    assert version.startswith("3.5.")
+    assert Path(source).is_relative_to(spark_3_5.parent.parent)
+
+
+def test_the_wheel_runs_the_main_job_outside_the_checkout(spark_3_5, tmp_path):
+    (tmp_path / "mine.py").write_bytes((ROOT / "jobs" / "mine.py").read_bytes())
+    (tmp_path / "baskets.csv").write_text("a,b\na,b\na,c\n")
+    command = [ROOT / "scripts" / "submit", "mine.py", "baskets.csv", "--min-count", "2", "-o", "result"]
+    run(command, tmp_path / "log", environment(BASKETRY_VENV=spark_3_5.parent.parent), cwd=tmp_path)
+    assert json.loads((tmp_path / "result" / "manifest.json").read_text())["tables"]["itemsets"]["rows"] == 3
+
+
+def test_the_portable_tests_pass_on_spark_3_5(spark_3_5, tmp_path):
+    run_portable_tests(spark_3_5, tmp_path, environment())
+
+
+def test_the_portable_tests_pass_on_spark_connect(connect_url, tmp_path):
+    run_portable_tests(sys.executable, tmp_path, environment(SPARK_REMOTE=connect_url))

@@ -14,7 +14,7 @@ from basketry.api.result import Result
 from basketry.core import census
 from basketry.core.families import Lengths
 from basketry.core.pairs import Tally
-from basketry.core.top_k import best_of, search_top_k, top_freqs
+from basketry.core.top_k import best_of, counted_lengths, search_top_k, top_freqs
 from basketry.core.vocabulary import Vocabulary
 from basketry.errors import CandidatesDoNotFitError, InputError, LimitError, TooManyItemsetsError
 from basketry.journal import Journal
@@ -161,8 +161,7 @@ class _Search:
 
     def _top_k(self, k: int, floor: int) -> tuple[Job, Found, int]:
         search, tuning = self.request.search, self.request.tuning
-        reported = Lengths(search.min_length, search.max_length)
-        counted = reported._replace(least=max(reported.least, 2 if self.request.wants_rules else 1))
+        reported, counted = Lengths.of(search), counted_lengths(search, self.request.wants_rules)
         tried: list[Found] = []
 
         def trial(min_count: int, limit: int) -> tuple[Job, Tally]:
@@ -177,7 +176,7 @@ class _Search:
         try:
             item_counts = self._totals(self.packed.shape.baskets + 1, min(k, 1_000_000)).top.counts
             job, min_count = search_top_k(trial, k, floor, item_counts, tuning.max_results)
-            best = tried[0].families.map(lambda families: families.take(families.freq >= min_count))
+            best = tried[0].families.map(lambda families: families.at_least(min_count))
             return job, Found.keep(best, reported, tuning.max_results), min_count
         except TooManyItemsetsError:
             raise self._explosion(None, []) from None

@@ -91,20 +91,21 @@ def recommend(
     result: str, input: tuple[str, ...], cart: tuple[str, ...], segment: str | None, **values: Any
 ) -> None:
     """Rank items to add to one cart, or to every basket of INPUT."""
-    connection, general = (
-        taken(Connection, values),
-        [values.pop(name) for name in ("verbose", "output", "overwrite")],
-    )
-    if bool(cart) == bool(general[1]) or not (cart or input):
-        raise click.UsageError("Give --cart ITEM... for one cart, or INPUT with -o for many.")
-    if cart:
+    verbose, output, overwrite = (values.pop(name) for name in ("verbose", "output", "overwrite"))
+    connection = taken(Connection, values)
+    if cart and not output:
         from basketry.cli.one_cart import recommend_for
 
+        # A flag takes one value, so the cart's further items arrive as arguments.
         recommend_for(result, [*cart, *input], segment, taken(Ranking, values))
-    else:
+    elif output and not cart and not segment:
         from basketry.cli import on_spark
 
-        on_spark.recommend(result, list(input), given(values), on_spark.Setting(connection, *general))
+        on_spark.recommend(
+            result, list(input), given(values), on_spark.Setting(connection, verbose, output, overwrite)
+        )
+    else:
+        raise click.UsageError("Give --cart ITEM... (and --segment) for one cart, or INPUT with -o for many.")
 
 
 @basketry.command()

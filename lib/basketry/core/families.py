@@ -12,12 +12,16 @@ import numpy as np
 
 from basketry.core.jit import kernel, step
 from basketry.core.sets import BATCH_ITEMS, Itemsets, Sets, spans
-from basketry.request import UNLIMITED
+from basketry.request import UNLIMITED, Search
 
 
 class Lengths(NamedTuple):
     least: int = 1
     most: int = UNLIMITED
+
+    @staticmethod
+    def of(search: Search) -> "Lengths":
+        return Lengths(search.min_length, search.max_length)
 
 
 class Families(NamedTuple):
@@ -33,6 +37,9 @@ class Families(NamedTuple):
 
     def take(self, rows: np.ndarray) -> "Families":
         return Families(self.sets.take(rows), self.fixed[rows], self.freq[rows])
+
+    def at_least(self, min_count: int) -> "Families":
+        return self.take(self.freq >= min_count)
 
     def slice(self, start: int, stop: int) -> "Families":
         return Families(self.sets.slice(start, stop), self.fixed[start:stop], self.freq[start:stop])

@@ -9,10 +9,16 @@ import numpy as np
 from basketry.core.families import Families, Lengths
 from basketry.core.pairs import Tally
 from basketry.errors import LimitError
+from basketry.request import Search
 
 Mined = TypeVar("Mined")
 # A trial that gives this many more sets than were asked is given up for a higher threshold.
 _SURPLUS = 1_000_000
+
+
+def counted_lengths(search: Search, with_rules: bool) -> Lengths:
+    """The lengths that count towards K. A single item gives no rule."""
+    return Lengths(max(search.min_length, 1 + with_rules), search.max_length)
 
 
 def top_freqs(found: Iterable[Families], lengths: Lengths, k: int) -> Tally:

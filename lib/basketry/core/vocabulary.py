@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from basketry.core.blocks import encode
+from basketry.core.blocks import Block, encode
 from basketry.core.labels import Cleaning, LabelCounts, places_in
 from basketry.core.sets import NO_ITEM, Itemsets, Sets
 
@@ -37,6 +37,10 @@ class Vocabulary(NamedTuple):
     def ids(self, labels: pa.Array) -> np.ndarray:
         """The id of each label, or NO_ITEM."""
         return places_in(labels, self.labels)
+
+    def baskets_of(self, block: Block) -> Sets:
+        """The block's baskets with these ids, and without the other items."""
+        return block.baskets.recode(self.ids(block.items.labels))
 
     def lists(self, sets: Sets) -> pa.Array:
         return pa.ListArray.from_arrays(sets.offsets.astype(np.int32), self.labels.take(sets.items))

@@ -64,7 +64,7 @@ class Job:
 
     @property
     def lengths(self) -> Lengths:
-        return Lengths(self.search.min_length, self.search.max_length)
+        return Lengths.of(self.search)
 
     @property
     def max_length(self) -> int:
@@ -95,5 +95,4 @@ def shipping_budget(stream: Stream, tuning: Tuning) -> int:
 
 
 def ranked(block: Block, vocabulary: Vocabulary) -> Part:
-    """The block with ids of the vocabulary, and without the other items."""
-    return Part(block.shape.stamp, block.baskets.recode(vocabulary.ids(block.items.labels)))
+    return Part(block.shape.stamp, vocabulary.baskets_of(block))

@@ -103,8 +103,8 @@ def explosion(segments: LabelCounts, min_counts: np.ndarray) -> LimitError:
     smallest = int(segments.counts.argmin())
     return LimitError(
         f"The {len(min_counts):,} segments give too many itemsets, and each gets a row in every segment. "
-        f"The smallest segment, {segments.labels[smallest]}, has {plural(segments.counts[smallest], 'basket')}"
-        f" and a minimum count of {min_counts[smallest]:,}.\n"
+        f"The smallest segment, {segments.labels[smallest]}, has "
+        f"{plural(segments.counts[smallest], 'basket')} and a minimum count of {min_counts[smallest]:,}.\n"
         "  --min-count sets a floor for all segments: try --min-count 10 or more beside --min-support.\n"
         "  --max-length, --max-basket-size and --kind closed also give fewer sets."
     )

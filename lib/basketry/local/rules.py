@@ -1,0 +1,53 @@
+"""Making rules, on threads."""
+
+import threading
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.core.census import Census
+from basketry.core.counter import Trie
+from basketry.core.families import Families, Lengths, listed
+from basketry.core.index import FreqIndex, distinct
+from basketry.core.lookup import FreqOf, run_steps
+from basketry.core.redundancy import drop_redundant
+from basketry.core.rules import RuleMaker, Rules, too_many_rules
+from basketry.core.sets import Itemsets, Sets
+from basketry.local.search import Mined
+from basketry.request import RuleFilter
+
+
+def rules_of(mined: Mined, wanted: RuleFilter) -> pa.Table:
+    lengths, threads, freq_of = Lengths.of(mined.search), mined.packed.threads, _subset_counts(mined)
+    maker = RuleMaker(
+        wanted, mined.vocabulary, Census(lengths).of(mined.families).by_length, mined.packed.cleaning
+    )
+    made, lock = 0, threading.Lock()
+
+    def work(families: Families) -> Iterator[Rules]:
+        nonlocal made
+        for rules in run_steps(maker.steps(), maker.start(families.itemsets(lengths)), freq_of):
+            with lock:
+                if (made := made + rules.size) > mined.limit:
+                    raise too_many_rules(mined.limit)
+            yield rules
+
+    batches = threads.flat_map(work, mined.families)
+    if wanted.drop_redundant:
+        batches = list(drop_redundant(Rules.join(batches)).batches())
+    return pa.Table.from_batches(threads.map(maker.rows, batches), maker.rows(Rules.join([])).schema)
+
+
+def _subset_counts(mined: Mined) -> FreqOf:
+    """A look-up if every subset was mined, and otherwise a count in the baskets."""
+    every_length = Lengths(1, mined.search.max_length)
+    if mined.search.kind == "all" and not Census(every_length, mined.limit).of(mined.families).exceeded:
+        return FreqIndex(Itemsets.join(listed(mined.families, every_length)))
+    baskets = mined.packed.ranked(mined.vocabulary)
+
+    def count(sets: Sets) -> np.ndarray:
+        different, places = distinct(sets)
+        return Trie.of(different, mined.vocabulary.counts).freq_in(baskets)[places]
+
+    return count

@@ -11,6 +11,7 @@ from typing import Any
 from pyspark.sql import SparkSession
 
 from basketry.cli import printing
+from basketry.cli.interrupts import interruptible
 from basketry.io.input import check_input, layout_flags
 from basketry.io.provenance import check_has_counts
 from basketry.io.stored import Stored, check_target, open_result, writing
@@ -137,10 +138,12 @@ def _spark(setting: Setting) -> Iterator[SparkSession]:
             spark = session.start(setting.connection, setting.verbose)
         finally:
             preparing.join()
-    for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger", "py4j"):
+    # Py4J reports a Ctrl-C, with its traceback, straight to the root logger.
+    for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger", "py4j", "root"):
         logging.getLogger(name).disabled = not setting.verbose
     try:
-        yield spark
+        with interruptible():
+            yield spark
     except KeyboardInterrupt:
         with suppress(Exception):
             spark.sparkContext.cancelAllJobs() if session.is_classic(spark) else spark.interruptAll()

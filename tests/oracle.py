@@ -50,7 +50,8 @@ def rules(baskets, itemsets, min_confidence=0, max_consequent=1):
 
 
 def rows_of(table):
-    return table.to_pylist() if hasattr(table, "to_pylist") else [row.asDict() for row in table.collect()]
+    # A Spark Connect DataFrame claims to have every attribute, so ask its class.
+    return table.to_pylist() if hasattr(type(table), "to_pylist") else [r.asDict() for r in table.collect()]
 
 
 def unique(pairs):

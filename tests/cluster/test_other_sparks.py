@@ -40,12 +40,12 @@ def spark_3_5(wheel, tmp_path_factory):
 
 @pytest.fixture
 def connect_url(tmp_path):
-    """A server whose Python lacks Basketry, as a real one's would."""
+    """A server whose Python lacks Basketry. Without Numba too, such small inputs are done sooner."""
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     home, log = Path(pyspark.__file__).parent, tmp_path / "server.log"
-    python = python_with(tmp_path / "server", installed() - {"basketry", "pyspark", "py4j"})
+    python = python_with(tmp_path / "server", installed() - {"basketry", "pyspark", "py4j", "numba"})
     settings = {
         "spark.connect.grpc.binding.address": "127.0.0.1",
         "spark.connect.grpc.binding.port": port,

@@ -19,7 +19,7 @@ import xlsxwriter
 
 import oracle
 from basketry import local
-from basketry.io.stored import open_result
+from basketry.io.stored import open_result, writing
 from cluster.rigs import (
     GROCERIES,
     NO_HOME,
@@ -234,19 +234,22 @@ def test_missing_numpy_and_pyarrow_are_found_at_the_start_and_explained(cluster,
 
 
 def test_ctrl_c_cancels_the_spark_jobs_and_leaves_the_earlier_result(
-    ran, cluster, without_numba, many_baskets, known, tmp_path
+    cluster, without_numba, many_baskets, known, tmp_path
 ):
     def contents():
-        return {file: file.read_bytes() for file in (ran.folder / "son").rglob("*") if file.is_file()}
+        return {file: file.read_bytes() for file in result.rglob("*") if file.is_file()}
 
     def under_way():
         return len(events(tmp_path, "JobStart")) > len(events(tmp_path, "JobEnd"))
 
-    earlier, log = contents(), tmp_path / "log"
+    result, log = tmp_path / "result", tmp_path / "log"
+    with writing(None, result, False, []) as draft:
+        draft.write("itemsets", local.mine(BASKETS, min_count=MIN_COUNT).itemsets)
+    earlier = contents()
     # Without Numba this would take many minutes. Nothing ships Basketry here, so it sends itself.
-    command = [sys.executable, "-m", "basketry", "mine", many_baskets, "--min-count", MANY_MIN_COUNT]
+    command = [sys.executable, "-m", "basketry", "mine", many_baskets / "0.parquet", "--min-count", 50]
     settings = [*event_log(tmp_path), f"spark.store.password={SECRET}"]
-    command += ["-o", ran.folder / "son", "--overwrite", "--master", cluster.url, *confs(settings)]
+    command += ["-o", result, "--overwrite", "--master", cluster.url, *confs(settings)]
     with running(command, log, environment(PYSPARK_PYTHON=without_numba)) as process:
         deadline = time.monotonic() + 240
         while not ("Count items" in log.read_text() and under_way()):
@@ -264,4 +267,4 @@ def test_ctrl_c_cancels_the_spark_jobs_and_leaves_the_earlier_result(
         assert time.monotonic() < deadline
         time.sleep(0.1)
     assert contents() == earlier
-    assert oracle.itemsets_of(open_result(ran.folder / "son").table("itemsets")) == known
+    assert oracle.itemsets_of(open_result(result).table("itemsets")) == known

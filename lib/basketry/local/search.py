@@ -93,7 +93,7 @@ class Packed:
         shares = min(len(order), 16 * self.threads.size)
         roots = iter([order[start::shares] for start in reversed(range(shares))])
 
-        def work(_: int) -> Iterator[Families]:
+        def work(thread: int) -> Iterator[Families]:
             for families in miner.mine(vocabulary.min_counts, search.kind, search.max_length, roots):
                 _, by_length = families.tally(counted.lengths)
                 with lock:

@@ -97,13 +97,17 @@ def itemsets() -> None:
         each.add({"Workload": workload.name, **ratios})
 
 
-def _named_times(workload: Workload, answer: tuple[int, ...], runs: int = 2) -> dict[str, float]:
+def _best_time(work: Callable[[], Any]) -> float:
+    """The better of two runs, or one if it is long."""
+    first = timed(work)[0]
+    return first if first > 4 else min(first, timed(work)[0])
+
+
+def _named_times(workload: Workload, answer: tuple[int, ...]) -> dict[str, float]:
     times = {}
     for name in NAMED:
         try:
-            times[name] = min(
-                timed(functools.partial(mine, workload, algorithm=name))[0] for _ in range(runs)
-            )
+            times[name] = _best_time(functools.partial(mine, workload, algorithm=name))
             agree(answer, fingerprint("items", "freq"), f"{workload.name} with {name}")
         except LimitError:
             times[name] = float("inf")
@@ -115,7 +119,7 @@ def algorithms() -> None:
     for workload in WORKLOADS:
         chosen, answer = mine(workload)["algorithm"], fingerprint("items", "freq")
         times = _named_times(workload, answer)
-        auto = min(timed(functools.partial(mine, workload))[0] for _ in range(2))
+        auto = _best_time(functools.partial(mine, workload))
         table.add(
             {
                 "Workload": workload.name,

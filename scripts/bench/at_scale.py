@@ -76,7 +76,7 @@ def cores() -> None:
     """Each run is pinned to its cores, or the JVM and a Python worker would share out one task's work."""
     program = "from bench import measuring, session, workloads\n"
     program += "session.mine(workloads.quest(1), algorithm='son'); large = workloads.quest(10)\n"
-    program += "print(min(measuring.timed(lambda: session.mine(large))[0] for _ in range(2)))"
+    program += "print(measuring.timed(lambda: session.mine(large))[0])"
     times, available = [], sorted(os.sched_getaffinity(0))
     for count in (1, 2):
         pinned = [

@@ -68,6 +68,9 @@ def in_memory() -> None:
         on_lists, pyfim = _against_pyfim(lists, min_count, "all")
         asked = {"min_support": (min_count - 0.5) / baskets, "column_names": names}
         works = {f.__name__: functools.partial(f, matrix, **asked) for f in (rusket.fpgrowth, rusket.eclat)}
+        if len(names) > 1000:
+            # Its Eclat then takes up to 100 times as long as its FP-growth.
+            del works["eclat"]
         ours = functools.partial(local.mine, matrix, columns=names, min_count=min_count)
         theirs = works["fpgrowth"]()
         agree(_ours(ours()), (len(theirs), round(theirs["support"].sum() * baskets)), workload.name)

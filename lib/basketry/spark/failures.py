@@ -14,7 +14,7 @@ _KINDS = {kind.status: kind for kind in (BasketryError, InputError, LimitError)}
 _OPEN, _CLOSE = "[basketry:{}]", "[/basketry]"
 _MARKED = re.compile(r"\[basketry:(\d)\](.*?)\[/basketry\]", re.DOTALL)
 _BAD_DATA = re.compile(
-    r"\[(CAST_INVALID_INPUT|CAST_OVERFLOW|CANNOT_PARSE_TIMESTAMP|DIVIDE_BY_ZERO|FAILED_READ_FILE|MALFORMED_RECORD).*"
+    r"\[(CAST_INVALID_INPUT|CAST_OVERFLOW|CANNOT_PARSE_TIMESTAMP|DIVIDE_BY_ZERO|FAILED_READ_FILE).*"
 )
 
 

@@ -21,6 +21,7 @@ from basketry.errors import InputError
 from basketry.request import Connection
 
 LOOPBACK = "127.0.0.1"
+_PIP_SPARK = Path(pyspark.__file__).parent
 _parallelism: "weakref.WeakKeyDictionary[SparkSession, int]" = weakref.WeakKeyDictionary()
 
 
@@ -53,7 +54,7 @@ def is_classic(spark: SparkSession) -> bool:
 
 
 def is_local(spark: SparkSession) -> bool:
-    return is_classic(spark) and _is_local_master(spark.sparkContext.master)
+    return is_classic(spark) and _is_local_master(str(spark.sparkContext.master))
 
 
 def parallelism(spark: SparkSession) -> int:
@@ -88,7 +89,7 @@ def _launch(settings: dict[str, str], verbose: bool) -> None:
     if SparkContext._active_spark_context:
         return
     # findspark alone would prefer a system Spark to the one that pip installed.
-    home = os.environ.get("SPARK_HOME") or str(Path(pyspark.__file__).parent)
+    home = os.environ.get("SPARK_HOME") or str(_PIP_SPARK)
     if not Path(home, "bin", "spark-submit").exists():
         raise InputError(f"There is no Spark in {home}. Correct SPARK_HOME, or unset it.")
     findspark.init(home, settings.get("spark.pyspark.python") or os.environ.get("PYSPARK_PYTHON", "python3"))
@@ -125,6 +126,8 @@ def _launch_settings(master: str, verbose: bool) -> dict[str, str]:
     if not _is_local_master(master):
         return settings
     os.environ["PYSPARK_PYTHON"] = sys.executable
+    if Path(os.environ.get("SPARK_HOME") or _PIP_SPARK) == _PIP_SPARK:
+        settings["spark.python.daemon.module"] = "basketry.spark.daemon"
     # The rest of the memory is for the Python workers, which do the mining.
     heap = min(max(psutil.virtual_memory().total // 4, 2**30), 31 * 2**30)
     return settings | {

@@ -1,6 +1,8 @@
 """Map, shuffle and cache for Python values, on the DataFrame API alone."""
 
 import functools
+import gc
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -56,10 +58,13 @@ class Stream(Generic[T]):
     def to_frame(self, schema: StructType | str) -> DataFrame:
         """A DataFrame of the values, which are Arrow batches."""
         read = self.read
+        if read is iter:
+            return self.frame
 
         def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             with marked_errors():
                 yield from read(iter(batches))
+            _freeze_heap(len(sys.modules))
 
         return self.frame.mapInArrow(run, schema)
 
@@ -103,6 +108,15 @@ def shuffle(streams: Sequence[Stream[tuple[int, U]]], tasks: int) -> Stream[U]:
     ]
     rows = functools.reduce(lambda left, right: left.union(right), routed).repartition(tasks, "key")
     return _decoded(rows.sortWithinPartitions("message", "countdown"))
+
+
+@functools.cache
+def _freeze_heap(modules: int) -> None:
+    """Hide what imports have made from the collector, whenever the number of modules is new.
+
+    A worker collects garbage after every task, and walking Numba's objects takes longer than a small task.
+    """
+    gc.freeze()
 
 
 def _decoded(rows: DataFrame) -> Stream[Any]:

@@ -1,7 +1,6 @@
-import pickle
-
 import pyarrow as pa
 import pytest
+from pyspark import cloudpickle
 
 from basketry.io.input import frame_source, read_source
 from basketry.options import split_options
@@ -16,7 +15,7 @@ class Read:
         self.source = source
         with unmarked_errors():
             rows = [row.asDict() for row in source.frame.collect()]
-        decode = pickle.loads(pickle.dumps(source.decode))
+        decode = cloudpickle.loads(cloudpickle.dumps(source.decode))
         decoded = decode(iter([pa.RecordBatch.from_pylist(rows)] if rows else []))
         everything = [row for batch in decoded for row in batch.to_pylist()]
         self.skipped = sum(row.get("skipped", row["items"] is None) for row in everything)

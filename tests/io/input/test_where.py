@@ -2,7 +2,7 @@ import pytest
 
 from basketry.errors import InputError
 from basketry.io.input.delimited import TextTable
-from basketry.io.input.stream import Stream
+from basketry.spark.stream import Stream
 
 SALES = """id;Code;Unit Price;Qty;Back;Date;Paid
 a;007;0.42;10;9;21-07-2015;yes

@@ -9,21 +9,33 @@ from basketry.core.jit import step
 from basketry.core.miner.state import MASK_BITS, Workspace
 from basketry.core.occurrences import list_occurrences
 
+_FETCHED_TOGETHER = 128
+_CELLS_PER_LINE = 16
+
 
 @step
 def gather(cells: np.ndarray, occurrences: np.ndarray, limit: int, gathered: np.ndarray) -> tuple[int, int]:
     """Copy the listed baskets, with only their items below `limit`. Returns the cells and the weight."""
     end = freq = 0
-    for basket in range(len(occurrences)):
-        at = np.uint64(occurrences[basket])
-        gathered[end] = cells[at]
-        freq -= cells[at]
-        end += 1
-        at += np.uint64(1)
-        while cells[at] >= 0:
-            gathered[np.uint64(end)] = cells[at]
-            end += cells[at] < limit
-            at += np.uint64(1)
+    for start in range(0, len(occurrences), _FETCHED_TOGETHER):
+        baskets = occurrences[start : start + _FETCHED_TOGETHER]
+        # This loop has no branch to mispredict, so its cache misses overlap, and the copy then has few.
+        # It also touches the next cache line of each basket, and stores that cell to keep the load alive.
+        for basket in range(len(baskets)):
+            freq -= cells[np.uint64(baskets[basket])]
+            gathered[end] = cells[np.uint64(min(baskets[basket] + _CELLS_PER_LINE, len(cells) - 1))]
+        for basket in range(len(baskets)):
+            at = np.uint64(baskets[basket])
+            gathered[end] = cells[at]
+            end += 1
+            cell = cells[at + np.uint64(1)]
+            while cell >= 0:
+                # Loading ahead of the store, whose address is late, keeps the load from waiting for it.
+                at += np.uint64(1)
+                following = cells[at + np.uint64(1)]
+                gathered[np.uint64(end)] = cell
+                end += cell < limit
+                cell = following
     gathered[end] = -1
     return end, freq
 

@@ -63,14 +63,12 @@ def row_source(table: Table, layout: str, reading: Reading, naming: Naming, keys
     read = basket if keys or layout != "list" else []
     named = [f"key_{at}" if keys else "" for at in range(len(read))] + ["segment"] * len(segment)
     shape = _Shape(items.extract, tuple(named), layout == "one-hot" and table.from_text, keys and not basket)
-    stream = filtered(table, items.columns + read + segment, reading.where, every=layout != "list").then(
-        shape
-    )
+    stream = filtered(table, items.columns + read + segment, reading.where, every=layout != "list").map(shape)
     key_fields = tuple(table.fields[at] for at in basket) or (StructField("cart", ArrayType(items.type)),)
     return Source(
         stream.frame,
         items.type,
-        stream.decode,
+        stream.read,
         from_text=items.from_text,
         segment_field=table.fields[segment[0]] if segment else None,
         key_fields=key_fields if keys else (),

@@ -36,7 +36,7 @@ def item_values(
 
 def _commonest(table: Table, reading: Reading, column: str) -> DataFrame:
     columns = [table.find(str(reading.item)), require_flat(table, column, column)]
-    rows = filtered(table, columns, reading.where).as_frame(table.schema(columns))
+    rows = filtered(table, columns, reading.where).to_frame(table.schema(columns))
     pairs = rows.where(has_value(table, columns[0], "c0")).select(
         F.col("c0").alias("item"), _as_text("c1", table.type_of(columns[1])).alias("value")
     )

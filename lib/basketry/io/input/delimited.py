@@ -15,9 +15,10 @@ from basketry.io.input.columns import folded, has_column, listed, position
 from basketry.io.input.dialect import TITLE_ROWS, Header, declaration, find_header
 from basketry.io.input.parts import Head, Part
 from basketry.io.input.records import is_blank
-from basketry.io.input.stream import Batches, Stream
 from basketry.io.input.table import SAMPLE_ROWS, Table
 from basketry.io.input.text import Text
+from basketry.spark.source import Batches
+from basketry.spark.stream import Stream
 
 _FOLDER_VALUE = re.compile(r"(?<=/)([^/=]+)=([^/]*)(?=/)")
 

@@ -10,10 +10,9 @@ from pyspark.sql.types import StringType, StructField
 from basketry.io.input import dialect
 from basketry.io.input.parts import Head, Part
 from basketry.io.input.records import ROWS, is_blank, without
-from basketry.io.input.stream import Batches
 from basketry.io.input.text import Text
 from basketry.io.input.values import numbered
-from basketry.spark.source import Source
+from basketry.spark.source import Batches, Source
 
 _SPMF = re.compile(r"(?:[#%].*\n|\s*\n)*@(?:CONVERTED_FROM|ITEM=)")
 _SPMF_PREAMBLE = re.compile(r"(?:[@#%].*(?:\n|$)|[ \t]*\n)*")
@@ -28,7 +27,7 @@ def lines_source(text: Text, separator: str | None, keys: bool) -> Source:
     return Source(
         stream.frame,
         StringType(),
-        stream.decode,
+        stream.read,
         from_text=True,
         key_fields=(StructField("cart", StringType()),) if keys else (),
         description={"layout": "lines", "separator": reader.separator},

@@ -27,14 +27,14 @@ def long_source(table: Table, reading: Reading, naming: Naming, keys: bool) -> S
     stream, schema = filtered(table, columns, reading.where), table.schema(columns)
 
     has_key = reduce(and_, (has_value(table, *each) for each in zip(basket, key_names, strict=True)))
-    if stream.decode is iter:
+    if stream.read is iter:
         rows = stream.frame.toDF("item", *group)
         items = F.collect_list(F.when(has_key & has_value(table, item, "item"), F.col("item")))
         count = F.count("*")
     else:
         # The rows are still in Python. Gathered there, far fewer of them cross to the JVM and the shuffle.
         gathered = StructType(schema.fields[1:]).add("items", ArrayType(StringType())).add("rows", LongType())
-        rows = stream.then(_gathered).as_frame(gathered).toDF(*group, "items", "rows")
+        rows = stream.map(_gathered).to_frame(gathered).toDF(*group, "items", "rows")
         items = F.flatten(F.collect_list(F.when(has_key, F.col("items"))))
         count = F.sum("rows")
     grouped = (

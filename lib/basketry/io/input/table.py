@@ -11,7 +11,7 @@ from pyspark.sql.types import ArrayType, DataType, MapType, StructField, StructT
 from basketry.errors import InputError
 from basketry.io.input.columns import position, tidy
 from basketry.io.input.spark_errors import explained
-from basketry.io.input.stream import Stream
+from basketry.spark.stream import Stream
 
 SAMPLE_ROWS = 1000
 
@@ -40,7 +40,7 @@ class Table(ABC):
         return StructType([StructField(f"c{at}", self.type_of(column)) for at, column in enumerate(columns)])
 
     def rows(self, columns: Sequence[int]) -> DataFrame:
-        return self.read(columns).as_frame(self.schema(columns))
+        return self.read(columns).to_frame(self.schema(columns))
 
     @abstractmethod
     def read(self, columns: Sequence[int], every: bool = False) -> Stream:

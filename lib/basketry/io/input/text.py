@@ -24,11 +24,12 @@ from basketry.io.input.files import WORKBOOK, Files
 from basketry.io.input.parts import BLOCK_BYTES, HEAD_LINES, Head, Part, decoded, splits_at_newlines
 from basketry.io.input.pieces import Piece, blocks, deal, open_piece, weight
 from basketry.io.input.spark_errors import explained
-from basketry.io.input.stream import Batches, Stream
 from basketry.io.input.typed import spark_paths
 from basketry.io.input.workbook import sheet_parts
 from basketry.io.redact import redact
 from basketry.spark import session
+from basketry.spark.source import Batches
+from basketry.spark.stream import Stream
 
 Parser = Callable[[Part], Batches]
 # Less than the first is not worth another Python worker.
@@ -127,7 +128,7 @@ class Text:
         starts = self._spark_bytes(whole).where("start = 0 AND split" if split_only else "start = 0")
         parse = partial(_head_batch, 2 * TITLE_ROWS if split_only else HEAD_LINES)
         with explained(f"{self.files.name} cannot be read"):
-            heads = Stream(starts, partial(_read_bytes, self.opener, {}, whole, parse)).as_frame(_HEADS)
+            heads = Stream(starts, partial(_read_bytes, self.opener, {}, whole, parse)).to_frame(_HEADS)
             rows = heads.collect() if split_only else heads.where(F.col("text").rlike(r"\S")).take(1)
         return [Head(*row) for row in rows]
 

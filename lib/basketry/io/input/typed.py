@@ -17,9 +17,9 @@ from basketry.io.input.columns import folded, has_column
 from basketry.io.input.files import Files, is_uri, matches
 from basketry.io.input.pieces import Piece, open_piece
 from basketry.io.input.spark_errors import explained
-from basketry.io.input.stream import Stream
 from basketry.io.input.table import FrameTable
 from basketry.spark.failures import refuse
+from basketry.spark.stream import Stream
 
 # Columnar files are about this much smaller than their rows in a shuffle.
 _EXPANSION = 4

@@ -14,10 +14,10 @@ from pyspark.sql.types import StringType
 from basketry.errors import InputError
 from basketry.io.input.columns import has_column, listed
 from basketry.io.input.spark_errors import explained
-from basketry.io.input.stream import Stream
 from basketry.io.input.table import Table
 from basketry.io.input.values import FALSE, MISSING, TRUE, kind_of
 from basketry.spark.failures import refuse
+from basketry.spark.stream import Stream
 
 _TOKEN = re.compile(
     r"""[rR]?'(?:[^'\\]|\\.)*'|[rR]?"(?:[^"\\]|\\.)*"|`(?:[^`]|``)*`"""
@@ -45,7 +45,7 @@ def filtered(table: Table, columns: Sequence[int], where: str | None, every: boo
     words = [token[0] for token in tokens]
     mentions = {at: table.find(name) for at in range(len(words)) if (name := _column_at(words, at, table))}
     read = [*columns, *mentions.values()]
-    rows = table.read(read, every).as_frame(table.schema(read))
+    rows = table.read(read, every).to_frame(table.schema(read))
     condition, typed, faults = where, [], []
     for index, (at, column) in reversed(list(enumerate(mentions.items(), len(columns)))):
         is_text = isinstance(table.type_of(column), StringType)

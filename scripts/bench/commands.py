@@ -74,7 +74,7 @@ def _dense() -> Any:
 def memory() -> None:
     table, small_heap = Table("Memory, with a 2 GiB heap"), ("--conf", "spark.driver.memory=2g")
     ids = Workload("20M distinct items", "strings", "1%", _own_ids, strings=True)
-    dense = Workload("Random dense", "36 items", "6.7%", _dense)
+    dense = Workload("Random dense", "36 items", "5.9%", _dense)
     runs = {
         each.title: (0, each.parquet(), "--min-support", each.support, *small_heap)
         for each in (quest(2), quest(20), ids, dense)

@@ -12,6 +12,6 @@ if __name__ == "__main__":
     import pandas  # noqa: F401
     from pyspark import daemon
 
-    import basketry.algorithms.planner  # noqa: F401
+    import basketry.spark.tables  # noqa: F401
 
     daemon.manager()

@@ -7,6 +7,7 @@ counting, which would otherwise dominate both the small steps and the time to co
 import functools
 import hashlib
 import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -33,7 +34,9 @@ def cache_folder() -> Path | None:
     sources = sorted(Path(__file__).parent.rglob("*.py"))
     if not sources:
         return None
-    version = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
+    # Numba also compiles anew for another place, Python or Numba, so a folder once warm stays warm.
+    installation = f"{sources[0]} {sys.version} {COMPILED and numba.__version__}".encode()
+    version = hashlib.sha256(b"".join([installation, *map(Path.read_bytes, sources)])).hexdigest()[:16]
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     # An executor may have no home, but its scratch folder is private to the application.
     scratch = os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0]

@@ -17,8 +17,6 @@ from pyspark.ml.util import (
 )
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import to_arrow_type
-from pyspark.sql.types import ArrayType
 
 from basketry.api.loading import load
 from basketry.api.mining import mine
@@ -28,6 +26,7 @@ from basketry.core.recommender import Recommender
 from basketry.errors import InputError
 from basketry.request import Ranking
 from basketry.spark.recommending import collect_rules
+from basketry.spark.rows import Rows, spark_schema
 
 
 class _FPGrowthParams(HasPredictionCol):
@@ -91,23 +90,20 @@ class FPGrowthModel(Model, _FPGrowthParams, MLWritable, MLReadable["FPGrowthMode
 
     @property
     def associationRules(self) -> DataFrame:
-        return self._rules().select("antecedent", "consequent", "confidence", "lift", "support")
+        return self._rules().frame().select("antecedent", "consequent", "confidence", "lift", "support")
 
-    def _rules(self) -> DataFrame:
+    def _rules(self) -> Rows:
         if (confidence := self.getMinConfidence()) not in self._with_rules:
             self._with_rules = {confidence: self.result.with_rules(min_confidence=confidence)}
-        return self._with_rules[confidence].rules()
+        return self._with_rules[confidence].rule_rows()
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         if self.getPredictionCol() in dataset.columns:
             raise InputError(f"Column {self.getPredictionCol()} already exists.")
         rules = self._rules()
-        recommender, list_type = (
-            Recommender(collect_rules(rules), Ranking(), Cleaning()),
-            rules.schema["consequent"].dataType,
-        )
-        assert isinstance(list_type, ArrayType)
-        arrow_type = to_arrow_type(list_type)
+        recommender = Recommender(collect_rules(rules.batches, rules.schema), Ranking(), Cleaning())
+        arrow_type = rules.schema.field("consequent").type
+        list_type = spark_schema(rules.schema)["consequent"].dataType
 
         def predict(carts: pa.Array) -> pa.Array:
             return recommender.predictions(pa.chunked_array([carts]))

@@ -134,6 +134,11 @@ class Tuning(Options):
     max_results: int = option(50_000_000, whole(), "N", "Stop past this many rows. Default 50 million.")
     min_results: int = option(0, whole(0), "N", "Stop, keeping the earlier result, on fewer rows.")
 
+    @property
+    def driver_memory(self) -> int:
+        """What a local driver may hold to spare Spark jobs. A named algorithm always uses the executors."""
+        return self.task_memory // 4 if self.algorithm == "auto" else 0
+
     def check(self) -> None:
         if self.no_verify and self.algorithm != "sample":
             raise InputError("--no-verify goes only with --algorithm sample.")

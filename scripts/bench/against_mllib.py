@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 
 from basketry import LimitError, ml
 from bench.measuring import MIB, Table, in_turn, median_time, peak_memory, timed
-from bench.session import CORES, agree, fingerprint, mine, spark, write
+from bench.session import CORES, agree, mine, saved_fingerprint, spark, write, written_fingerprint
 from bench.workloads import RETAIL, T10, WORKLOADS, Quest, Workload
 
 TIMEOUT = float(os.environ.get("BENCHMARK_TIMEOUT", 300))
@@ -69,13 +69,15 @@ def itemsets() -> None:
     partitions, table, named = best_partitions(), Table("Against MLlib"), {}
     for workload in WORKLOADS:
         manifest, our_heap, our_python = with_memory(functools.partial(mine, workload))
-        ours, answer = median_time(functools.partial(mine, workload)), fingerprint("items", "freq")
+        ours, answer = median_time(functools.partial(mine, workload)), saved_fingerprint()
+        by_spark = median_time(functools.partial(mine, workload, by_spark=True))
+        on_executors = median_time(functools.partial(mine, workload, algorithm="projection"))
         if workload in T10 + RETAIL:
             named[workload] = _named_times(workload, answer)
         run = functools.partial(mllib, workload, manifest["baskets"], partitions)
         theirs, their_heap, _ = with_memory(functools.partial(until_timeout, run))
         if theirs:
-            agree(answer, fingerprint("items", "freq"), workload.name)
+            agree(answer, written_fingerprint("items", "freq"), workload.name)
         if workload in named:
             named[workload] = {
                 name: (theirs or TIMEOUT) / seconds for name, seconds in named[workload].items()
@@ -87,11 +89,14 @@ def itemsets() -> None:
                 "MLlib, s": theirs or TIMEOUT,
                 "Basketry, s": ours,
                 "Times faster": (theirs or TIMEOUT) / ours,
+                "With Spark's writer": (theirs or TIMEOUT) / by_spark,
+                "On executors": (theirs or TIMEOUT) / on_executors,
                 "MLlib heap, MiB": their_heap,
                 "Basketry heap + Python, MiB": f"{our_heap:,} + {our_python:,}",
             }
         )
-    table.summarise("Times faster")
+    for column in ("Times faster", "With Spark's writer", "On executors"):
+        table.summarise(column)
     each = Table("Each algorithm, times faster than MLlib")
     for workload, ratios in named.items():
         each.add({"Workload": workload.name, **ratios})
@@ -108,7 +113,7 @@ def _named_times(workload: Workload, answer: tuple[int, ...]) -> dict[str, float
     for name in NAMED:
         try:
             times[name] = _best_time(functools.partial(mine, workload, algorithm=name))
-            agree(answer, fingerprint("items", "freq"), f"{workload.name} with {name}")
+            agree(answer, saved_fingerprint(), f"{workload.name} with {name}")
         except LimitError:
             times[name] = float("inf")
     return times
@@ -117,7 +122,7 @@ def _named_times(workload: Workload, answer: tuple[int, ...]) -> dict[str, float
 def algorithms() -> None:
     table = Table("Seconds for each algorithm")
     for workload in WORKLOADS:
-        chosen, answer = mine(workload)["algorithm"], fingerprint("items", "freq")
+        chosen, answer = mine(workload)["algorithm"], saved_fingerprint()
         times = _named_times(workload, answer)
         auto = _best_time(functools.partial(mine, workload))
         table.add(
@@ -152,7 +157,7 @@ def rules() -> None:
 
         # Changing the confidence makes each side compute its rules anew.
         times.append([make(0.5001), make(0.5)][-1])
-        answers.append(fingerprint("antecedent", "consequent"))
+        answers.append(written_fingerprint("antecedent", "consequent"))
     agree(*answers, "rules")
     table.add(
         {
@@ -166,7 +171,7 @@ def rules() -> None:
     few, answers = baskets.limit(2000).repartition(CORES).cache(), []
     for model in (ours, theirs):
         write(model.transform(few))
-        answers.append(fingerprint("items", "prediction"))
+        answers.append(written_fingerprint("items", "prediction"))
     agree(*answers, "predictions")
     slow = timed(lambda: write(theirs.transform(few)))[0] / 2000 * 1e6
     quick = median_time(lambda: write(ours.transform(baskets))) / count * 1e6

@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 
 import basketry
 from bench.measuring import Table, in_turn
-from bench.session import mine, spark, write
+from bench.session import SAVED, mine, spark
 from bench.workloads import PUBLIC, quest
 
 
@@ -26,7 +26,7 @@ def _compare(table: Table, work: str, against: str, times: dict[str, float]) -> 
 
 def _mined(data: object, **options: object) -> int:
     result = basketry.mine(data, spark=spark(), **options)
-    write(result.itemsets)
+    result.save(SAVED, overwrite=True)
     result.unpersist()
     return result.manifest["itemsets"]
 

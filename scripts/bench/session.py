@@ -1,7 +1,6 @@
 """The one warm SparkSession that both sides share, tuned as MLlib likes it."""
 
 import functools
-import os
 from typing import Any
 
 import psutil
@@ -9,12 +8,13 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 import basketry
+from basketry.core.threads import usable_cores
 from basketry.request import Connection
 from basketry.spark import session
 from bench.workloads import FOLDER, Workload
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-OUTPUT = str(FOLDER / "output")
+CORES = usable_cores()
+WRITTEN, SAVED = str(FOLDER / "written"), str(FOLDER / "saved")
 
 
 @functools.cache
@@ -26,23 +26,30 @@ def spark() -> SparkSession:
 
 
 def write(frame: DataFrame) -> None:
-    frame.write.mode("overwrite").parquet(OUTPUT)
+    frame.write.mode("overwrite").parquet(WRITTEN)
 
 
-def mine(workload: Workload, **options: Any) -> dict[str, Any]:
-    """From the source to written Parquet. Returns the manifest."""
+def mine(workload: Workload, by_spark: bool = False, **options: Any) -> dict[str, Any]:
+    """From the source to Parquet, which Basketry saves or Spark writes. Returns the manifest."""
     layout = {"basket": "order", "item": "sku"} if workload.long else {}
     result = basketry.mine(
         spark().read.parquet(workload.parquet()), min_support=workload.support, **layout, **options
     )
-    write(result.itemsets)
+    write(result.itemsets) if by_spark else result.save(SAVED, overwrite=True)
     result.unpersist()
     return result.manifest
 
 
-def fingerprint(*columns: str) -> tuple[int, ...]:
-    """Of what was written last, whatever the order of the rows and of the items."""
-    frame = spark().read.parquet(OUTPUT)
+def saved_fingerprint() -> tuple[int, ...]:
+    return _fingerprint(basketry.load(spark(), SAVED).itemsets, "items", "freq")
+
+
+def written_fingerprint(*columns: str) -> tuple[int, ...]:
+    return _fingerprint(spark().read.parquet(WRITTEN), *columns)
+
+
+def _fingerprint(frame: DataFrame, *columns: str) -> tuple[int, ...]:
+    """The same whatever the order of the rows and of the items."""
     cells = [F.array_sort(name) if dict(frame.dtypes)[name].startswith("array") else name for name in columns]
     return tuple(frame.agg(F.count("*"), F.sum(F.hash(*cells).cast("long"))).collect()[0])
 

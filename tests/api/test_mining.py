@@ -84,12 +84,13 @@ def test_a_source_that_changes_between_passes_is_an_error(spark, tmp_path, monke
         basketry.mine(path, spark=spark, min_count=2, algorithm=algorithm)
 
 
-def test_the_session_keeps_its_settings_and_only_the_result_stays_cached(spark, frame):
+@pytest.mark.parametrize(("algorithm", "tables"), [("auto", 0), ("projection", 1)])
+def test_the_session_keeps_its_settings_and_only_the_result_stays_cached(spark, frame, algorithm, tables):
     spark.catalog.clearCache()
     settings, cached = spark.sql("SET").collect(), lambda: len(spark.sparkContext._jsc.getPersistentRDDs())
     before = cached()
-    result = basketry.mine(frame(BASKETS), top_k=30)
-    assert cached() == before + 1
+    result = basketry.mine(frame(BASKETS), top_k=30, algorithm=algorithm)
+    assert cached() == before + tables
     result.unpersist()
     with pytest.raises(LimitError):
         basketry.mine(frame(BASKETS), min_count=1, max_results=10)

@@ -13,6 +13,8 @@ from pyarrow import fs
 
 from basketry.errors import InputError, LimitError
 from basketry.io.stored import check_target, open_result, writing
+from basketry.request import Tuning
+from basketry.spark.rows import Rows
 from basketry.spark.session import is_classic
 from report.made_results import store
 
@@ -28,12 +30,12 @@ def result(tmp_path):
 def rewrite_from_itself(spark, path):
     frame = spark.range(4, numPartitions=2).selectExpr("array(string(id)) as items", "id as freq")
     with writing(spark, path, overwrite=False) as draft:
-        assert draft.write("itemsets", frame) == 4
-        assert draft.write("rules", frame.limit(0)) == 0
+        draft.write("itemsets", Rows.of(frame, 4, Tuning()))
+        draft.write("rules", Rows.of(frame.limit(0), 0, Tuning()))
     earlier = open_result(path, spark)
     assert earlier.frame(spark, "rules").columns == earlier.schema("rules").names == ["items", "freq"]
     with writing(spark, path, overwrite=True) as draft:
-        draft.write("itemsets", earlier.frame(spark, "itemsets").where("freq > 1"))
+        draft.write("itemsets", Rows.of(earlier.frame(spark, "itemsets").where("freq > 1"), 2, Tuning()))
     later = open_result(path, spark)
     assert sorted(later.table("itemsets")["freq"].to_pylist()) == [2, 3]
     assert later.frame(spark, "itemsets").count() == later.rows("itemsets") == 2

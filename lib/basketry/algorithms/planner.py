@@ -72,7 +72,7 @@ def _run(job: Job, algorithm: str) -> Found:
         return _generators(job) if job.search.kind == "generators" else projection(job)
     frequent = WITH_CANDIDATES[algorithm](job) if job.vocabulary.size else Itemsets.join([])
     frequent = of_kind(frequent, job.search.kind, job.vocabulary.baskets)
-    return Found.ship(job.parts.spark, frequent, job.lengths, job.tuning.max_results, job.cores)
+    return Found.ship(job.parts.spark, frequent, job.lengths, job.tuning)
 
 
 def _generators(job: Job) -> Found:

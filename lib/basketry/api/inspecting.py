@@ -20,27 +20,8 @@ from basketry.journal import Journal
 from basketry.request import Naming, Reading, Request, RuleFilter, Search, Tuning
 from basketry.spark.failures import unmarked_errors
 from basketry.spark.packing import Totals
-from basketry.spark.stream import Stream
 
-_PERCENTS = (
-    "95",
-    "90",
-    "80",
-    "70",
-    "50",
-    "30",
-    "20",
-    "10",
-    "5",
-    "2",
-    "1",
-    "0.5",
-    "0.2",
-    "0.1",
-    "0.05",
-    "0.02",
-    "0.01",
-)
+_PERCENTS = (95, 90, 80, 70, 50, 30, 20, 10, 5, 2, 1, "0.5", "0.2", "0.1", "0.05", "0.02", "0.01")
 _SHOWN = 5
 # About as many itemsets as a first look can use.
 _COMFORTABLE = 20_000
@@ -90,12 +71,12 @@ def inspect(
                 rungs, exact = forecast(job_of(packed, totals, counts[-1], request, journal), counts)
         finally:
             packed.kept.release()
-        first, longest = _examples(replace(origin, keys=bool(reading.basket)))
+        first, longest = _examples(replace(origin, keys=bool(reading.basket)), tuning)
     ladder = {supports[rung.min_count]: rung for rung in rungs}
     return Inspection(origin.source.description, packed.shape, totals, first, longest, ladder, exact)
 
 
-def _examples(origin: Origin) -> tuple[list[Basket], list[Basket]]:
+def _examples(origin: Origin, tuning: Tuning) -> tuple[list[Basket], list[Basket]]:
     """The first baskets and the longest, with their keys."""
     source, cleaning, most = origin.source, origin.cleaning, origin.reading.max_basket_size
     keys = [f"key_{at}" for at in range(len(source.key_fields))]
@@ -108,7 +89,7 @@ def _examples(origin: Origin) -> tuple[list[Basket], list[Basket]]:
             first, longest = (first + opening)[:_SHOWN], _longest(longest + long_ones)
         yield first, longest
 
-    picked = Stream(source.frame, source.decode).pipe(pick).collect()
+    picked = source.batches.on_driver(tuning.driver_memory).pipe(pick).collect()
     return [b for first, _ in picked for b in first][:_SHOWN], _longest(
         [b for _, longest in picked for b in longest]
     )

@@ -8,9 +8,8 @@ from typing import Any, NoReturn
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
-from pyspark.sql.pandas.types import to_arrow_type
 
 from basketry.api.origin import Origin
 from basketry.api.result import Result
@@ -28,7 +27,6 @@ from basketry.request import Naming, Reading, Tuning
 from basketry.spark import executors
 from basketry.spark.found import Found
 from basketry.spark.rows import Rows
-from basketry.spark.stream import Stream
 from basketry.spark.tables import PlainTables, SegmentTables, Tables
 
 
@@ -36,8 +34,9 @@ def load(spark: SparkSession, path: str | os.PathLike[str], *, catalog: Any = ()
     """Open a stored result. `catalog`, `task_memory` and `max_results` serve rules that are made from it."""
     stored, (tuning,) = open_result(path, spark), split_options(limits, Tuning)
     executors.prepare(spark)
-    itemsets, request = stored.frame(spark, "itemsets"), stored.manifest["request"]
-    rows = {name: _rows(stored, spark, name) for name in ("itemsets", "rules") if stored.has(name)}
+    tables = ["itemsets", "rules"] if stored.has("rules") else ["itemsets"]
+    rows = {name: Rows.of(stored.frame(spark, name), stored.rows(name), tuning) for name in tables}
+    itemsets, request = rows["itemsets"].frame(), stored.manifest["request"]
     labels = stored.table("labels") if stored.has("labels") else None
     # The items stand in for the input, so that a catalog can be joined to them.
     item = request.get("level") or request.get("item")
@@ -54,36 +53,31 @@ def load(spark: SparkSession, path: str | os.PathLike[str], *, catalog: Any = ()
         rows,
         labels,
         origin,
-        functools.cache(lambda: _tables(stored, itemsets, tuning)),
+        functools.cache(lambda: _tables(stored, rows["itemsets"], tuning)),
     )
 
 
-def _rows(stored: Stored, spark: SparkSession, table: str) -> Rows:
-    frame = stored.frame(spark, table)
-    schema = pa.schema([(field.name, to_arrow_type(field.dataType)) for field in frame.schema])
-    return Rows(Stream(frame), schema, stored.rows(table))
-
-
-def _tables(stored: Stored, itemsets: DataFrame, tuning: Tuning) -> Tables:
+def _tables(stored: Stored, itemsets: Rows, tuning: Tuning) -> Tables:
     manifest = stored.manifest
     check_has_counts(manifest)
     if manifest["by"]:
         segmented = _segmented(stored.table("itemsets"), manifest)
-        return SegmentTables(itemsets.sparkSession, segmented, cleaning_of(manifest), tuning, _cannot_count)
-    singles = Stream[pa.RecordBatch](itemsets.where(F.size("items") == 1))
-    none = LabelCounts(
-        pa.array([], stored.schema("itemsets").field("items").type.value_type), np.empty(0, np.int64)
-    )
-    items = singles.map(
-        lambda batch: LabelCounts(batch["items"].flatten(), batch["freq"].to_numpy())
-    ).collect()
-    vocabulary = Vocabulary.of(LabelCounts.sum(items or [none]), 1, manifest["baskets"])
+        return SegmentTables(itemsets.batches.spark, segmented, cleaning_of(manifest), tuning, _cannot_count)
+
+    def singles(batch: pa.RecordBatch) -> LabelCounts:
+        batch = batch.filter(pc.equal(batch["items"].value_lengths(), 1))
+        return LabelCounts(batch["items"].flatten(), batch["freq"].to_numpy())
+
+    items = itemsets.batches.map(singles).collect() or [
+        singles(pa.RecordBatch.from_pylist([], itemsets.schema))
+    ]
+    vocabulary = Vocabulary.of(LabelCounts.sum(items), 1, manifest["baskets"])
 
     def families(batch: pa.RecordBatch) -> Families:
         sets = vocabulary.sets(pa.chunked_array([batch["items"]]), Cleaning())
         return Families.of(Itemsets(sets, np.array(batch["freq"])))
 
-    found = Found.count(Stream[pa.RecordBatch](itemsets).map(families), Lengths(), math.inf)
+    found = Found.count(itemsets.batches.map(families), Lengths(), math.inf)
     return PlainTables(vocabulary, found, cleaning_of(manifest), tuning)
 
 

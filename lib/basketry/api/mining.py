@@ -11,7 +11,7 @@ from basketry.algorithms import planner
 from basketry.algorithms.forecast import forecast
 from basketry.api.origin import Origin
 from basketry.api.result import Result
-from basketry.core import census
+from basketry.core import census, measures
 from basketry.core.families import Lengths
 from basketry.core.pairs import Tally
 from basketry.core.top_k import best_of, counted_lengths, search_top_k, top_freqs
@@ -28,27 +28,7 @@ from basketry.spark.tables import PlainTables, SegmentTables, Tables
 
 # Below this count, rules are mostly chance.
 LOW_COUNT = 10
-_RESERVED = {
-    "items",
-    "antecedent",
-    "consequent",
-    "freq",
-    "support",
-    "frequent",
-    "confidence",
-    "lift",
-    "interest",
-}
-_RESERVED |= {
-    "antecedent_freq",
-    "consequent_freq",
-    "leverage",
-    "conviction",
-    "certainty",
-    "jaccard",
-    "kulczynski",
-}
-_RESERVED |= {"zhangs_metric", "p_value"}
+_RESERVED = {"items", "antecedent", "consequent", "frequent", "p_value", *measures.COLUMNS}
 
 
 def mine(data: Any, *, spark: SparkSession | None = None, **options: Any) -> Result:
@@ -82,9 +62,7 @@ def run(data: Any, spark: SparkSession | None, request: Request) -> Result:
 def pack_origin(origin: Origin, request: Request, journal: Journal) -> Packed:
     executors.prepare(origin.spark)
     with journal.timed("Read and pack"):
-        return pack(
-            origin.source, origin.cleaning, request.reading.max_basket_size, request.tuning.task_memory
-        )
+        return pack(origin.source, origin.cleaning, request.reading.max_basket_size, request.tuning)
 
 
 def job_of(packed: Packed, totals: Totals, min_count: int, request: Request, journal: Journal) -> Job:

@@ -18,8 +18,8 @@ from basketry.io.input.columns import has_column
 from basketry.io.input.origin import is_frame, open_input
 from basketry.io.input.table import Table
 from basketry.request import Naming, Reading
+from basketry.spark.partitions import Partitions
 from basketry.spark.source import Source
-from basketry.spark.stream import Stream
 
 MOST_CATALOG_ITEMS = 5_000_000
 
@@ -68,7 +68,7 @@ class Origin:
         if not self.naming.level:
             return cleaning
         values = self._values(self.naming.level).limit(MOST_CATALOG_ITEMS + 1)
-        batches = Stream[pa.RecordBatch](values).collect()
+        batches = Partitions[pa.RecordBatch](values).collect()
         if not batches:
             raise InputError(f"No item has a value in the column {self.naming.level} (--level).")
         if sum(map(len, batches)) > MOST_CATALOG_ITEMS:
@@ -93,7 +93,7 @@ class Origin:
 
         places, found = zip(
             (np.empty(0, int), pa.array([], pa.string())),
-            *Stream[Any](values).map(matched).collect(),
+            *Partitions[Any](values).map(matched).collect(),
             strict=True,
         )
         pairs = pa.table({"place": np.concatenate(places), "value": pa.concat_arrays(found)})

@@ -8,14 +8,16 @@ from pyspark.sql import DataFrame
 
 from basketry.api.origin import Origin
 from basketry.api.result import Result
+from basketry.core.recommender import RULE_COLUMNS
 from basketry.errors import InputError
 from basketry.io.labels import with_labels
 from basketry.options import split_options
-from basketry.request import Naming, Ranking, Reading
+from basketry.request import Naming, Ranking, Reading, Tuning
 from basketry.spark import executors
 from basketry.spark.failures import unmarked_errors
 from basketry.spark.recommending import collect_rules, suggest
 from basketry.spark.rows import Rows
+from basketry.spark.scan import arrow_schema, batches_of
 
 
 class Suggestions(NamedTuple):
@@ -39,17 +41,24 @@ def suggestions(rules: DataFrame | Result, carts: Any, options: dict[str, Any]) 
         request, labels = rules.manifest["request"], rules.label_table
         inherited = ("fold_case", "level", *["catalog"] * ("level" in request))
         options = {name: request[name] for name in inherited if name in request} | options
-        rules = rules.rules()
+        made = rules.rule_rows()
+        batches, schema = made.batches, made.schema
+    else:
+        # Columns that the user added may be of types that Arrow lacks.
+        used = {*RULE_COLUMNS, *(rules.columns[-2:] if "frequent" in rules.columns else ()), "frequent"}
+        rules = rules.drop(*(name for name in rules.columns if name not in used))
+        batches, schema = batches_of(rules).on_driver(Tuning().driver_memory), arrow_schema(rules.schema)
     ranking, reading, naming = split_options(options, Ranking, Reading, Naming)
-    by = rules.columns[-2] if rules.columns[-1] == "frequent" else None
+    by = schema.names[-2] if schema.names[-1:] == ["frequent"] else None
     if naming.by and not by:
         raise InputError(
             f"These rules were mined without --by, so --by {naming.by} has no rules to choose from."
         )
-    origin = Origin.of(carts, rules.sparkSession, reading, replace(naming, by=naming.by or by), keys=True)
+    origin = Origin.of(carts, batches.spark, reading, replace(naming, by=naming.by or by), keys=True)
     executors.prepare(origin.spark)
     with unmarked_errors():
-        rows, seen, unserved = suggest(collect_rules(rules, by), origin.source, ranking, origin.cleaning, by)
+        table = collect_rules(batches, schema, by)
+        rows, seen, unserved = suggest(table, origin.source, ranking, origin.cleaning, by)
     if labels is not None:
         schema = with_labels(pa.RecordBatch.from_pylist([], rows.schema), labels).schema
         rows = Rows(rows.batches.map(lambda batch: with_labels(batch, labels)), schema, rows.size)

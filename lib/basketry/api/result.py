@@ -18,8 +18,8 @@ from basketry.options import split_options
 from basketry.request import RULE_OPTIONS, Request, RuleFilter, plain_values
 from basketry.spark.failures import unmarked_errors
 from basketry.spark.rows import Rows, spark_schema
-from basketry.spark.stream import Stream
 from basketry.spark.tables import Tables
+from basketry.spark.tasks import Tasks
 
 
 @dataclass(frozen=True)
@@ -72,22 +72,17 @@ class Result:
         """`item` and `label`, if a label column was named."""
         if (table := self.label_table) is None:
             return None
-        return (
-            Stream.of_range(self.spark, 1)
-            .flat_map(lambda _: table.to_batches())
-            .to_frame(spark_schema(table.schema))
-        )
+        return Tasks.over(self.spark, [table.to_batches()]).to_frame(spark_schema(table.schema))
 
     def rules(self, **options: Any) -> DataFrame:
         """Rules, filtered by keywords such as `min_confidence=0.5`.
 
         Without keywords: the rules that were mined or stored with the itemsets, or else all of them.
         """
-        return (
-            (self if "rules" in self.rows and not options else self.with_rules(**options))
-            .rows["rules"]
-            .frame()
-        )
+        return self.rule_rows(**options).frame()
+
+    def rule_rows(self, **options: Any) -> Rows:
+        return (self if "rules" in self.rows and not options else self.with_rules(**options)).rows["rules"]
 
     def with_rules(self, **options: Any) -> "Result":
         """The same itemsets with these rules, ready to save."""
@@ -108,7 +103,7 @@ class Result:
         with unmarked_errors(), writing(self.spark, path, overwrite, inputs) as draft:
             for name, rows in self.rows.items():
                 with Journal().timed(f"Write {name}"):
-                    draft.write(name, rows.frame(), expected=rows.size)
+                    draft.write(name, rows)
             if self.label_table is not None:
                 draft.write("labels", self.label_table)
             draft.manifest = self.manifest

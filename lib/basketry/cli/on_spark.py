@@ -1,6 +1,5 @@
 """The commands that run on Spark. Each refuses what it can before Spark starts."""
 
-import logging
 import os
 import threading
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from pyspark.sql import SparkSession
 
 from basketry.cli import printing
 from basketry.cli.interrupts import interruptible
+from basketry.cli.progress import silence_libraries
 from basketry.io.input import check_input, layout_flags
 from basketry.io.provenance import check_has_counts
 from basketry.io.stored import Stored, check_target, open_result, writing
@@ -93,7 +93,7 @@ def recommend(path: str, carts: list[str], options: dict[str, Any], setting: Set
             unmarked_errors(),
             writing(spark, output, setting.overwrite, [path, *carts]) as draft,
         ):
-            draft.write("recommendations", rows.frame(), expected=rows.size)
+            draft.write("recommendations", rows)
             draft.manifest = kept | described | counts | {"passes": [vars(each) for each in journal.passes]}
         printing.show_recommended(draft.manifest, output)
 
@@ -138,9 +138,8 @@ def _spark(setting: Setting) -> Iterator[SparkSession]:
             spark = session.start(setting.connection, setting.verbose)
         finally:
             preparing.join()
-    # Py4J reports a Ctrl-C, with its traceback, straight to the root logger.
-    for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger", "py4j", "root"):
-        logging.getLogger(name).disabled = not setting.verbose
+    if not setting.verbose:
+        silence_libraries()
     try:
         with interruptible():
             yield spark

@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from basketry.core.arrays import offsets_of
 from basketry.core.hashing import label_hashes, mix, mixed, wrapping
 from basketry.core.jit import kernel
 from basketry.core.labels import Cleaning, LabelCounts
-from basketry.core.sets import NO_ITEM, Sets, offsets_of
+from basketry.core.sets import NO_ITEM, Sets
 from basketry.errors import LimitError
 
 # Work on one basket grows with the square of its length.
@@ -54,6 +55,11 @@ class Shape(NamedTuple):
     @property
     def items(self) -> int:
         return int(self.lengths @ np.arange(len(self.lengths)))
+
+    @property
+    def nbytes(self) -> int:
+        """The size of the blocks."""
+        return 8 * self.baskets + 4 * self.items + 8 * self.labels + self.label_bytes
 
     @property
     def pairs(self) -> int:

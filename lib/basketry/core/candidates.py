@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from basketry.core.arrays import offsets_of
 from basketry.core.index import MISSING, SetIndex
-from basketry.core.sets import Sets, offsets_of, spans
+from basketry.core.sets import Sets, spans
 
 
 def next_level(level: Sets) -> Iterator[Sets]:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from basketry.core.arrays import is_text, with_one_zero
 from basketry.core.sets import NO_ITEM
 from basketry.errors import InputError
 
@@ -23,11 +24,8 @@ class Cleaning(NamedTuple):
 
     def spelled(self, labels: pa.Array) -> pa.Array:
         """The labels with their spelling made uniform."""
-        if pa.types.is_floating(labels.type):
-            # Adding zero turns -0.0 into 0.0.
-            return pc.add(labels, pa.scalar(0, labels.type))
         if not is_text(labels.type):
-            return labels
+            return with_one_zero(labels)
         if self.from_text:
             labels = _composed(pc.utf8_trim_whitespace(labels))
         return pc.utf8_lower(labels) if self.fold_case else labels
@@ -94,10 +92,6 @@ def places_in(labels: pa.Array, known: pa.Array) -> np.ndarray:
     if labels.type != known.type:
         labels, known = labels.cast(pa.string()), known.cast(pa.string())
     return np.asarray(pc.index_in(labels, known).fill_null(NO_ITEM))
-
-
-def is_text(item_type: pa.DataType) -> bool:
-    return bool(pa.types.is_string(item_type) or pa.types.is_large_string(item_type))
 
 
 def case_clashes(labels: pa.Array, limit: int = 5) -> list[list[str]]:

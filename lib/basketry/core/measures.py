@@ -69,3 +69,6 @@ def measure_columns(counts: Counts) -> dict[str, np.ndarray]:
             "kulczynski": (conf + freq / consequent) / 2,
             "zhangs_metric": np.where(zhang_scale == 0, 0, leverage / zhang_scale),
         }
+
+
+COLUMNS = tuple(measure_columns(Counts(*np.empty((4, 0)))))

@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from basketry.core.arrays import offsets_of
 from basketry.core.jit import kernel
 from basketry.core.labels import Cleaning, LabelCounts
-from basketry.core.sets import Sets, offsets_of
+from basketry.core.sets import Sets
 from basketry.core.subsets import Matches, SubsetIndex
 from basketry.core.vocabulary import Vocabulary
 from basketry.request import Ranking

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from basketry.core.arrays import offsets_of
 from basketry.core.jit import kernel
 
 NO_ITEM = -1
@@ -133,12 +134,6 @@ class Itemsets(NamedTuple):
     def frequent(self, min_counts: np.ndarray) -> "Itemsets":
         """Those that reach the minimum count, which is given for each item."""
         return self.take(self.freq >= min_counts[self.sets.firsts])
-
-
-def offsets_of(lengths: np.ndarray) -> np.ndarray:
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
 
 
 def spans(costs: np.ndarray, budget: float = BATCH_ITEMS) -> Iterator[tuple[int, int]]:

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.core.labels import Cleaning, is_text
-from basketry.core.sets import offsets_of
+from basketry.core.arrays import is_text, offsets_of
+from basketry.core.grouping import grouped, has_values
 from basketry.errors import InputError
 from basketry.request import Reading
 
@@ -126,19 +126,10 @@ def _column(table: pa.Table, name: str) -> pa.ChunkedArray:
 
 
 def _from_rows(keys: list[pa.ChunkedArray], items: pa.ChunkedArray) -> pa.ChunkedArray:
-    encoded = [column.combine_chunks().dictionary_encode() for column in (items, *keys)]
-    whole = np.logical_and.reduce([_has_value(column) for column in encoded])
-    baskets = np.zeros(whole.sum(), np.int64)
-    for key in encoded[1:]:
-        joint = baskets * len(key.dictionary) + np.asarray(key.indices.filter(whole))
-        baskets = np.asarray(pa.array(joint).dictionary_encode().indices).astype(np.int64)
-    values = encoded[0].take(np.flatnonzero(whole)[np.argsort(baskets, kind="stable")])
-    return _lists(offsets_of(np.bincount(baskets)), values)
-
-
-def _has_value(column: pa.DictionaryArray) -> np.ndarray:
-    present = Cleaning()(column.dictionary).is_valid().take(column.indices)
-    return present.fill_null(False).to_numpy(zero_copy_only=False)
+    item, *group = (column.combine_chunks().dictionary_encode() for column in (items, *keys))
+    whole = np.flatnonzero(np.logical_and.reduce([has_values(column) for column in (item, *group)]))
+    order, offsets = grouped([column.take(whole) for column in group])
+    return _lists(offsets, item.take(whole[order]))
 
 
 def _from_cells(cells: pa.ChunkedArray, separator: str) -> pa.ChunkedArray:

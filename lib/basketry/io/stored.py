@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,9 +15,13 @@ from basketry.io import swap
 from basketry.io.claim import check_held, claiming
 from basketry.io.locate import check_shared, locate
 from basketry.io.manifest import FORMAT_VERSION, MANIFEST, data_files, read_manifest, write_manifest
+from basketry.io.parquet import write_rows, write_table
 from basketry.io.places import Place
 from basketry.io.redact import redact
 from basketry.io.target import check_target, unwritable_as_error
+
+if TYPE_CHECKING:
+    from basketry.spark.rows import Rows
 
 __all__ = ["Draft", "Stored", "check_target", "open_result", "writing"]
 
@@ -30,15 +34,15 @@ class Draft:
     manifest: dict[str, Any] = field(default_factory=dict)
     tables: dict[str, dict[str, Any]] = field(default_factory=dict)
 
-    def write(self, table: str, rows: DataFrame | pa.Table, expected: int | None = None) -> int:
-        """Write a table, and return its number of rows."""
+    def write(self, table: str, rows: "Rows | pa.Table") -> None:
         place = self.folder / table
         if isinstance(rows, pa.Table):
-            pq.write_table(rows, content := pa.BufferOutputStream())
-            (place / f"part-{self.folder.name[-8:]}.parquet").write(content.getvalue().to_pybytes())
+            write_table(rows, place)
+            expected = len(rows)
         else:
-            rows.write.parquet(place.uri)
-        # Spark writes a file even for an empty table.
+            write_rows(rows, place)
+            expected = rows.size
+        # Even an empty table has a file.
         if not (files := data_files(place)):
             raise InputError(
                 f"Spark's executors do not see {self.folder.parent} as this machine does. "
@@ -48,13 +52,12 @@ class Draft:
         for name in files:
             with (place / name).open() as file:
                 count += pq.read_metadata(file).num_rows
-        if expected not in (None, count):
+        if count != expected:
             raise BasketryError(
                 f"{count:,} of the {expected:,} {table} arrived in {self.folder.parent}. Either the input "
                 "changed meanwhile, or some executors do not see that place as this machine does."
             )
         self.tables[table] = {"rows": count, "files": files}
-        return count
 
 
 @contextmanager

@@ -6,11 +6,11 @@ from typing import Any
 import pyarrow as pa
 
 from basketry.core.labels import Cleaning
+from basketry.core.threads import Threads
 from basketry.errors import InputError
 from basketry.io.memory import to_lists
 from basketry.local.rules import rules_of
 from basketry.local.search import Mined, Packed
-from basketry.local.threads import Threads
 from basketry.options import split_options
 from basketry.request import Reading, RuleFilter, Search, Tuning
 

@@ -17,10 +17,10 @@ from basketry.core.lookup import run_steps
 from basketry.core.miner import Miner, by_frequency
 from basketry.core.pairs import Tally
 from basketry.core.sets import Itemsets, Sets
+from basketry.core.threads import Threads
 from basketry.core.top_k import counted_lengths, search_top_k, top_freqs
 from basketry.core.vocabulary import Vocabulary
 from basketry.errors import InputError, LimitError, TooManyItemsetsError
-from basketry.local.threads import Threads
 from basketry.request import Search
 
 _BASKETS_PER_BLOCK = (20_000, 1_000_000)

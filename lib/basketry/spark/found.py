@@ -11,7 +11,10 @@ from basketry.core.census import Census
 from basketry.core.families import Families, Lengths, listed
 from basketry.core.sets import Itemsets
 from basketry.errors import TooManyItemsetsError
+from basketry.request import Tuning
+from basketry.spark import session
 from basketry.spark.stream import Kept, Stream
+from basketry.spark.tasks import Tasks
 
 _FAMILIES, _CENSUS = range(2)
 _ITEMSETS_PER_TASK = 5_000
@@ -26,19 +29,14 @@ class Found:
     held: Itemsets | None = None
 
     @staticmethod
-    def ship(spark: SparkSession, itemsets: Itemsets, lengths: Lengths, limit: int, cores: int) -> "Found":
+    def ship(spark: SparkSession, itemsets: Itemsets, lengths: Lengths, tuning: Tuning) -> "Found":
         """Spread itemsets that the driver holds."""
-        census = Census(lengths, limit).of([Families.of(itemsets)])
+        census = Census(lengths, tuning.max_results).of([Families.of(itemsets)])
         if census.exceeded:
             raise TooManyItemsetsError
-        tasks = max(1, min(cores, itemsets.size // _ITEMSETS_PER_TASK))
-        size = math.ceil(itemsets.size / tasks)
-        shares = Stream.of_range(spark, tasks if size else 0)
-        return Found(
-            shares.map(lambda at: Families.of(itemsets).slice(at * size, (at + 1) * size)),
-            census,
-            held=itemsets,
-        )
+        size = max(_ITEMSETS_PER_TASK, math.ceil(itemsets.size / session.parallelism(spark)))
+        shares = [[Families.of(itemsets).slice(at, at + size)] for at in range(0, itemsets.size, size)]
+        return Found(Tasks.over(spark, shares).on_driver(tuning.driver_memory), census, held=itemsets)
 
     @staticmethod
     def keep(families: Stream[Families], lengths: Lengths, limit: int) -> "Found":

@@ -50,11 +50,11 @@ def decode(batches: Iterable[pa.RecordBatch]) -> Iterator[Any]:
         held.append(data[start : bounds[-1]])
 
 
-def decode_rows(rows: Iterable[tuple[int, bytes]]) -> Iterator[Any]:
-    """The values in collected rows of `countdown` and `piece`."""
+def decode_rows(rows: Iterable[tuple[int, int, int, bytes]]) -> Iterator[tuple[int, Any]]:
+    """The (key, value) pairs in collected rows."""
     held = []
-    for countdown, piece in rows:
+    for key, _, countdown, piece in rows:
         held.append(piece)
         if countdown == 0:
-            yield pickle.loads(b"".join(held))
+            yield key, pickle.loads(b"".join(held))
             held = []

@@ -14,14 +14,17 @@ from pyspark.sql.pandas.types import to_arrow_type
 from pyspark.sql.types import DataType, StringType
 
 from basketry.core import blocks
+from basketry.core.arrays import is_text
 from basketry.core.blocks import Block, Shape, Stamp
 from basketry.core.hashing import label_hashes
-from basketry.core.labels import Cleaning, LabelCounts, case_clashes, is_text, places_in
+from basketry.core.labels import Cleaning, LabelCounts, case_clashes, places_in
 from basketry.core.sets import groups
 from basketry.errors import BasketryError, InputError, LimitError
+from basketry.request import Tuning
 from basketry.spark import session
 from basketry.spark.source import Source
 from basketry.spark.stream import Kept, Stream
+from basketry.spark.tasks import Held
 
 MOST_FREQUENT_ITEMS = 5_000_000
 MOST_SEGMENTS = 100_000
@@ -31,6 +34,8 @@ _PACKING_BYTES_PER_ITEM = 256
 _SUMMING_BYTES_PER_LABEL = 160
 # A later pass gives each task at least this many items, so that its counts are smaller than its input.
 _ITEMS_PER_TASK = 2**26
+# Fetching more bytes of blocks from Spark takes longer than the jobs that it spares.
+_MOST_FETCHED = 2**25
 
 
 class Totals(NamedTuple):
@@ -137,9 +142,9 @@ def check_unchanged(seen: Stamp, first: Stamp) -> None:
         )
 
 
-def pack(source: Source, cleaning: Cleaning, max_basket_size: int | None, memory: int) -> Packed:
+def pack(source: Source, cleaning: Cleaning, max_basket_size: int | None, tuning: Tuning) -> Packed:
     """Scan the source, and cache it as blocks."""
-    spark = source.frame.sparkSession
+    spark, memory = source.batches.spark, tuning.task_memory
     cores = session.parallelism(spark)
     item_type = source.item_type if cleaning.levels is None else StringType()
     cleaning.named(cleaning.exclude, to_arrow_type(item_type))
@@ -159,13 +164,15 @@ def pack(source: Source, cleaning: Cleaning, max_basket_size: int | None, memory
                 yield _SEGMENTS, (block.shape.stamp, block.segments)
         yield _SHAPES, shape
 
-    rows = Stream(source.frame, source.decode)
+    rows = source.batches.on_driver(tuning.driver_memory)
     # On one machine more tasks bring no more cores, only more overhead.
     kept = (rows.coalesce(4 * cores) if session.is_local(spark) else rows).pipe(pack_partition).keep()
     try:
         shape = functools.reduce(Shape.plus, kept.collect(_SHAPES), Shape())
         if not shape.baskets:
             raise InputError(_no_baskets(shape))
+        if session.is_local(spark) and shape.nbytes <= min(tuning.driver_memory, _MOST_FETCHED):
+            kept = Held.of(kept, spark, tuning.driver_memory)
     except BaseException:
         kept.release()
         raise

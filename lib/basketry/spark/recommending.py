@@ -5,15 +5,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_type
 
 from basketry.core.labels import Cleaning
 from basketry.core.recommender import RULE_COLUMNS, Recommender
 from basketry.core.sets import groups
 from basketry.errors import InputError, LimitError
-from basketry.request import Ranking
+from basketry.request import Ranking, Tuning
 from basketry.spark.rows import Rows
 from basketry.spark.source import Source
 from basketry.spark.stream import Stream
@@ -21,21 +19,20 @@ from basketry.spark.stream import Stream
 MOST_RULES = 5_000_000
 
 
-def collect_rules(rules: DataFrame, by: str | None = None) -> pa.Table:
+def collect_rules(rules: Stream[pa.RecordBatch], schema: pa.Schema, by: str | None = None) -> pa.Table:
     """What a Recommender needs of the rules, on the driver."""
-    if missing := [name for name in RULE_COLUMNS if name not in rules.columns]:
+    if missing := [name for name in RULE_COLUMNS if name not in schema.names]:
         raise InputError(f"These are not Basketry's rules: they have no column {', '.join(missing)}.")
-    passing = rules.where(F.col("frequent")) if "frequent" in rules.columns else rules
-    chosen = passing.select(*RULE_COLUMNS, *([passing[f"`{by}`"]] if by else []))
-    schema = pa.schema([(field.name, to_arrow_type(field.dataType)) for field in chosen.schema])
+    wanted = pa.schema([schema.field(name) for name in (*RULE_COLUMNS, *([by] if by else []))])
 
     def bounded(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
         seen = 0
         for batch in batches:
-            _check_count(seen := seen + len(batch))
-            yield pa.Table.from_batches([batch]).cast(schema)
+            passing = batch.filter(batch["frequent"]) if "frequent" in schema.names else batch
+            _check_count(seen := seen + len(passing))
+            yield pa.Table.from_batches([passing]).select(wanted.names).cast(wanted)
 
-    table = pa.concat_tables([schema.empty_table(), *Stream(chosen).pipe(bounded).collect()])
+    table = pa.concat_tables([wanted.empty_table(), *rules.pipe(bounded).collect()])
     _check_count(len(table))
     return table
 
@@ -72,7 +69,7 @@ def suggest(
                 total[1:] += (np.asarray(rows["rank"]) == 1).sum(), len(rows)
         yield total
 
-    batches = Stream(carts.frame, carts.decode)
+    batches = carts.batches.on_driver(Tuning().driver_memory)
     seen, served, size = sum(batches.pipe(counts).collect(), np.zeros(3, np.int64)).tolist()
     return Rows(batches.flat_map(score), schema, size), seen, seen - served
 

@@ -9,6 +9,8 @@ from pyspark.sql.pandas.types import from_arrow_type
 from pyspark.sql.types import StructField, StructType
 
 from basketry.core.ordering import top_rows
+from basketry.request import Tuning
+from basketry.spark.scan import arrow_schema, batches_of
 from basketry.spark.stream import Stream
 
 
@@ -17,6 +19,10 @@ class Rows:
     batches: Stream[pa.RecordBatch]
     schema: pa.Schema
     size: int
+
+    @staticmethod
+    def of(frame: DataFrame, size: int, tuning: Tuning) -> "Rows":
+        return Rows(batches_of(frame).on_driver(tuning.driver_memory), arrow_schema(frame.schema), size)
 
     def frame(self) -> DataFrame:
         return self.batches.to_frame(spark_schema(self.schema))

@@ -1,23 +1,22 @@
 """What every input layout is turned into."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import DataFrame
 from pyspark.sql.types import DataType, StructField
 
+from basketry.spark.stream import Stream
+
 Batches = Iterator[pa.RecordBatch]
-Decoder = Callable[[Batches], Batches]
 
 
 @dataclass(frozen=True)
 class Source:
     """Baskets that have not been read yet.
 
-    `decode` runs inside the task that consumes `frame`, so parsing costs no stage of its own. It
-    yields batches with these columns:
+    `batches` have these columns:
 
     - `items`: a list of `item_type`. A null row is not a basket. Items may be repeated, null or empty.
     - `skipped`, optional: how many input rows were dropped on the way to this row. Without it, each
@@ -26,9 +25,8 @@ class Source:
     - `key_0`, `key_1`, ..., one for each of `key_fields`.
     """
 
-    frame: DataFrame
+    batches: Stream[pa.RecordBatch]
     item_type: DataType
-    decode: Decoder = iter
     # Items that were typed as text get trimmed and normalised; typed sources are left alone.
     from_text: bool = False
     # The user's own names and types for those columns.

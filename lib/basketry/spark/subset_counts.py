@@ -10,7 +10,8 @@ from basketry.core.index import FreqIndex, set_hashes
 from basketry.core.lookup import Step, run_steps
 from basketry.core.sets import Itemsets, groups
 from basketry.spark.found import Found
-from basketry.spark.stream import Stream, shuffle
+from basketry.spark.partitions import shuffle
+from basketry.spark.stream import Stream
 
 
 def look_up(steps: list[Step], batches: Stream[Any], known: Found, budget: int) -> Stream[Any]:

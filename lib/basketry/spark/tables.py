@@ -26,6 +26,7 @@ from basketry.spark.job import Job, shipping_budget
 from basketry.spark.rows import Rows
 from basketry.spark.stream import Stream
 from basketry.spark.subset_counts import look_up, look_up_shipped
+from basketry.spark.tasks import Tasks
 
 # Finding redundant rules holds each rule about this many times over.
 _REDUNDANCY_COPIES = 6
@@ -158,8 +159,8 @@ class SegmentTables:
         costs = (lengths + 8) * self.segmented.width
         tasks = session.parallelism(self.spark)
         batches = list(spans(costs, min(2**21, costs.sum() / tasks)))
-        shares = Stream.of_range(self.spark, min(tasks, len(batches)))
-        listed = shares.flat_map(lambda task: (rows(*span) for span in batches[task::tasks]))
+        shares = Tasks.over(self.spark, [batches[task::tasks] for task in range(min(tasks, len(batches)))])
+        listed = shares.on_driver(self.tuning.driver_memory).map(lambda span: rows(*span))
         return Rows(listed, rows(0, 0).schema, len(lengths) * self.segmented.width)
 
 

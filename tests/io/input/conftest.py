@@ -1,4 +1,3 @@
-import pyarrow as pa
 import pytest
 from pyspark import cloudpickle
 
@@ -6,6 +5,7 @@ from basketry.io.input import frame_source, read_source
 from basketry.options import split_options
 from basketry.request import Naming, Reading
 from basketry.spark.failures import unmarked_errors
+from basketry.spark.tasks import Tasks
 
 
 class Read:
@@ -14,10 +14,11 @@ class Read:
     def __init__(self, source):
         self.source = source
         with unmarked_errors():
-            rows = [row.asDict() for row in source.frame.collect()]
-        decode = cloudpickle.loads(cloudpickle.dumps(source.decode))
-        decoded = decode(iter([pa.RecordBatch.from_pylist(rows)] if rows else []))
-        everything = [row for batch in decoded for row in batch.to_pylist()]
+            batches = source.batches.on_driver(2**30).collect()
+        if isinstance(source.batches, Tasks):
+            # Threads ran it, but it must be fit for executors too.
+            cloudpickle.dumps(source.batches.spread().read)
+        everything = [row for batch in batches for row in batch.to_pylist()]
         self.skipped = sum(row.get("skipped", row["items"] is None) for row in everything)
         self.rows = [row for row in everything if row["items"] is not None]
         for row in self.rows:

@@ -2,7 +2,7 @@ import pytest
 import xlsxwriter
 
 from basketry.errors import InputError
-from basketry.io.input import text
+from basketry.spark import tasks
 
 pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 
@@ -72,9 +72,9 @@ def test_a_later_file_that_lacks_a_column_is_refused_from_its_task(read, write):
 
 
 def test_a_large_file_is_split_among_tasks(read, write, monkeypatch):
-    monkeypatch.setattr(text, "LEAST_TASK_BYTES", 100)
+    monkeypatch.setattr(tasks, "LEAST_TASK_BYTES", 100)
     result = read(write("Title\nid,items\n" + "".join(f'{n},"a,{n}"\n' for n in range(500))), items="items")
-    assert result.source.frame.count() > 1
+    assert result.source.batches.spread().frame.count() > 1
     assert result.baskets == sorted([str(n), "a"] for n in range(500))
 
 

@@ -17,7 +17,7 @@ def test_each_split_of_a_file_is_read_with_that_file_s_header(read, write):
     write("Title\nid,items\n" + "".join(f"{n},é|{n}\n" for n in range(200)), "in/a.csv")
     path = write("items;id\r\n" + "".join(f"é|{n};{n}\r\n" for n in range(200, 400)), "in/b.csv")
     result = read(path.parent.as_uri(), items="items")
-    assert any(row.start for row in result.source.frame.collect())
+    assert any(row.start for row in result.source.batches.frame.collect())
     assert result.baskets == sorted([str(n), "é"] for n in range(400))
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from basketry.errors import InputError
 from basketry.io.input.delimited import TextTable
-from basketry.spark.stream import Stream
+from basketry.spark.partitions import Partitions
 
 SALES = """id;Code;Unit Price;Qty;Back;Date;Paid
 a;007;0.42;10;9;21-07-2015;yes
@@ -17,7 +17,7 @@ def passing(spark, read, write, monkeypatch):
     def parsed(table, columns, every=False):
         cells = ", ".join(f"({str([row[at] for at in columns])[1:-1]})" for row in table.header.rows)
         names = ", ".join(f"c{at}" for at in range(len(columns)))
-        return Stream(spark.sql(f"SELECT * FROM VALUES {cells} AS t({names})"))
+        return Partitions(spark.sql(f"SELECT * FROM VALUES {cells} AS t({names})"))
 
     monkeypatch.setattr(TextTable, "read", parsed)
     return lambda where, text=SALES: "".join(b[0] for b in read(write(text), items="id", where=where).baskets)

@@ -9,15 +9,17 @@ from basketry.core.jit import kernel, step
 from basketry.core.miner import lists, masks
 from basketry.core.miner.state import ALL, CLOSED, GENERATORS, MASK_BITS, MAXIMAL, Goal, Root, Workspace
 
-DONE, NEEDS_ROOM, OUTPUT_FULL = range(3)
+DONE, NEEDS_ROOM, PAUSED = range(3)
+# A search that finds little still pauses now and then, so that it can be stopped.
+_STEPS = 2**18
 
 
 @kernel
 def search(root: Root, goal: Goal, work: Workspace, found: Families) -> int:
-    """Visit branches until all are done or a buffer runs out. A later call goes on from there."""
+    """Visit branches until all are done, or a buffer or the steps run out. The next call goes on."""
     cursor = work.cursor[0]
     condensing = goal.kind >= CLOSED
-    while True:
+    for _ in range(_STEPS):
         frame, child = work.frames[cursor.depth], work.frames[cursor.depth + 1]
         if frame.next == 0:
             if cursor.depth == 0:
@@ -26,7 +28,7 @@ def search(root: Root, goal: Goal, work: Workspace, found: Families) -> int:
             continue
         room = len(found.sets.items) - found.sets.offsets[cursor.found]
         if cursor.found == len(found.freq) or room < root.longest:
-            return OUTPUT_FULL
+            return PAUSED
 
         place = frame.next - 1
         cells, starts, occurrences = root.layout
@@ -76,6 +78,7 @@ def search(root: Root, goal: Goal, work: Workspace, found: Families) -> int:
         # its frame hold only subsets of that.
         while goal.kind == MAXIMAL and cursor.depth and work.frames[cursor.depth].reach == length:
             cursor.depth -= 1
+    return PAUSED
 
 
 @step

@@ -66,9 +66,8 @@ def row_source(table: Table, layout: str, reading: Reading, naming: Naming, keys
     stream = filtered(table, items.columns + read + segment, reading.where, every=layout != "list").map(shape)
     key_fields = tuple(table.fields[at] for at in basket) or (StructField("cart", ArrayType(items.type)),)
     return Source(
-        stream.frame,
+        stream,
         items.type,
-        stream.read,
         from_text=items.from_text,
         segment_field=table.fields[segment[0]] if segment else None,
         key_fields=key_fields if keys else (),

@@ -23,11 +23,9 @@ _COMMENTS = re.compile(r"(?:[#%] .*\n)*")
 
 def lines_source(text: Text, separator: str | None, keys: bool) -> Source:
     reader = LineReader(separator or separator_of(text.head), separator is not None, keys)
-    stream = text.stream(reader.batches, reader.separator)
     return Source(
-        stream.frame,
+        text.stream(reader.batches, reader.separator),
         StringType(),
-        stream.read,
         from_text=True,
         key_fields=(StructField("cart", StringType()),) if keys else (),
         description={"layout": "lines", "separator": reader.separator},

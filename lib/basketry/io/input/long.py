@@ -1,6 +1,7 @@
 """The layout with one row for each basket and item."""
 
-from functools import reduce
+from collections.abc import Iterator
+from functools import partial, reduce
 from operator import and_
 
 import numpy as np
@@ -9,12 +10,16 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, DoubleType, FloatType, LongType, StringType, StructType
 
+from basketry.core.arrays import offsets_of
+from basketry.core.grouping import grouped, has_values
 from basketry.io.input.table import Table, require_flat
-from basketry.io.input.text import task_count
 from basketry.io.input.where import filtered
 from basketry.request import Naming, Reading
 from basketry.spark import session
+from basketry.spark.partitions import Partitions
 from basketry.spark.source import Source
+from basketry.spark.stream import Stream
+from basketry.spark.tasks import MOST_TASK_BYTES, task_count
 
 _UNKNOWN_SIZE = 2**63 - 1
 
@@ -24,30 +29,18 @@ def long_source(table: Table, reading: Reading, naming: Naming, keys: bool) -> S
     columns = [item, *basket, *segment]
     key_names = [f"key_{at}" for at in range(len(basket))]
     group = key_names + ["segment"] * len(segment)
-    stream, schema = filtered(table, columns, reading.where), table.schema(columns)
+    rows, gathered = filtered(table, columns, reading.where), partial(_gathered, group)
+    kept = ["items", "skipped", *(group if keys else group[len(key_names) :])]
 
-    has_key = reduce(and_, (has_value(table, *each) for each in zip(basket, key_names, strict=True)))
-    if stream.read is iter:
-        rows = stream.frame.toDF("item", *group)
-        items = F.collect_list(F.when(has_key & has_value(table, item, "item"), F.col("item")))
-        count = F.count("*")
+    def all_gathered(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        if held := list(batches):
+            yield gathered(pa.Table.from_batches(held)).select(kept)
+
+    baskets: Stream[pa.RecordBatch]
+    if rows.size is not None and rows.size <= MOST_TASK_BYTES:
+        baskets = rows.map(lambda batch: (0, batch)).shuffle(1).pipe(all_gathered)
     else:
-        # The rows are still in Python. Gathered there, far fewer of them cross to the JVM and the shuffle.
-        gathered = StructType(schema.fields[1:]).add("items", ArrayType(StringType())).add("rows", LongType())
-        rows = stream.map(_gathered).to_frame(gathered).toDF(*group, "items", "rows")
-        items = F.flatten(F.collect_list(F.when(has_key, F.col("items"))))
-        count = F.sum("rows")
-    grouped = (
-        # Left to itself, Spark would make 200 partitions, and would not merge them in a cached plan.
-        rows.repartition(_partitions(table, rows), *group)
-        .groupBy(*group)
-        .agg(items.alias("items"), count.alias("rows"))
-    )
-    baskets = grouped.select(
-        F.when(F.size("items") > 0, F.col("items")).alias("items"),
-        (F.col("rows") - F.size("items")).alias("skipped"),
-        *(group if keys else group[len(key_names) :]),
-    )
+        baskets = Partitions(_grouped_by_spark(table, rows, columns, group).select(*kept))
     return Source(
         baskets,
         table.type_of(item),
@@ -78,23 +71,47 @@ def has_value(table: Table, column: int, name: str) -> Column:
     return present & (F.trim(name) != "") if isinstance(kind, StringType) and not table.from_text else present
 
 
-def _gathered(batch: pa.RecordBatch) -> pa.RecordBatch:
-    """From item and group columns to group columns, the group's items, and its number of rows."""
-    item, *group = batch.schema.names
-    groups = pa.Table.from_batches([batch]).group_by(group, use_threads=False).aggregate([(item, "list")])
-    lists = groups[f"{item}_list"].combine_chunks()
-    present = np.concatenate([[0], lists.values.is_valid().to_numpy(zero_copy_only=False).cumsum()])
-    items = pa.ListArray.from_arrays(present[lists.offsets].astype(np.int32), lists.values.drop_null())
-    rows = lists.value_lengths().cast(pa.int64())
-    return pa.record_batch(
-        [*(groups[name].combine_chunks() for name in group), items, rows], [*group, "items", "rows"]
+def _gathered(group: list[str], rows: pa.Table | pa.RecordBatch) -> pa.RecordBatch:
+    """From item and group columns to each group's `items`, its `skipped` rows, and the group columns."""
+    item, *columns = (
+        column.combine_chunks() if isinstance(rows, pa.Table) else column for column in rows.columns
+    )
+    order, offsets = grouped(columns)
+    named = {name: column.take(order[offsets[:-1]]) for name, column in zip(group, columns, strict=True)}
+    has_key = np.logical_and.reduce([has_values(named[name]) for name in group if name != "segment"])
+    used = has_values(item)[order] & np.repeat(has_key, np.diff(offsets))
+    ends = offsets_of(used)[offsets].astype(np.int32)
+    items = pa.ListArray.from_arrays(ends, item.take(order[used]), mask=pa.array(np.diff(ends) == 0))
+    return pa.record_batch({"items": items, "skipped": np.diff(offsets - ends), **named})
+
+
+def _grouped_by_spark(table: Table, rows: Stream, columns: list[int], group: list[str]) -> DataFrame:
+    schema = table.schema(columns)
+    if rows.in_jvm:
+        frame = rows.to_frame(schema).toDF("item", *group)
+        named = zip(columns, ["item", *group], strict=True)
+        used = reduce(and_, (has_value(table, column, name) for column, name in named if name != "segment"))
+        items, skipped = F.collect_list(F.when(used, F.col("item"))), F.count(F.when(~used, 1))
+    else:
+        # Gathered in Python first, far fewer rows cross to the JVM and the shuffle.
+        partly = StructType().add("items", ArrayType(schema[0].dataType)).add("skipped", LongType())
+        for name, field in zip(group, schema.fields[1:], strict=True):
+            partly.add(name, field.dataType)
+        frame = rows.map(partial(_gathered, group)).to_frame(partly)
+        items, skipped = F.flatten(F.collect_list("items")), F.sum("skipped")
+    return (
+        # Left to itself, Spark would make 200 partitions, and would not merge them in a cached plan.
+        frame.repartition(_partitions(frame, rows.size or table.size), *group)
+        .groupBy(*group)
+        .agg(items.alias("items"), skipped.alias("skipped"))
+        .withColumn("items", F.when(F.size("items") > 0, F.col("items")))
     )
 
 
-def _partitions(table: Table, rows: DataFrame) -> int:
+def _partitions(rows: DataFrame, size: int | None) -> int:
     spark = rows.sparkSession
-    if table.size:
-        return task_count(spark, table.size)
+    if size:
+        return task_count(spark, size)
     size, cores = _source_bytes(rows), session.parallelism(spark)
     return max(task_count(spark, size), cores) if size else 4 * cores
 

@@ -11,6 +11,7 @@ from pyspark.sql.types import ArrayType, DataType, MapType, StructField, StructT
 from basketry.errors import InputError
 from basketry.io.input.columns import position, tidy
 from basketry.io.input.spark_errors import explained
+from basketry.spark.scan import batches_of
 from basketry.spark.stream import Stream
 
 SAMPLE_ROWS = 1000
@@ -58,7 +59,7 @@ class FrameTable(Table):
         self._frame = frame.toDF(*(f"column{index}" for index in range(len(self.fields))))
 
     def read(self, columns: Sequence[int], every: bool = False) -> Stream:
-        return Stream(self._frame.selectExpr(*(f"column{of} AS c{at}" for at, of in enumerate(columns))))
+        return batches_of(self._frame.selectExpr(*(f"column{of} AS c{at}" for at, of in enumerate(columns))))
 
     def sample(self, column: int) -> list[str]:
         return [value.strip() for row in self._first_rows if (value := row[column]) is not None]

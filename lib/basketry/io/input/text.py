@@ -5,7 +5,6 @@ URIs go through Spark, which has the connectors and the credentials.
 """
 
 import itertools
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -27,13 +26,12 @@ from basketry.io.input.spark_errors import explained
 from basketry.io.input.typed import spark_paths
 from basketry.io.input.workbook import sheet_parts
 from basketry.io.redact import redact
-from basketry.spark import session
+from basketry.spark.partitions import Partitions
 from basketry.spark.source import Batches
 from basketry.spark.stream import Stream
+from basketry.spark.tasks import Tasks, task_count
 
 Parser = Callable[[Part], Batches]
-# Less than the first is not worth another Python worker.
-LEAST_TASK_BYTES, MOST_TASK_BYTES = 2**22, 2**26
 _HEADS = StructType([StructField("name", StringType()), StructField("text", StringType())])
 
 
@@ -92,9 +90,10 @@ class Text:
     def stream(self, parse: Parser, separator: str) -> Stream:
         if not self.files.opens_directly:
             return self._spark_stream(parse)
-        runs = deal(self.files.local, task_count(self.spark, self.size or 1), self._splittable)
+        size = self.size or 1
+        runs = deal(self.files.local, task_count(self.spark, size), self._splittable)
         opener = replace(self.opener, separator=separator)
-        return Stream(self.spark.range(0, len(runs), 1, len(runs)), partial(_read_runs, opener, runs, parse))
+        return Tasks.over(self.spark, runs, size).flat_map(opener.on_disk).flat_map(parse)
 
     @property
     def spark(self) -> SparkSession:
@@ -106,7 +105,7 @@ class Text:
         ends = head_rows(self.head, find_separator(self.head), HEAD_LINES)[1]
         whole = not self._splittable or any(b - a > 1 for a, b in itertools.pairwise(ends))
         heads = {} if whole else {head.name: head for head in self._spark_heads(whole, split_only=True)}
-        return Stream(self._spark_bytes(whole), partial(_read_bytes, self.opener, heads, whole, parse))
+        return Partitions(self._spark_bytes(whole), partial(_read_bytes, self.opener, heads, whole, parse))
 
     def _spark_bytes(self, whole: bool) -> DataFrame:
         """Rows of path, start, size and bytes, for each line or for each whole file."""
@@ -128,23 +127,9 @@ class Text:
         starts = self._spark_bytes(whole).where("start = 0 AND split" if split_only else "start = 0")
         parse = partial(_head_batch, 2 * TITLE_ROWS if split_only else HEAD_LINES)
         with explained(f"{self.files.name} cannot be read"):
-            heads = Stream(starts, partial(_read_bytes, self.opener, {}, whole, parse)).to_frame(_HEADS)
+            heads = Partitions(starts, partial(_read_bytes, self.opener, {}, whole, parse)).to_frame(_HEADS)
             rows = heads.collect() if split_only else heads.where(F.col("text").rlike(r"\S")).take(1)
         return [Head(*row) for row in rows]
-
-
-def task_count(spark: SparkSession, size: int) -> int:
-    """Tasks for so many bytes: few for a small input, and whole rounds of the cores for a large one."""
-    if size <= LEAST_TASK_BYTES:
-        return 1
-    cores = session.parallelism(spark)
-    return min(math.ceil(size / LEAST_TASK_BYTES), cores * math.ceil(size / MOST_TASK_BYTES / cores))
-
-
-def _read_runs(opener: Opener, runs: list[list[Piece]], parse: Parser, batches: Batches) -> Batches:
-    for piece in (piece for batch in batches for run in batch[0].to_pylist() for piece in runs[run]):
-        for part in opener.on_disk(piece):
-            yield from parse(part)
 
 
 def _read_bytes(opener: Opener, heads: dict[str, Head], whole: bool, parse: Parser, rows: Batches) -> Batches:

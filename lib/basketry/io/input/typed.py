@@ -12,6 +12,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from basketry.core.arrays import plain_type
 from basketry.errors import InputError
 from basketry.io.input.columns import folded, has_column
 from basketry.io.input.files import Files, is_uri, matches
@@ -63,7 +64,7 @@ class ParquetTable(FrameTable):
         from pyspark.sql.pandas.types import from_arrow_schema
 
         schema = next(iter(self._schemas))
-        fields = [field.with_type(_simple(field.type)) for field in schema if "[ns" not in str(field.type)]
+        fields = [field.with_type(plain_type(field.type)) for field in schema if "[ns" not in str(field.type)]
         return spark.read.schema(from_arrow_schema(pa.schema(fields))).parquet(*spark_paths(files))
 
 
@@ -136,17 +137,8 @@ def _parquet_schema(path: Path) -> pa.Schema:
         raise InputError(f"{path} cannot be read as Parquet: {error} Check its --format.") from None
 
 
-def _simple(kind: pa.DataType) -> pa.DataType:
-    """The type without the choices that only Arrow makes."""
-    if pa.types.is_dictionary(kind):
-        return _simple(kind.value_type)
-    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
-        return pa.list_(_simple(kind.value_type))
-    return pa.string() if str(kind) in ("large_string", "string_view") else kind
-
-
 def _plain(kind: pa.DataType) -> str:
-    return "timestamp" if pa.types.is_timestamp(kind) else str(_simple(kind))
+    return "timestamp" if pa.types.is_timestamp(kind) else str(plain_type(kind))
 
 
 def _size(files: Files) -> int | None:

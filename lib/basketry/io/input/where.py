@@ -17,6 +17,7 @@ from basketry.io.input.spark_errors import explained
 from basketry.io.input.table import Table
 from basketry.io.input.values import FALSE, MISSING, TRUE, kind_of
 from basketry.spark.failures import refuse
+from basketry.spark.partitions import Partitions
 from basketry.spark.stream import Stream
 
 _TOKEN = re.compile(
@@ -66,7 +67,7 @@ def filtered(table: Table, columns: Sequence[int], where: str | None, every: boo
         # A value that cannot be read matters only in a row whose fate hangs on it.
         undecided = passes.isNull() & F.col("fault").isNotNull()
         rows = rows.where(F.when(undecided, refuse(F.col("fault"))).otherwise(passes))
-        return Stream(rows.select(*kept))
+        return Partitions(rows.select(*kept))
 
 
 def _analyse(frame: DataFrame) -> None:

@@ -1,0 +1,29 @@
+"""Small things about Arrow and NumPy arrays. They need no Numba, so input is checked before that loads."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def offsets_of(lengths: np.ndarray) -> np.ndarray:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def is_text(item_type: pa.DataType) -> bool:
+    return bool(pa.types.is_string(item_type) or pa.types.is_large_string(item_type))
+
+
+def plain_type(kind: pa.DataType) -> pa.DataType:
+    """The type without the choices that only Arrow makes."""
+    if pa.types.is_dictionary(kind):
+        return plain_type(kind.value_type)
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        return pa.list_(plain_type(kind.value_type))
+    return pa.string() if str(kind) in ("large_string", "string_view") else kind
+
+
+def with_one_zero(values: pa.Array) -> pa.Array:
+    """Turn -0.0 into 0.0, which Arrow's hash tables would tell apart."""
+    return pc.add(values, pa.scalar(0, values.type)) if pa.types.is_floating(values.type) else values

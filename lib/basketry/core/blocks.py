@@ -144,11 +144,12 @@ def _tidy(
     for row in range(len(hashes)):
         total = np.int64(1)
         for position in range(raw.offsets[row], raw.offsets[row + 1]):
-            item = codes[raw.items[position]]
-            if item != NO_ITEM and last_seen[item] != row:
-                last_seen[item] = row
-                total = wrapping(total, 1, item_hashes[item])
-                tidy.items[end] = item
+            # Unsigned indexes spare Numba's test for negative ones.
+            item = codes[np.uint64(raw.items[np.uint64(position)])]
+            if item != NO_ITEM and last_seen[np.uint64(item)] != row:
+                last_seen[np.uint64(item)] = row
+                total = wrapping(total, 1, item_hashes[np.uint64(item)])
+                tidy.items[np.uint64(end)] = item
                 end += 1
         tidy.offsets[row + 1] = end
         hashes[row] = mix(total)
@@ -158,4 +159,4 @@ def _tidy(
 def _count_items(items: np.ndarray, counts: np.ndarray) -> None:
     # np.bincount would first copy the items to 64 bits.
     for at in range(len(items)):
-        counts[items[at]] += 1
+        counts[np.uint64(items[at])] += 1

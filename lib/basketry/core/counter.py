@@ -11,7 +11,7 @@ import numpy as np
 
 from basketry.core.hashing import popcount
 from basketry.core.jit import kernel, step
-from basketry.core.occurrences import Layout, lay_out
+from basketry.core.occurrences import END, Layout, lay_out
 from basketry.core.sets import Sets, numbering
 
 # Baskets go through in tiles of this many 64-bit words, so that the bitsets stay in the cache.
@@ -94,9 +94,9 @@ def _fill_bitsets(cells: np.ndarray, baskets: np.ndarray, needed: int, work: _Wo
         for slot in range(needed):
             work.column[work.needed[slot]] = 0
         for basket in range(64 * word, min(64 * word + 64, len(baskets))):
-            bit, at = np.uint64(1) << np.uint64(basket & 63), np.uint64(baskets[basket] + 1)
-            while cells[at] >= 0:
-                work.column[cells[at]] |= bit
+            bit, at = np.uint64(1) << np.uint64(basket & 63), np.uint64(baskets[basket])
+            while cells[at] != END:
+                work.column[np.uint64(cells[at])] |= bit
                 at += np.uint64(1)
         for slot in range(needed):
             work.bitsets[slot, word] = work.column[work.needed[slot]]

@@ -8,9 +8,11 @@ from basketry.core.jit import kernel, step
 from basketry.core.sets import Sets
 from basketry.errors import LimitError
 
+END = -1
+
 
 class Layout(NamedTuple):
-    """`cells` holds each basket as minus its weight followed by its items, and ends with a negative cell.
+    """`cells` holds each basket's items, followed by END.
 
     The baskets with item i begin at the cells `occurrences[starts[i]:starts[i + 1]]`.
     """
@@ -20,32 +22,29 @@ class Layout(NamedTuple):
     occurrences: np.ndarray  # int32
 
 
-def lay_out(baskets: Sets, codes: np.ndarray, size: int, weights: np.ndarray | None = None) -> Layout:
+def lay_out(baskets: Sets, codes: np.ndarray, size: int) -> Layout:
     """Lay out baskets with their items recoded to 0 .. size - 1. Empty ones are left out."""
     capacity = len(baskets.items) + baskets.size + 1
     if capacity >= 2**31:
         raise LimitError("One process can mine at most two billion items. Use basketry.mine on Spark.")
-    weights = np.ones(baskets.size, np.int32) if weights is None else weights.astype(np.int32)
     layout = Layout(*(np.empty(length, np.int32) for length in (capacity, size + 2, len(baskets.items))))
-    end = _lay_out(baskets, codes.astype(np.int32), weights, layout)
+    end = _lay_out(baskets, codes.astype(np.int32), layout)
     return layout._replace(cells=layout.cells[:end])
 
 
 @kernel
-def _lay_out(baskets: Sets, codes: np.ndarray, weights: np.ndarray, layout: Layout) -> int:
+def _lay_out(baskets: Sets, codes: np.ndarray, layout: Layout) -> int:
     cells, end = layout.cells, 0
-    for row in range(len(weights)):
+    for row in range(len(baskets.offsets) - 1):
         start = end
-        cells[end] = -weights[row]
-        end += 1
         for position in range(baskets.offsets[row], baskets.offsets[row + 1]):
-            code = codes[baskets.items[position]]
-            cells[end] = code
+            code = codes[np.uint64(baskets.items[np.uint64(position)])]
+            cells[np.uint64(end)] = code
             end += code >= 0
-        end = end if end - start > 1 else start
-    cells[end] = -1
+        cells[end] = END
+        end += end > start
     list_occurrences(cells[:end], layout.starts, layout.occurrences)
-    return end + 1
+    return end
 
 
 @step
@@ -54,16 +53,16 @@ def list_occurrences(cells: np.ndarray, starts: np.ndarray, occurrences: np.ndar
     for item in range(len(starts)):
         starts[item] = 0
     for at in range(len(cells)):
-        # Weights land in starts[1], which saves a branch that the processor could not predict.
-        starts[max(cells[at], -1) + 2] += 1
+        # END lands in starts[1], which saves a branch that the processor could not predict.
+        starts[np.uint64(cells[at] + 2)] += 1
     starts[1] = 0
     for item in range(2, len(starts)):
         starts[item] += starts[item - 1]
     basket = 0
     for at in range(len(cells)):
-        item = cells[at]
-        if item < 0:
-            basket = at
+        if cells[at] == END:
+            basket = at + 1
         else:
-            occurrences[starts[item + 1]] = basket
-            starts[item + 1] += 1
+            place = np.uint64(cells[at] + 1)
+            occurrences[np.uint64(starts[place])] = basket
+            starts[place] += 1

@@ -184,7 +184,7 @@ def _recode(source: Sets, codes: np.ndarray, target: Sets) -> None:
     end = 0
     for row in range(len(source.offsets) - 1):
         for position in range(source.offsets[row], source.offsets[row + 1]):
-            code = codes[source.items[position]]
-            target.items[end] = code
+            code = codes[np.uint64(source.items[np.uint64(position)])]
+            target.items[np.uint64(end)] = code
             end += code != NO_ITEM
         target.offsets[row + 1] = end

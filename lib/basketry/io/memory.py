@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -67,8 +68,11 @@ def _arrow_column(data: Any) -> pa.Array | pa.ChunkedArray:
         baskets = [None if basket is None else list(basket) for basket in baskets]
     # Naming the type spares Arrow a pass over every item.
     first = next(itertools.chain.from_iterable(filter(None, baskets)), None)
-    named = pa.list_(pa.string()) if isinstance(first, str) else None
-    return pa.array(baskets, named, from_pandas=True)
+    if type(first) is int:
+        # By way of floats, because Arrow would cut 1.5 down to an integer. Both steps refuse to round.
+        with suppress(pa.ArrowInvalid):
+            return pa.array(baskets, pa.list_(pa.float64()), from_pandas=True).cast(pa.list_(pa.int64()))
+    return pa.array(baskets, pa.list_(pa.string()) if isinstance(first, str) else None, from_pandas=True)
 
 
 _NOT_LISTS = (

@@ -5,6 +5,7 @@ is local, the driver has the same cores as the executors, so its threads can run
 then outgrows the driver's memory is done again on the executors.
 """
 
+import io
 import itertools
 import math
 import pickle
@@ -14,9 +15,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
+import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
+from basketry.core.sets import Sets
 from basketry.core.threads import Threads, usable_cores
 from basketry.spark import session
 from basketry.spark.partitions import Partitions
@@ -183,7 +187,15 @@ class Held(Kept):
 
 
 def _nbytes(value: Any) -> int:
-    # Arrays are handed over as buffers, so nothing large is copied.
-    buffers: list[pickle.PickleBuffer] = []
-    rest = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
-    return len(rest) + sum(memoryview(buffer).nbytes for buffer in buffers)
+    """The size of a value's arrays, and of a pickle of the rest."""
+    arrays = []
+
+    class Scales(pickle.Pickler):
+        def persistent_id(self, part: Any) -> int | None:
+            if not isinstance(part, np.ndarray | Sets | pa.Array | pa.RecordBatch):
+                return None
+            arrays.append(part.nbytes)
+            return 0
+
+    Scales(rest := io.BytesIO()).dump(value)
+    return sum(arrays) + rest.tell()

@@ -10,8 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from basketry.core.families import Families
-from basketry.core.index import distinct
-from basketry.core.miner import state
+from basketry.core.miner import masks, state
 from basketry.core.miner.search import DONE, NEEDS_ROOM, search
 from basketry.core.occurrences import lay_out
 from basketry.core.sets import Sets, numbering
@@ -19,8 +18,6 @@ from basketry.request import UNLIMITED
 
 # What a task needs for each item of its baskets: the baskets, their layout, and projections.
 BYTES_PER_ITEM = 20
-# With more items than this, too few baskets are equal for merging them to pay.
-_MERGE_BELOW = 128
 
 
 def by_frequency(counts: np.ndarray) -> np.ndarray:
@@ -35,13 +32,16 @@ class Miner:
     """
 
     def __init__(self, baskets: Sets, order: np.ndarray, size: int) -> None:
-        self.size, weights = size, None
-        if len(order) <= _MERGE_BELOW:
-            baskets, places = distinct(baskets)
-            weights = np.bincount(places)
-        self._ranks = numbering(order, size)
-        layout = lay_out(baskets, self._ranks, len(order), weights)
-        self._root = state.Root(layout, order.astype(np.int32), int(baskets.lengths.max(initial=0)))
+        self.size, self._ranks = size, numbering(order, size)
+        longest, freq = int(baskets.lengths.max(initial=0)), np.zeros(len(order), np.int64)
+        if len(order) <= state.MASK_BITS:
+            layout = lay_out(Sets.join([]), self._ranks, len(order))
+            held, weights = masks.of_baskets(baskets, self._ranks, freq)
+        else:
+            layout = lay_out(baskets, self._ranks, len(order))
+            held = weights = np.empty(0, np.int64)
+            freq[:] = np.diff(layout.starts[:-1])
+        self._root = state.Root(layout, held, weights, freq, order.astype(np.int32), longest)
 
     def mine(
         self,

@@ -5,8 +5,41 @@ from typing import Any
 import numpy as np
 
 from basketry.core.hashing import wrapping
-from basketry.core.jit import step
+from basketry.core.jit import kernel, step
 from basketry.core.miner.state import Workspace
+from basketry.core.sets import Sets
+
+
+def of_baskets(baskets: Sets, bits: np.ndarray, freq: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The baskets' different masks, and their weights. Counts each bit into `freq`."""
+    masks = np.empty(baskets.size, np.int64)
+    _fill(baskets, np.where(bits < 0, 0, np.int64(1) << bits.clip(0).astype(np.int64)), masks)
+    masks, weights = np.unique(masks, return_counts=True)
+    _count_bits(masks, weights, freq)
+    return masks, weights
+
+
+@kernel
+def _fill(baskets: Sets, item_masks: np.ndarray, masks: np.ndarray) -> None:
+    for row in range(len(masks)):
+        mask = np.int64(0)
+        for position in range(baskets.offsets[row], baskets.offsets[row + 1]):
+            mask |= item_masks[np.uint64(baskets.items[np.uint64(position)])]
+        masks[row] = mask
+
+
+@kernel
+def _count_bits(masks: np.ndarray, weights: np.ndarray, freq: np.ndarray) -> None:
+    for bit in range(len(freq)):
+        freq[bit] = _weight_with(masks, weights, bit)
+
+
+@step
+def _weight_with(masks: np.ndarray, weights: np.ndarray, bit: int) -> int:
+    total = 0
+    for at in range(len(masks)):
+        total += weights[at] & -((masks[at] >> bit) & 1)
+    return total
 
 
 @step
@@ -27,9 +60,7 @@ def count(frame: Any, limit: int, min_count: int, child: Any, work: Workspace) -
     masks, weights = work.masks[child.masks : child.masks_end], work.weights[child.masks :]
     frequent = 0
     for place in range(limit):
-        bit, total = work.members[frame.members + place].bit, 0
-        for at in range(len(masks)):
-            total += weights[at] & -((masks[at] >> bit) & 1)
+        total = _weight_with(masks, weights, work.members[frame.members + place].bit)
         work.counts[place + 1] = total
         work.frequent[frequent] = place
         frequent += total >= min_count

@@ -44,7 +44,7 @@ def search(root: Root, goal: Goal, work: Workspace, found: Families) -> int:
         else:
             occurrences = occurrences[starts[place] : starts[place + 1]]
             baskets = len(occurrences)
-            bound = min(len(cells), baskets * (root.longest + 1) + 1)
+            bound = min(len(cells), baskets * (root.longest + 1)) + 1
         if not _has_room(frame, baskets, bound, work):
             return NEEDS_ROOM
         frame.next -= 1
@@ -57,9 +57,8 @@ def search(root: Root, goal: Goal, work: Workspace, found: Families) -> int:
         if frame.masked and limit:
             masks.select(frame, member.bit, child, work)
             frequent = masks.count(frame, limit, cursor.min_count, child, work)
-        elif limit or cursor.depth == 0:
-            end, weight = lists.gather(cells, occurrences, limit, gathered)
-            freq = freq if cursor.depth else weight
+        elif limit:
+            end = lists.gather(cells, occurrences, limit, gathered)
             frequent = lists.count(gathered[:end], cursor.min_count, work)
         closed = _sort_out(frame, place, freq, frequent, goal.kind, child, work)
         lists.forget_counts(gathered[:end], limit, work)
@@ -71,7 +70,7 @@ def search(root: Root, goal: Goal, work: Workspace, found: Families) -> int:
             if child.branches:
                 # A lone branch needs no baskets: its freq is known.
                 if child.width > 1:
-                    _hold_baskets(frame, gathered[: end + 1], goal.kind, child, work)
+                    _hold_baskets(frame, gathered[:end], goal.kind, child, work)
                 cursor.depth += 1
                 continue
         # Once a branch and all that could follow it are frequent together, the later branches of

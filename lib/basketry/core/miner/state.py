@@ -33,7 +33,12 @@ _CURSOR = ("depth", "min_count", "found", "cells_needed", "masks_needed", "membe
 
 
 class Root(NamedTuple):
-    layout: Layout  # items are ranks
+    """The baskets, with ranks for items: as masks if there are few enough items, and else as a layout."""
+
+    layout: Layout
+    masks: np.ndarray
+    weights: np.ndarray
+    freq: np.ndarray  # of each rank
     names: np.ndarray  # the item id of each rank
     longest: int
 
@@ -70,16 +75,18 @@ def workspace(root: Root) -> Workspace:
         frames=records(root.longest + 2, *_FRAME),
         members=records(2 * size, *_MEMBER),
         cells=np.empty(0, np.int32),
-        masks=np.empty(0, np.int64),
-        weights=np.empty(0, np.int64),
+        masks=root.masks.copy(),
+        weights=root.weights.copy(),
         fixed=np.empty(size, np.int32),
         optional=np.empty(size, np.int32),
         counts=np.zeros(size + 1, np.int32),
         codes=np.zeros(size + 1, np.int64),
         frequent=np.empty(size + 1, np.int32),
     )
-    work.members["item_id"][:size] = root.names
-    work.frames["width"][0] = work.frames["branches"][0] = size
+    members, frame = work.members[:size], work.frames[0]
+    members["item_id"], members["freq"], members["bit"] = root.names, root.freq, np.arange(size)
+    frame.width = frame.branches = size
+    frame.masked, frame.masks_end = size <= MASK_BITS, len(root.masks)
     return work
 
 

@@ -19,6 +19,7 @@ SECTIONS = {
     "rules": "against_mllib",
     "algorithms": "against_mllib",
     "scale": "at_scale",
+    "features": "interfaces",
     "chart": "chart",
 }
 

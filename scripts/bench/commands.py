@@ -24,7 +24,7 @@ spark.stop()
 """
 
 
-def _run(*command: Any, status: int = 0, **variables: str) -> dict[str, int]:
+def run(*command: Any, status: int = 0, **variables: str) -> dict[str, int]:
     environment = os.environ | {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable} | variables
     child = subprocess.Popen(
         list(map(str, command)), env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
@@ -37,7 +37,7 @@ def _run(*command: Any, status: int = 0, **variables: str) -> dict[str, int]:
 
 
 def _mine(*arguments: Any, **how: Any) -> dict[str, int]:
-    return _run("basketry", "mine", *arguments, "-o", _RESULT, "--overwrite", **how)
+    return run("basketry", "mine", *arguments, "-o", _RESULT, "--overwrite", **how)
 
 
 def startup() -> None:
@@ -45,7 +45,7 @@ def startup() -> None:
         PUBLIC / "groceries.csv" if PUBLIC.exists() else FOLDER.parents[1] / "docs/example/groceries.csv"
     )
     ours = functools.partial(_mine, groceries, "--min-support", "0.1%")
-    times = in_turn({"ours": ours, "trivial": functools.partial(_run, sys.executable, "-c", _TRIVIAL)})
+    times = in_turn({"ours": ours, "trivial": functools.partial(run, sys.executable, "-c", _TRIVIAL)})
     with tempfile.TemporaryDirectory() as empty_cache:
         first = timed(functools.partial(ours, NUMBA_CACHE_DIR=empty_cache))[0]
     Table("The whole command").add(

@@ -26,7 +26,7 @@ from basketry.core.recommender import Recommender
 from basketry.errors import InputError
 from basketry.request import Ranking
 from basketry.spark.recommending import collect_rules
-from basketry.spark.rows import Rows, spark_schema
+from basketry.spark.rows import Rows
 
 
 class _FPGrowthParams(HasPredictionCol):
@@ -103,7 +103,7 @@ class FPGrowthModel(Model, _FPGrowthParams, MLWritable, MLReadable["FPGrowthMode
         rules = self._rules()
         recommender = Recommender(collect_rules(rules.batches, rules.schema), Ranking(), Cleaning())
         arrow_type = rules.schema.field("consequent").type
-        list_type = spark_schema(rules.schema)["consequent"].dataType
+        list_type = rules.spark_schema["consequent"].dataType
 
         def predict(carts: pa.Array) -> pa.Array:
             return recommender.predictions(pa.chunked_array([carts]))

@@ -1,4 +1,5 @@
 import datetime
+import decimal
 import logging
 
 import pytest
@@ -59,14 +60,36 @@ def test_item_counts_are_summed_in_several_tasks_when_they_are_many(spark):
     assert "'X' and 'x'" in result.manifest["notes"][0]
 
 
-@pytest.mark.parametrize(
-    ("sql", "item"), [("7Y", 7), ("date'2020-02-29'", datetime.date(2020, 2, 29)), ("2.5D", 2.5)]
-)
-def test_typed_items_keep_their_type(spark, sql, item):
+TYPED = {
+    "7Y": 7,
+    "date'2020-02-29'": datetime.date(2020, 2, 29),
+    "2.5D": 2.5,
+    "1.50BD": decimal.Decimal("1.50"),
+    "true": True,
+    "timestamp'2020-02-29 10:00'": datetime.datetime(2020, 2, 29, 10),
+    "timestamp_ntz'2020-02-29 10:00'": datetime.datetime(2020, 2, 29, 10),
+    "interval '2 0:0:0' day to second": datetime.timedelta(2),
+}
+
+
+@pytest.mark.parametrize(("sql", "item"), TYPED.items())
+def test_typed_items_keep_their_type_also_when_stored(spark, tmp_path, sql, item):
     baskets = spark.sql(f"SELECT array({sql}, null) AS items")
-    itemsets = basketry.mine(baskets, min_count=1).itemsets
-    assert itemsets.schema["items"].dataType.elementType == baskets.schema["items"].dataType.elementType
-    assert oracle.itemsets_of(itemsets) == {(item,): 1}
+    result = basketry.mine(baskets, min_count=1)
+    result.save(tmp_path / "result")
+    for itemsets in (result.itemsets, basketry.load(spark, tmp_path / "result").itemsets):
+        assert itemsets.schema["items"].dataType.elementType == baskets.schema["items"].dataType.elementType
+        assert oracle.itemsets_of(itemsets) == {(item,): 1}
+
+
+@pytest.mark.portable
+def test_a_timestamp_can_be_a_key_and_a_segment(spark):
+    times = "(timestamp'2020-02-29 10:00', array(1, 2)), (timestamp'2020-02-29 10:00', array(1))"
+    baskets = spark.sql(f"SELECT * FROM VALUES {times} AS baskets(time, items)")
+    for by in ({}, {"by": "time"}):
+        result = basketry.mine(baskets, min_count=1, min_confidence=0.5, **by)
+        suggested = basketry.recommend(result, baskets).select("time", "item").collect()
+        assert suggested == [(datetime.datetime(2020, 2, 29, 10), 2)]
 
 
 @pytest.mark.parametrize("algorithm", ["son", "apriori", "projection"])

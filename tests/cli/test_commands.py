@@ -134,3 +134,12 @@ def test_a_mistake_gets_a_short_message_and_status_2_before_spark_starts(baskets
     assert (ran.returncode, ran.stdout) == (2, "")
     assert cause in ran.stderr
     assert len(ran.stderr.splitlines()) <= 3
+
+
+def test_no_logger_of_py4j_prints_its_traceback():
+    code = "import logging; from basketry.cli.progress import silence_libraries; silence_libraries()\n"
+    code += (
+        "for name in ('', 'py4j.clientserver', 'SQLQueryContextLogger'): logging.getLogger(name).error('x')"
+    )
+    ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (ran.returncode, ran.stderr) == (0, "")

@@ -14,10 +14,13 @@ from basketry.request import Ranking
     st.lists(st.lists(st.integers(0, 7)), min_size=1, max_size=6),
     st.sampled_from(["confidence", "lift"]),
     st.integers(1, 6),
+    st.booleans(),
 )
-def test_each_cart_gets_its_best_rule_for_each_item_that_it_lacks(baskets, carts, rank_by, limit):
+def test_each_cart_gets_its_best_rule_for_each_item_that_it_lacks(baskets, carts, rank_by, limit, weeded):
     rules = local.mine(baskets, min_count=1).rules(max_consequent=2)
     recommender = Recommender(rules, Ranking(rank_by, limit), Cleaning())
+    if weeded:
+        recommender.predictions(pa.chunked_array([[[]] * 2 * len(rules)], pa.list_(pa.int64())))
     ((owners, rows),) = recommender.suggestions(pa.chunked_array([carts], pa.list_(pa.int64())))
     for at, cart in enumerate(carts):
         best = {}

@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import math
 import os
@@ -6,6 +7,7 @@ import os
 import openpyxl
 import pyarrow as pa
 import pytest
+from python_calamine import CalamineWorkbook
 
 from basketry.errors import InputError
 from basketry.io.export import export
@@ -135,3 +137,18 @@ def test_a_mistake_names_the_way_out(tmp_path, monkeypatch, to, sort, message):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match=message):
         export(mined("r", [["a"]]), "itemsets", to, sort)
+
+
+def test_a_workbook_holds_any_text_as_excel_reads_it(tmp_path):
+    names = ["a & <b>", " padded ", "bell\x07", "_x000D_", "line\r\nend", "=1+1", "<r>x</r>", "\uffff"]
+    table = pa.table({"<r>key</r>": names, "rank": range(len(names)), "new": [True, False] * 4})
+    to = tmp_path / "out.xlsx"
+    export(store(tmp_path / "r", {"recommendations": table}), "recommendations", to)
+    header, *rows = (
+        CalamineWorkbook.from_filelike(io.BytesIO(to.read_bytes()))
+        .get_sheet_by_index(0, load_merged_cells=False)
+        .to_python()
+    )
+    assert header == table.column_names
+    assert rows == [list(row.values()) for row in table.sort_by(header[0]).to_pylist()]
+    assert openpyxl.load_workbook(to, read_only=True).active.max_row == 1 + len(names)

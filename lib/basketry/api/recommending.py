@@ -1,7 +1,7 @@
 """Suggestions for carts, from rules."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -15,15 +15,9 @@ from basketry.options import split_options
 from basketry.request import Naming, Ranking, Reading, Tuning
 from basketry.spark import executors
 from basketry.spark.failures import unmarked_errors
-from basketry.spark.recommending import collect_rules, suggest
-from basketry.spark.rows import Rows
-from basketry.spark.scan import arrow_schema, batches_of
-
-
-class Suggestions(NamedTuple):
-    rows: Rows
-    carts: int
-    unserved: int  # carts that got nothing
+from basketry.spark.recommending import Scoring, collect_rules, scoring
+from basketry.spark.scan import batches_of
+from basketry.spark.types import arrow_schema
 
 
 def recommend(rules: DataFrame | Result, carts: Any, **options: Any) -> DataFrame:
@@ -31,10 +25,10 @@ def recommend(rules: DataFrame | Result, carts: Any, **options: Any) -> DataFram
 
     `carts` is a DataFrame or paths, in any layout. Keywords: `limit`, `rank_by`, and those for reading.
     """
-    return suggestions(rules, carts, options).rows.frame()
+    return suggestions(rules, carts, options).frame()
 
 
-def suggestions(rules: DataFrame | Result, carts: Any, options: dict[str, Any]) -> Suggestions:
+def suggestions(rules: DataFrame | Result, carts: Any, options: dict[str, Any]) -> Scoring:
     labels = None
     if isinstance(rules, Result):
         # Carts must be read as the mined baskets were.
@@ -57,9 +51,12 @@ def suggestions(rules: DataFrame | Result, carts: Any, options: dict[str, Any]) 
     origin = Origin.of(carts, batches.spark, reading, replace(naming, by=naming.by or by), keys=True)
     executors.prepare(origin.spark)
     with unmarked_errors():
-        table = collect_rules(batches, schema, by)
-        rows, seen, unserved = suggest(table, origin.source, ranking, origin.cleaning, by)
-    if labels is not None:
-        schema = with_labels(pa.RecordBatch.from_pylist([], rows.schema), labels).schema
-        rows = Rows(rows.batches.map(lambda batch: with_labels(batch, labels)), schema, rows.size)
-    return Suggestions(rows, seen, unserved)
+        plain = scoring(collect_rules(batches, schema, by), origin.source, ranking, origin.cleaning, by)
+    if labels is None:
+        return plain
+    score, no_rows = plain.score, pa.RecordBatch.from_pylist([], plain.schema)
+    return Scoring(
+        plain.carts,
+        lambda batch: (with_labels(rows, labels) for rows in score(batch)),
+        with_labels(no_rows, labels).schema,
+    )

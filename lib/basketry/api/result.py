@@ -17,9 +17,10 @@ from basketry.journal import Journal
 from basketry.options import split_options
 from basketry.request import RULE_OPTIONS, Request, RuleFilter, plain_values
 from basketry.spark.failures import unmarked_errors
-from basketry.spark.rows import Rows, spark_schema
+from basketry.spark.rows import Rows
 from basketry.spark.tables import Tables
 from basketry.spark.tasks import Tasks
+from basketry.spark.types import spark_schema
 
 
 @dataclass(frozen=True)

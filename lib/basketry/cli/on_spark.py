@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -81,20 +81,16 @@ def recommend(path: str, carts: list[str], options: dict[str, Any], setting: Set
         from basketry.api.recommending import suggestions
 
         open_result(path, spark).rows("rules")
-        result, journal = load(spark, path), Journal()
-        with journal.timed("Score the carts"):
-            rows, seen, unserved = suggestions(result, carts, options)
+        result, journal, output = load(spark, path), Journal(), str(setting.output)
         kept = {name: result.manifest[name] for name in ("min_count", "algorithm", "exact", "by")}
         described = {"request": plain_values(options), "input": {"paths": carts}, "rules_from": path}
-        counts = {"baskets": seen, "carts_without_suggestions": unserved, "recommendations": rows.size}
-        output = str(setting.output)
-        with (
-            journal.timed("Write"),
-            unmarked_errors(),
-            writing(spark, output, setting.overwrite, [path, *carts]) as draft,
-        ):
-            draft.write("recommendations", rows)
-            draft.manifest = kept | described | counts | {"passes": [vars(each) for each in journal.passes]}
+        with unmarked_errors(), ExitStack() as stack:
+            with journal.timed("Score the carts"):
+                rows, seen, unserved = stack.enter_context(suggestions(result, carts, options).counted())
+            counts = {"baskets": seen, "carts_without_suggestions": unserved, "recommendations": rows.size}
+            with journal.timed("Write"), writing(spark, output, setting.overwrite, [path, *carts]) as draft:
+                draft.write("recommendations", rows)
+                draft.manifest = kept | described | counts | {"passes": list(map(vars, journal.passes))}
         printing.show_recommended(draft.manifest, output)
 
 

@@ -1,6 +1,9 @@
-"""Bringing together the rows of a long table that belong to one basket."""
+"""Bringing together the rows of a long table that belong to one basket.
 
-from collections.abc import Sequence
+A batch of baskets has `items`, which is null if there are none, `skipped`, and the columns that they share.
+"""
+
+from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -9,18 +12,57 @@ import pyarrow.compute as pc
 from basketry.core.arrays import is_text, offsets_of, with_one_zero
 
 
-def grouped(keys: Sequence[pa.Array]) -> tuple[np.ndarray, np.ndarray]:
-    """An order of the rows that puts equal keys side by side, and the offsets of those runs."""
-    numbers = _numbered(keys[0])
-    for key in map(_numbered, keys[1:]):
-        numbers = _numbered(pa.array(numbers.astype(np.int64) * (int(key.max(initial=0)) + 1) + key))
-    return np.argsort(numbers, kind="stable"), offsets_of(np.bincount(numbers))
+def runs(item: pa.Array, keys: Mapping[str, pa.Array], others: Mapping[str, pa.Array]) -> pa.RecordBatch:
+    """A basket for each run of rows with equal `keys` and `others`. Rows with no item or key are skipped.
+
+    A basket's rows usually stand together, so this leaves little for `merged` to hash.
+    """
+    columns, starts = {**keys, **others}, np.zeros(len(item) + 1, bool)
+    for column in columns.values():
+        starts[1:-1] |= pc.not_equal(column[1:], column[:-1]).fill_null(True).to_numpy(zero_copy_only=False)
+    starts[0] = starts[-1] = True
+    offsets = np.flatnonzero(starts)
+    shared = {name: column.take(offsets[:-1]) for name, column in columns.items()}
+    has_key = np.logical_and.reduce([_has_values(shared[name]) for name in keys])
+    used = _has_values(item) & np.repeat(has_key, np.diff(offsets))
+    ends = offsets_of(used)[offsets]
+    return _baskets(ends, item if used.all() else item.filter(used), np.diff(offsets - ends), shared)
 
 
-def has_values(column: pa.Array) -> np.ndarray:
+def merged(batches: list[pa.RecordBatch]) -> pa.RecordBatch:
+    """One basket for all those that agree in their shared columns."""
+    table = pa.Table.from_batches(batches)
+    shared = {name: table[name].combine_chunks() for name in table.column_names[2:]}
+    first, *further = map(_numbered, shared.values())
+    for numbers in further:
+        first = _numbered(pa.array(first.astype(np.int64) * (int(numbers.max(initial=0)) + 1) + numbers))
+    order, offsets = np.argsort(first, kind="stable"), offsets_of(np.bincount(first))
+    lists = table["items"].combine_chunks()
+    lists = lists if len(offsets) > len(order) else lists.take(order)
+    ends = offsets_of(np.asarray(lists.value_lengths().fill_null(0)))[offsets]
+    skipped = np.diff(offsets_of(table["skipped"].to_numpy()[order])[offsets])
+    firsts = order[offsets[:-1]]
+    return _baskets(
+        ends, lists.flatten(), skipped, {name: each.take(firsts) for name, each in shared.items()}
+    )
+
+
+def compacted(baskets: pa.RecordBatch) -> pa.RecordBatch:
+    """The same baskets, with each different item stored once."""
+    lists = baskets["items"]
+    encoded = pa.ListArray.from_arrays(lists.offsets, lists.values.dictionary_encode(), mask=lists.is_null())
+    return pa.record_batch([encoded, *baskets.columns[1:]], baskets.schema.names)
+
+
+def _baskets(
+    ends: np.ndarray, items: pa.Array, skipped: np.ndarray, shared: Mapping[str, pa.Array]
+) -> pa.RecordBatch:
+    lists = pa.ListArray.from_arrays(pa.array(ends, pa.int32()), items, mask=pa.array(np.diff(ends) == 0))
+    return pa.record_batch({"items": lists, "skipped": skipped, **shared})
+
+
+def _has_values(column: pa.Array) -> np.ndarray:
     """Which cells are not null, NaN or blank."""
-    if pa.types.is_dictionary(column.type):
-        return np.append(has_values(column.dictionary), False)[np.asarray(column.indices.fill_null(-1))]
     absent = pc.is_null(column, nan_is_null=True)
     if is_text(column.type):
         absent = pc.or_kleene(absent, pc.equal(pc.utf8_ltrim(column, " "), ""))
@@ -29,5 +71,4 @@ def has_values(column: pa.Array) -> np.ndarray:
 
 def _numbered(column: pa.Array) -> np.ndarray:
     """Numbers the different values from 0, in the order in which they first occur."""
-    values = column.indices if pa.types.is_dictionary(column.type) else with_one_zero(column)
-    return np.asarray(pc.dictionary_encode(values, "encode").indices)
+    return np.asarray(pc.dictionary_encode(with_one_zero(column), "encode").indices)

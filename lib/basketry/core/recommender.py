@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.arrays import offsets_of
+from basketry.core.index import distinct
 from basketry.core.jit import kernel
 from basketry.core.labels import Cleaning, LabelCounts
 from basketry.core.sets import Sets
@@ -37,7 +38,7 @@ class Recommender:
         order = np.lexsort((*simplicity, item, -freq, -score))
         self._items, self._antecedents = item[order], antecedents.take(rule[order])
         self._confidence, self._lift = confidence[order], lift[order]
-        self._index = SubsetIndex(self._antecedents)
+        self._index, self._carts = SubsetIndex(self._antecedents), 0
 
     def suggestions(self, carts: pa.ChunkedArray) -> Iterator[tuple[np.ndarray, pa.RecordBatch]]:
         """Batches of suggestions, with the cart that each is for."""
@@ -65,12 +66,27 @@ class Recommender:
     def _best_offers(self, carts: pa.ChunkedArray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each cart's best offer of each item that it lacks, by cart and then by rank."""
         sets = self._vocabulary.sets(carts, self._cleaning).deduplicated()
-        for matches in self._index.inside(sets):
-            seen, places = np.full(self._vocabulary.size, -1), np.empty(self._vocabulary.size, np.int64)
-            count = _keep_best(matches, sets, self._items, seen, places)
-            keys = np.sort(matches.queries[:count] << 32 | matches.rows[:count])
+        # Weeding the offers costs about a cart for each, so it waits until that many carts have come.
+        before, self._carts = self._carts, self._carts + sets.size
+        if before < len(self._items) <= self._carts:
+            self._forget_outranked()
+        for cart, offer in self._best_for_each_item(sets):
+            keys = np.sort(cart << 32 | offer)
             keys = keys[_ranks(keys >> 32) <= self._limit]
             yield keys >> 32, keys & 0xFFFFFFFF
+
+    def _forget_outranked(self) -> None:
+        """An offer that loses in the cart that is just its antecedent loses in every cart."""
+        useful = np.zeros(len(self._items), bool)
+        for _, offer in self._best_for_each_item(distinct(self._antecedents)[0]):
+            useful[offer] = True
+        self._index = SubsetIndex(self._antecedents, useful)
+
+    def _best_for_each_item(self, carts: Sets) -> Iterator[Matches]:
+        for matches in self._index.inside(carts):
+            seen, places = np.full(self._vocabulary.size, -1), np.empty(self._vocabulary.size, np.int64)
+            count = _keep_best(matches, carts, self._items, seen, places)
+            yield Matches(matches.queries[:count], matches.rows[:count])
 
 
 def _ranks(carts: np.ndarray) -> np.ndarray:

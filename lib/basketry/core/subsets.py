@@ -21,8 +21,10 @@ class Matches(NamedTuple):
 class SubsetIndex:
     """Non-empty sorted sets in lexical order, which is a trie: a run of rows shares each prefix."""
 
-    def __init__(self, sets: Sets) -> None:
-        self._rows = sets.lexical_order()
+    def __init__(self, sets: Sets, only: np.ndarray | None = None) -> None:
+        """`only` is a mask of the sets to index."""
+        order = sets.lexical_order()
+        self._rows = order if only is None else order[only[order]]
         self._sets = sets.take(self._rows)
         self._first_rows = np.searchsorted(self._sets.firsts, np.arange(sets.items.max(initial=-1) + 2))
 

@@ -7,10 +7,11 @@ import pyarrow as pa
 
 from basketry.core.ordering import top_rows
 from basketry.errors import InputError
-from basketry.io.formats import EXCEL_ROWS, WRITERS
+from basketry.io.formats import WRITERS
 from basketry.io.labels import labelled
 from basketry.io.stored import Stored
 from basketry.io.whole_file import whole_file
+from basketry.io.xlsx import EXCEL_ROWS
 
 TABLES = ("itemsets", "rules", "recommendations")
 BATCH_ROWS = 32_768

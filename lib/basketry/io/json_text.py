@@ -27,3 +27,7 @@ def json_text(column: pa.Array) -> pa.Array:
 
 def joined(*parts: str | pa.Array) -> pa.Array:
     return pc.binary_join_element_wise(*parts, "")
+
+
+def concatenated(lines: pa.Array) -> pa.Buffer:
+    return pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")[0].as_buffer()

@@ -10,14 +10,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.arrays import is_text, offsets_of
-from basketry.core.grouping import grouped, has_values
+from basketry.core.grouping import compacted, merged, runs
+from basketry.core.threads import Threads
 from basketry.errors import InputError
 from basketry.request import Reading
 
+_ROWS_PER_BATCH = 2**20
 _PRESENT, _ABSENT = ("true", "t", "yes", "y", "x"), ("false", "f", "no", "n", "")
 
 
-def to_lists(data: Any, reading: Reading, columns: Sequence[Any] | None = None) -> pa.ChunkedArray:
+def to_lists(
+    data: Any, reading: Reading, threads: Threads, columns: Sequence[Any] | None = None
+) -> pa.ChunkedArray:
     """A list of items for each basket. `columns` names the columns of a matrix."""
     try:
         if hasattr(data, "tocsr"):
@@ -29,7 +33,7 @@ def to_lists(data: Any, reading: Reading, columns: Sequence[Any] | None = None) 
         ):
             return _from_marks(data != 0, _names(columns, data.shape[1]))
         if hasattr(data, "columns"):
-            return _from_table(_arrow_table(data), reading)
+            return _from_table(_arrow_table(data), reading, threads)
         return _from_column(_arrow_column(data), "The input")
     except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError) as error:
         raise InputError(
@@ -93,11 +97,13 @@ def _from_column(column: pa.Array | pa.ChunkedArray, name: str) -> pa.ChunkedArr
     return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
 
 
-def _from_table(table: pa.Table, reading: Reading) -> pa.ChunkedArray:
+def _from_table(table: pa.Table, reading: Reading, threads: Threads) -> pa.ChunkedArray:
     if reading.item:
         if not reading.basket:
             raise InputError("A table with one item on each row needs both basket= and item=.")
-        return _from_rows([_column(table, name) for name in reading.basket], _column(table, reading.item))
+        return _from_rows(
+            [_column(table, name) for name in reading.basket], _column(table, reading.item), threads
+        )
     if reading.items:
         column = _column(table, reading.items)
         return (
@@ -129,11 +135,14 @@ def _column(table: pa.Table, name: str) -> pa.ChunkedArray:
     return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
 
 
-def _from_rows(keys: list[pa.ChunkedArray], items: pa.ChunkedArray) -> pa.ChunkedArray:
-    item, *group = (column.combine_chunks().dictionary_encode() for column in (items, *keys))
-    whole = np.flatnonzero(np.logical_and.reduce([has_values(column) for column in (item, *group)]))
-    order, offsets = grouped([column.take(whole) for column in group])
-    return _lists(offsets, item.take(whole[order]))
+def _from_rows(keys: list[pa.ChunkedArray], items: pa.ChunkedArray, threads: Threads) -> pa.ChunkedArray:
+    def baskets_of(rows: pa.RecordBatch) -> pa.RecordBatch:
+        return compacted(runs(rows[0], dict(zip(rows.schema.names[1:], rows.columns[1:], strict=True)), {}))
+
+    table = pa.table([items, *keys], [f"column{at}" for at in range(1 + len(keys))])
+    if not len(table) or any(map(pa.types.is_null, table.schema.types)):
+        raise InputError("The input has no baskets.")
+    return pa.chunked_array([merged(threads.map(baskets_of, table.to_batches(_ROWS_PER_BATCH)))["items"]])
 
 
 def _from_cells(cells: pa.ChunkedArray, separator: str) -> pa.ChunkedArray:

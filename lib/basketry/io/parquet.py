@@ -16,6 +16,8 @@ from basketry.spark import session
 if TYPE_CHECKING:
     from basketry.spark.rows import Rows
 
+_SPARK_TYPES = "org.apache.spark.sql.parquet.row.metadata"
+
 
 def write_rows(rows: "Rows", folder: Place) -> None:
     if not (folder.is_local and session.is_local(rows.batches.spark)):
@@ -23,8 +25,10 @@ def write_rows(rows: "Rows", folder: Place) -> None:
         rows.frame().write.parquet(folder.uri)
         return
     # Arrow writes lists several times as fast, and the rows need not cross to the JVM.
-    write_table(rows.schema.empty_table(), folder)
-    written = rows.batches.pipe(partial(_write_part, folder.path, rows.schema)).collect()
+    # Spark's own note of the types is there for those that Parquet lacks, such as intervals.
+    schema = rows.schema.with_metadata({_SPARK_TYPES: rows.spark_schema.json()})
+    write_table(schema.empty_table(), folder)
+    written = rows.batches.pipe(partial(_write_part, folder.path, schema)).collect()
     # The rest are the empty file, and those of failed attempts.
     for name in folder.entries().keys() - written if written else ():
         (folder / name).delete()

@@ -50,11 +50,9 @@ def mine(
     """
     _refuse_spark_options(options)
     search, asked, reading = split_options(options, Search, RuleFilter, Reading)
-    limit, cleaning = (
-        Tuning(max_results=max_results).max_results,
-        Cleaning(False, reading.fold_case, reading.exclude),
-    )
-    packed = Packed(to_lists(data, reading, columns), cleaning, reading.max_basket_size, Threads(threads))
+    limit, pool = Tuning(max_results=max_results).max_results, Threads(threads)
+    cleaning = Cleaning(False, reading.fold_case, reading.exclude)
+    packed = Packed(to_lists(data, reading, pool, columns), cleaning, reading.max_basket_size, pool)
     return Result(packed.mine(search, limit, with_rules=bool(asked.given())), asked)
 
 

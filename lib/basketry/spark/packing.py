@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql.pandas.types import to_arrow_type
 from pyspark.sql.types import DataType, StringType
 
 from basketry.core import blocks
@@ -25,6 +24,7 @@ from basketry.spark import session
 from basketry.spark.source import Source
 from basketry.spark.stream import Kept, Stream
 from basketry.spark.tasks import Held
+from basketry.spark.types import arrow_type
 
 MOST_FREQUENT_ITEMS = 5_000_000
 MOST_SEGMENTS = 100_000
@@ -147,7 +147,7 @@ def pack(source: Source, cleaning: Cleaning, max_basket_size: int | None, tuning
     spark, memory = source.batches.spark, tuning.task_memory
     cores = session.parallelism(spark)
     item_type = source.item_type if cleaning.levels is None else StringType()
-    cleaning.named(cleaning.exclude, to_arrow_type(item_type))
+    cleaning.named(cleaning.exclude, arrow_type(item_type))
 
     def pack_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[int, Any]]:
         shape = Shape()

@@ -1,11 +1,12 @@
 """Scoring carts on the executors."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql.pandas.types import to_arrow_type
+from pyspark.sql import DataFrame
 
 from basketry.core.labels import Cleaning
 from basketry.core.recommender import RULE_COLUMNS, Recommender
@@ -15,8 +16,48 @@ from basketry.request import Ranking, Tuning
 from basketry.spark.rows import Rows
 from basketry.spark.source import Source
 from basketry.spark.stream import Stream
+from basketry.spark.types import arrow_type, spark_schema
 
 MOST_RULES = 5_000_000
+_ROWS, _COUNTS = range(2)
+
+
+class Counted(NamedTuple):
+    rows: Rows
+    carts: int
+    unserved: int  # carts that got nothing
+
+
+class Scoring(NamedTuple):
+    """Carts, and what makes their suggestions."""
+
+    carts: Stream[pa.RecordBatch]
+    score: Callable[[pa.RecordBatch], Iterable[pa.RecordBatch]]
+    schema: pa.Schema
+
+    def frame(self) -> DataFrame:
+        return self.carts.flat_map(self.score).to_frame(spark_schema(self.schema))
+
+    @contextmanager
+    def counted(self) -> Iterator[Counted]:
+        """Score the carts once, and cache the suggestions until the block ends."""
+        score = self.score
+
+        def with_counts(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[int, Any]]:
+            total = np.zeros(3, np.int64)
+            for batch in batches:
+                total[0] += len(batch) - batch["items"].null_count
+                for rows in score(batch):
+                    total[1:] += (np.asarray(rows["rank"]) == 1).sum(), len(rows)
+                    yield _ROWS, rows
+            yield _COUNTS, total
+
+        kept = self.carts.pipe(with_counts).keep()
+        try:
+            seen, served, size = sum(kept.collect(_COUNTS), np.zeros(3, np.int64)).tolist()
+            yield Counted(Rows(kept.stream(_ROWS), self.schema, size), seen, seen - served)
+        finally:
+            kept.release()
 
 
 def collect_rules(rules: Stream[pa.RecordBatch], schema: pa.Schema, by: str | None = None) -> pa.Table:
@@ -37,10 +78,7 @@ def collect_rules(rules: Stream[pa.RecordBatch], schema: pa.Schema, by: str | No
     return table
 
 
-def suggest(
-    rules: pa.Table, carts: Source, ranking: Ranking, cleaning: Cleaning, by: str | None
-) -> tuple[Rows, int, int]:
-    """The suggestions, how many carts there are, and how many of them got none."""
+def scoring(rules: pa.Table, carts: Source, ranking: Ranking, cleaning: Cleaning, by: str | None) -> Scoring:
     empty = Recommender(rules.slice(0, 0), ranking, cleaning)
     by_segment = (
         {None: Recommender(rules, ranking, cleaning)}
@@ -53,7 +91,7 @@ def suggest(
     fields = carried.values()
     own = empty.rows(np.empty(0, int), np.empty(0, int)).schema
     names = [f"basket_{field.name}" if field.name.lower() in own.names else field.name for field in fields]
-    schema = pa.schema([*zip(names, (to_arrow_type(field.dataType) for field in fields), strict=True), *own])
+    schema = pa.schema([*zip(names, (arrow_type(field.dataType) for field in fields), strict=True), *own])
 
     def score(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
         for segment, part in _segments(batch) if by else [(None, batch)]:
@@ -61,17 +99,7 @@ def suggest(
                 keys = [part[name].take(cart) for name in carried]
                 yield pa.RecordBatch.from_arrays([*keys, *rows.columns], schema.names)
 
-    def counts(batches: Iterator[pa.RecordBatch]) -> Iterator[np.ndarray]:
-        total = np.zeros(3, np.int64)
-        for batch in batches:
-            total[0] += len(batch) - batch["items"].null_count
-            for rows in score(batch):
-                total[1:] += (np.asarray(rows["rank"]) == 1).sum(), len(rows)
-        yield total
-
-    batches = carts.batches.on_driver(Tuning().driver_memory)
-    seen, served, size = sum(batches.pipe(counts).collect(), np.zeros(3, np.int64)).tolist()
-    return Rows(batches.flat_map(score), schema, size), seen, seen - served
+    return Scoring(carts.batches.on_driver(Tuning().driver_memory), score, schema)
 
 
 def _by_segment(rules: pa.Table, by: str, ranking: Ranking, cleaning: Cleaning) -> dict[Any, Recommender]:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
-from pyspark.sql.pandas.types import from_arrow_type
-from pyspark.sql.types import StructField, StructType
+from pyspark.sql.types import StructType
 
 from basketry.core.ordering import top_rows
 from basketry.request import Tuning
-from basketry.spark.scan import arrow_schema, batches_of
+from basketry.spark.scan import batches_of
 from basketry.spark.stream import Stream
+from basketry.spark.types import arrow_schema, spark_schema
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,12 @@ class Rows:
     def of(frame: DataFrame, size: int, tuning: Tuning) -> "Rows":
         return Rows(batches_of(frame).on_driver(tuning.driver_memory), arrow_schema(frame.schema), size)
 
+    @property
+    def spark_schema(self) -> StructType:
+        return spark_schema(self.schema)
+
     def frame(self) -> DataFrame:
-        return self.batches.to_frame(spark_schema(self.schema))
+        return self.batches.to_frame(self.spark_schema)
 
     def top(self, limit: int) -> pa.Table:
         """The first rows, in the order in which they are shown."""
@@ -37,7 +41,3 @@ class Rows:
         return pa.Table.from_batches(
             best(self.batches.pipe(best).collect()) if self.size else [], self.schema
         )
-
-
-def spark_schema(schema: pa.Schema) -> StructType:
-    return StructType([StructField(field.name, from_arrow_type(field.type, True)) for field in schema])

@@ -16,7 +16,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, types
-from pyspark.sql.pandas.types import to_arrow_type
 
 from basketry.core.arrays import plain_type
 from basketry.errors import InputError
@@ -24,11 +23,13 @@ from basketry.spark import session
 from basketry.spark.partitions import Partitions
 from basketry.spark.stream import Stream
 from basketry.spark.tasks import Tasks, task_count
+from basketry.spark.types import arrow_schema
 
 _PARQUET = "org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat"
 # Dates and times are missing on purpose: Spark may shift them as it reads.
 _PLAIN = (types.IntegralType, types.FloatType, types.DoubleType, types.BooleanType, types.StringType)
 _BATCH_BYTES, _VALUE_BYTES = 2**22, 4
+_STREAMING = {"buffer_size": 2**20, "pre_buffer": False, "page_checksum_verification": True}
 
 
 class RowGroup(NamedTuple):
@@ -60,13 +61,8 @@ def batches_of(frame: DataFrame) -> Stream[pa.RecordBatch]:
     # A row group goes to the task that its middle falls in.
     tasks = (np.cumsum(sizes) - sizes / 2) * task_count(spark, size) // size
     shares = [[groups[at] for at in np.flatnonzero(tasks == task)] for task in np.unique(tasks)]
-    read = Tasks.over(spark, shares, size).flat_map(partial(_read, columns, schema))
-    assert isinstance(read, Tasks)
+    read = Tasks.over(spark, shares, size).pipe(partial(_read, columns, schema))
     return _Scan(spark, read.plan, read.spread, size, frame=frame)
-
-
-def arrow_schema(schema: types.StructType) -> pa.Schema:
-    return pa.schema([(field.name, plain_type(to_arrow_type(field.dataType))) for field in schema])
 
 
 def _scanned(frame: DataFrame) -> tuple[list[str], list[str]] | None:
@@ -133,21 +129,16 @@ def _row_groups(paths: list[str], wanted: dict[str, pa.DataType]) -> list[RowGro
     return groups
 
 
-def _read(columns: list[str], schema: pa.Schema, group: RowGroup) -> Iterator[pa.RecordBatch]:
-    rows = math.ceil(group.rows / math.ceil(group.size / _BATCH_BYTES))
-    try:
-        with pq.ParquetFile(
-            group.path, buffer_size=2**20, pre_buffer=False, page_checksum_verification=True
-        ) as file:
-            for batch in file.iter_batches(
-                rows, [group.number], list(dict.fromkeys(columns)), use_threads=False
-            ):
-                yield pa.record_batch(
-                    [batch[name].cast(kind) for name, kind in zip(columns, schema.types, strict=True)],
-                    schema=schema,
-                )
-    except (OSError, pa.ArrowException) as error:
-        raise InputError(
-            f"{group.path} cannot be read as Parquet: {error} It may be damaged, have changed meanwhile, "
-            "or be missing from the machine that runs the task."
-        ) from None
+def _read(columns: list[str], schema: pa.Schema, groups: Iterator[RowGroup]) -> Iterator[pa.RecordBatch]:
+    for path, number, rows, size in groups:
+        batch_rows = math.ceil(rows / math.ceil(size / _BATCH_BYTES))
+        try:
+            with pq.ParquetFile(path, **_STREAMING) as file:
+                for batch in file.iter_batches(batch_rows, [number], sorted(set(columns)), use_threads=False):
+                    cast = (batch[name].cast(kind) for name, kind in zip(columns, schema.types, strict=True))
+                    yield pa.record_batch(list(cast), schema=schema)
+        except (OSError, pa.ArrowException) as error:
+            raise InputError(
+                f"{path} cannot be read as Parquet: {error} It may be damaged, have changed meanwhile, "
+                "or be missing from the machine that runs the task."
+            ) from None

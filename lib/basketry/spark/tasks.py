@@ -20,7 +20,6 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
-from basketry.core.sets import Sets
 from basketry.core.threads import Threads, usable_cores
 from basketry.spark import session
 from basketry.spark.partitions import Partitions
@@ -58,7 +57,7 @@ class _Driver:
             nonlocal held
             for value in task():
                 with lock:
-                    if limit < math.inf and (held := held + _nbytes(value)) > limit:
+                    if limit < math.inf and (held := held + _Scales(value).nbytes) > limit:
                         raise _OutgrownError
                 yield value
 
@@ -88,13 +87,11 @@ class Tasks(Stream[T]):
         return Tasks(spark, lambda _: [partial(iter, share) for share in shares], spread, size)
 
     def on_driver(self, memory: int) -> "Tasks[T]":
-        if not memory or not session.is_local(self.spark):
+        # Packed, a source is rarely under a quarter of its size, so a larger one is not even tried.
+        if not memory or self.size > 4 * memory or not session.is_local(self.spark):
             return self
-        threads = Threads(min(session.parallelism(self.spark), usable_cores()))
-        return (
-            replace(self, driver=_Driver(threads, memory))
-            if self.size <= threads.size * MOST_TASK_BYTES
-            else self
+        return replace(
+            self, driver=_Driver(Threads(min(session.parallelism(self.spark), usable_cores())), memory)
         )
 
     def pipe(self, function: Callable[[Iterator[T]], Iterable[U]]) -> "Tasks[U]":
@@ -186,16 +183,18 @@ class Held(Kept):
         """Spark caches nothing for these."""
 
 
-def _nbytes(value: Any) -> int:
-    """The size of a value's arrays, and of a pickle of the rest."""
-    arrays = []
+class _Scales(pickle.Pickler):
+    """Weighs a value without copying its arrays."""
 
-    class Scales(pickle.Pickler):
-        def persistent_id(self, part: Any) -> int | None:
-            if not isinstance(part, np.ndarray | Sets | pa.Array | pa.RecordBatch):
-                return None
-            arrays.append(part.nbytes)
-            return 0
+    def __init__(self, value: Any) -> None:
+        super().__init__(rest := io.BytesIO())
+        self.nbytes = 0
+        self.dump(value)
+        self.nbytes += rest.tell()
 
-    Scales(rest := io.BytesIO()).dump(value)
-    return sum(arrays) + rest.tell()
+    def reducer_override(self, part: Any) -> Any:
+        if isinstance(part, np.ndarray | pa.Array | pa.RecordBatch):
+            self.nbytes += part.nbytes
+            return tuple, ()
+        # A named tuple may pickle smaller than it is, so its fields are weighed.
+        return (tuple, (list(part),)) if isinstance(part, tuple) else NotImplemented

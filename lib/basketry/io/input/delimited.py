@@ -90,7 +90,8 @@ def _cells(rows: pa.ListArray, lengths: np.ndarray, column: int) -> pa.StringArr
     """One column. A row that stops short of it has null there."""
     at = pa.array(rows.offsets.to_numpy()[:-1] + column, mask=lengths <= column)
     cells = pc.utf8_trim_whitespace(rows.values.take(at))
-    return pc.if_else(pc.equal(cells, ""), None, cells)
+    empty = pc.equal(pc.binary_length(cells), 0)
+    return pc.if_else(empty, None, cells) if empty.true_count else cells
 
 
 def _constant(value: str, blank: pa.BooleanArray) -> pa.StringArray:

@@ -1,17 +1,16 @@
 """The layout with one row for each basket and item."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial, reduce
 from operator import and_
 
-import numpy as np
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, DoubleType, FloatType, LongType, StringType, StructType
 
-from basketry.core.arrays import offsets_of
-from basketry.core.grouping import grouped, has_values
+from basketry.core.grouping import compacted, merged, runs
 from basketry.io.input.table import Table, require_flat
 from basketry.io.input.where import filtered
 from basketry.request import Naming, Reading
@@ -19,7 +18,7 @@ from basketry.spark import session
 from basketry.spark.partitions import Partitions
 from basketry.spark.source import Source
 from basketry.spark.stream import Stream
-from basketry.spark.tasks import MOST_TASK_BYTES, task_count
+from basketry.spark.tasks import Tasks, task_count
 
 _UNKNOWN_SIZE = 2**63 - 1
 
@@ -29,18 +28,23 @@ def long_source(table: Table, reading: Reading, naming: Naming, keys: bool) -> S
     columns = [item, *basket, *segment]
     key_names = [f"key_{at}" for at in range(len(basket))]
     group = key_names + ["segment"] * len(segment)
-    rows, gathered = filtered(table, columns, reading.where), partial(_gathered, group)
+    rows = filtered(table, columns, reading.where)
     kept = ["items", "skipped", *(group if keys else group[len(key_names) :])]
 
-    def all_gathered(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    def by_spark() -> Partitions[pa.RecordBatch]:
+        return Partitions(_grouped_by_spark(table, rows, columns, group).select(*kept))
+
+    def by_arrow(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         if held := list(batches):
-            yield gathered(pa.Table.from_batches(held)).select(kept)
+            yield merged(held).select(kept)
 
     baskets: Stream[pa.RecordBatch]
-    if rows.size is not None and rows.size <= MOST_TASK_BYTES:
-        baskets = rows.map(lambda batch: (0, batch)).shuffle(1).pipe(all_gathered)
+    if isinstance(rows, Tasks):
+        # The driver can hold all the baskets or none. On executors, only Spark's grouping can spill.
+        sent = rows.pipe(lambda batches: ((0, compacted(_runs(group, batch))) for batch in batches))
+        baskets = replace(sent.shuffle(1).pipe(by_arrow), spread=by_spark)
     else:
-        baskets = Partitions(_grouped_by_spark(table, rows, columns, group).select(*kept))
+        baskets = by_spark()
     return Source(
         baskets,
         table.type_of(item),
@@ -71,18 +75,10 @@ def has_value(table: Table, column: int, name: str) -> Column:
     return present & (F.trim(name) != "") if isinstance(kind, StringType) and not table.from_text else present
 
 
-def _gathered(group: list[str], rows: pa.Table | pa.RecordBatch) -> pa.RecordBatch:
-    """From item and group columns to each group's `items`, its `skipped` rows, and the group columns."""
-    item, *columns = (
-        column.combine_chunks() if isinstance(rows, pa.Table) else column for column in rows.columns
-    )
-    order, offsets = grouped(columns)
-    named = {name: column.take(order[offsets[:-1]]) for name, column in zip(group, columns, strict=True)}
-    has_key = np.logical_and.reduce([has_values(named[name]) for name in group if name != "segment"])
-    used = has_values(item)[order] & np.repeat(has_key, np.diff(offsets))
-    ends = offsets_of(used)[offsets].astype(np.int32)
-    items = pa.ListArray.from_arrays(ends, item.take(order[used]), mask=pa.array(np.diff(ends) == 0))
-    return pa.record_batch({"items": items, "skipped": np.diff(offsets - ends), **named})
+def _runs(group: list[str], rows: pa.RecordBatch) -> pa.RecordBatch:
+    keys = dict(zip(group, rows.columns[1:], strict=True))
+    segment = {"segment": keys.pop("segment")} if "segment" in keys else {}
+    return runs(rows[0], keys, segment)
 
 
 def _grouped_by_spark(table: Table, rows: Stream, columns: list[int], group: list[str]) -> DataFrame:
@@ -93,11 +89,11 @@ def _grouped_by_spark(table: Table, rows: Stream, columns: list[int], group: lis
         used = reduce(and_, (has_value(table, column, name) for column, name in named if name != "segment"))
         items, skipped = F.collect_list(F.when(used, F.col("item"))), F.count(F.when(~used, 1))
     else:
-        # Gathered in Python first, far fewer rows cross to the JVM and the shuffle.
+        # With their runs joined in Python first, far fewer rows cross to the JVM and the shuffle.
         partly = StructType().add("items", ArrayType(schema[0].dataType)).add("skipped", LongType())
         for name, field in zip(group, schema.fields[1:], strict=True):
             partly.add(name, field.dataType)
-        frame = rows.map(partial(_gathered, group)).to_frame(partly)
+        frame = rows.map(partial(_runs, group)).to_frame(partly)
         items, skipped = F.flatten(F.collect_list("items")), F.sum("skipped")
     return (
         # Left to itself, Spark would make 200 partitions, and would not merge them in a cached plan.

@@ -175,3 +175,9 @@ print(jit.COMPILED, "pyspark" in sys.modules)
         text=True,
     )
     assert ran.stdout == "False False\n", ran.stderr
+
+
+@pytest.mark.parametrize("other", [1.5, np.float32(1.5), 2**62, None])
+def test_an_item_after_an_integer_is_never_rounded(other):
+    found = local.mine([[1], [other]], min_count=1).itemsets["items"].to_pylist()
+    assert sorted(found) == sorted([item] for item in (1, other) if item)

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import statistics
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +12,7 @@ from pyspark.sql import functions as F
 
 from basketry import LimitError, ml
 from bench.measuring import MIB, Table, in_turn, median_time, peak_memory, timed
-from bench.session import CORES, agree, mine, saved_fingerprint, spark, write, written_fingerprint
+from bench.session import CORES, SAVED, agree, mine, saved_fingerprint, spark, write, written_fingerprint
 from bench.workloads import RETAIL, T10, WORKLOADS, Quest, Workload
 
 TIMEOUT = float(os.environ.get("BENCHMARK_TIMEOUT", 300))
@@ -156,7 +157,7 @@ def rules() -> None:
             return timed(lambda: write(model.setMinConfidence(confidence).associationRules))[0]
 
         # Changing the confidence makes each side compute its rules anew.
-        times.append([make(0.5001), make(0.5)][-1])
+        times.append(statistics.median(make(confidence) for confidence in (0.5001, 0.5002, 0.5001, 0.5)))
         answers.append(written_fingerprint("antecedent", "consequent"))
     agree(*answers, "rules")
     table.add(
@@ -167,6 +168,10 @@ def rules() -> None:
             "Times faster": times[0] / times[1],
         }
     )
+
+    saved = median_time(lambda: ours.result.with_rules(min_confidence=0.5).save(SAVED, overwrite=True))
+    work = "The same, with every measure and the itemsets, through `save`, s"
+    table.add({"Work": work, "MLlib": times[0], "Basketry": saved, "Times faster": times[0] / saved})
 
     few, answers = baskets.limit(2000).repartition(CORES).cache(), []
     for model in (ours, theirs):

@@ -38,7 +38,7 @@ def scale() -> None:
         "ours": functools.partial(mine, large),
         "bare": lambda: source.mapInArrow(_count_rows, "rows long").collect(),
     }
-    _compare(table, large.title, "a bare read into Python", in_turn(works, 2))
+    _compare(table, large.title, "a bare read into Python", in_turn(works))
 
     stores = (
         spark().read.parquet(quest(1).parquet()).withColumn("store", F.monotonically_increasing_id() % 1000)
@@ -75,8 +75,7 @@ def scale() -> None:
 def cores() -> None:
     """Each run is pinned to its cores, or the JVM and a Python worker would share out one task's work."""
     program = "from bench import measuring, session, workloads\n"
-    program += "session.mine(workloads.quest(1), algorithm='son'); large = workloads.quest(10)\n"
-    program += "print(measuring.timed(lambda: session.mine(large))[0])"
+    program += "print(measuring.in_turn({0: lambda: session.mine(workloads.quest(10))})[0])"
     times, available = [], sorted(os.sched_getaffinity(0))
     for count in (1, 2):
         pinned = [

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as F
 
 from basketry.core.labels import Cleaning, places_in
 from basketry.errors import InputError, LimitError
 from basketry.io.input import frame_source, item_values, read_source
+from basketry.io.input.catalog import commonest
 from basketry.io.input.columns import has_column
 from basketry.io.input.origin import is_frame, open_input
 from basketry.io.input.table import Table
@@ -83,9 +83,7 @@ class Origin:
         if self.naming.level:
             # The mined items are categories, and each takes its products' most common value.
             categories = self._values(self.naming.level).toDF("item", "category")
-            counted = values.join(categories, "item").groupBy("category", "value").count()
-            best = F.min(F.struct((-F.col("count")).alias("rank"), "value"))["value"]
-            values = counted.groupBy("category").agg(best).toDF("item", "value")
+            values = commonest(values.join(categories, "item").selectExpr("category AS item", "value"))
 
         def matched(batch: pa.RecordBatch) -> tuple[np.ndarray, pa.Array]:
             places = places_in(spelling.spelled(batch["item"]), items)

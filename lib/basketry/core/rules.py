@@ -5,6 +5,7 @@ rule that fails is not grown further.
 """
 
 import math
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -181,13 +182,19 @@ class RuleMaker:
         return np.minimum(p_values(*self.counts(rules)) * self.tests[rules.consequents.firsts], 1)
 
 
-def at_most(batches: Iterable[Rules], max_results: int) -> Iterator[Rules]:
-    """Pass the rules on, unless they are too many."""
-    seen = 0
-    for rules in batches:
-        if (seen := seen + rules.size) > max_results:
-            raise too_many_rules(max_results)
-        yield rules
+class RuleLimit:
+    """Passes rules on, from any number of threads, unless together they are too many."""
+
+    def __init__(self, max_results: int) -> None:
+        self._most, self._seen, self._lock = max_results, 0, threading.Lock()
+
+    def __call__(self, batches: Iterable[Rules]) -> Iterator[Rules]:
+        for rules in batches:
+            with self._lock:
+                self._seen += rules.size
+            if self._seen > self._most:
+                raise too_many_rules(self._most)
+            yield rules
 
 
 def too_many_rules(max_results: int) -> LimitError:

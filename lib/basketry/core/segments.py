@@ -13,7 +13,7 @@ from basketry.core.index import MISSING, SetIndex, distinct
 from basketry.core.labels import Cleaning, LabelCounts
 from basketry.core.lookup import run_steps
 from basketry.core.redundancy import drop_redundant
-from basketry.core.rules import RuleMaker, Rules, at_most, possible_rules, too_many_rules
+from basketry.core.rules import RuleLimit, RuleMaker, Rules, possible_rules, too_many_rules
 from basketry.core.sets import Itemsets, Sets, narrowed, spans
 from basketry.core.vocabulary import Vocabulary
 from basketry.request import RuleFilter
@@ -68,7 +68,7 @@ class Segmented:
             return self._freq[rows, tagged.firsts // len(self.labels)].astype(np.int64)
 
         passing = Rules.join(
-            at_most(run_steps(maker.steps(), maker.start(self._tagged_itemsets()), freq_of), limit)
+            RuleLimit(limit)(run_steps(maker.steps(), maker.start(self._tagged_itemsets()), freq_of))
         )
         passing = drop_redundant(passing) if wanted.drop_redundant else passing
         left, right = self._untagged(passing.antecedents), self._untagged(passing.consequents)

@@ -2,7 +2,7 @@
 
 A run leaves a file beside the result and then looks for the files of others. Of two runs that do so
 at once, at least one sees the other and steps back. A killed run's file is known by its process
-being gone or, from another machine, by no longer being renewed.
+being gone or, from another machine, by not being renewed.
 """
 
 import hashlib

@@ -70,13 +70,17 @@ def _arrow_column(data: Any) -> pa.Array | pa.ChunkedArray:
         raise InputError(_NOT_LISTS.format("The input"))
     if not kinds <= {list, tuple}:
         baskets = [None if basket is None else list(basket) for basket in baskets]
-    # Naming the type spares Arrow a pass over every item.
+    return pa.array(baskets, _evident_type(baskets), from_pandas=True)
+
+
+def _evident_type(baskets: list[Any]) -> pa.DataType | None:
+    """The type of lists of text or of integers. Naming it spares Arrow a slow pass over every item."""
     first = next(itertools.chain.from_iterable(filter(None, baskets)), None)
     if type(first) is int:
-        # By way of floats, because Arrow would cut 1.5 down to an integer. Both steps refuse to round.
-        with suppress(pa.ArrowInvalid):
-            return pa.array(baskets, pa.list_(pa.float64()), from_pandas=True).cast(pa.list_(pa.int64()))
-    return pa.array(baskets, pa.list_(pa.string()) if isinstance(first, str) else None, from_pandas=True)
+        # Arrow would cut 1.5 down to an integer. A sum is the quickest way to see that there is no such item.
+        with suppress(TypeError):
+            return pa.list_(pa.int64()) if type(sum(map(sum, baskets))) is int else None
+    return pa.list_(pa.string()) if isinstance(first, str) else None
 
 
 _NOT_LISTS = (

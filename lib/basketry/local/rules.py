@@ -1,6 +1,5 @@
 """Making rules, on threads."""
 
-import threading
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,7 +11,7 @@ from basketry.core.families import Families, Lengths, listed
 from basketry.core.index import FreqIndex, distinct
 from basketry.core.lookup import FreqOf, run_steps
 from basketry.core.redundancy import drop_redundant
-from basketry.core.rules import RuleMaker, Rules, too_many_rules
+from basketry.core.rules import RuleLimit, RuleMaker, Rules
 from basketry.core.sets import Itemsets, Sets
 from basketry.local.search import Mined
 from basketry.request import RuleFilter
@@ -23,15 +22,10 @@ def rules_of(mined: Mined, wanted: RuleFilter) -> pa.Table:
     maker = RuleMaker(
         wanted, mined.vocabulary, Census(lengths).of(mined.families).by_length, mined.packed.cleaning
     )
-    made, lock = 0, threading.Lock()
+    limit = RuleLimit(mined.limit)
 
     def work(families: Families) -> Iterator[Rules]:
-        nonlocal made
-        for rules in run_steps(maker.steps(), maker.start(families.itemsets(lengths)), freq_of):
-            with lock:
-                if (made := made + rules.size) > mined.limit:
-                    raise too_many_rules(mined.limit)
-            yield rules
+        return limit(run_steps(maker.steps(), maker.start(families.itemsets(lengths)), freq_of))
 
     batches = threads.flat_map(work, mined.families)
     if wanted.drop_redundant:

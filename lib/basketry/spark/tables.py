@@ -13,7 +13,7 @@ from basketry.core.index import distinct, set_hashes
 from basketry.core.labels import Cleaning
 from basketry.core.lookup import run_steps
 from basketry.core.redundancy import drop_redundant
-from basketry.core.rules import RuleMaker, Rules, at_most, too_many_rules
+from basketry.core.rules import RuleLimit, RuleMaker, Rules, too_many_rules
 from basketry.core.segments import CountInSegments, Segmented
 from basketry.core.sets import Itemsets, Sets, groups, spans
 from basketry.core.vocabulary import Vocabulary
@@ -112,8 +112,8 @@ def _counted_subsets(job: Job, found: Found, maker: RuleMaker) -> Itemsets:
 
     if found.census.nbytes > job.budget:
         raise too_many
-    for _ in at_most(
-        run_steps(maker.steps(), maker.start([found.collect()]), freq_of), job.tuning.max_results
+    for _ in RuleLimit(job.tuning.max_results)(
+        run_steps(maker.steps(), maker.start([found.collect()]), freq_of)
     ):
         pass
     return known

@@ -11,12 +11,12 @@ from basketry.spark.tasks import Tasks
 class Read:
     """A Source, read to its end as a task would read it."""
 
-    def __init__(self, source):
+    def __init__(self, source, driver_memory):
         self.source = source
         with unmarked_errors():
-            batches = source.batches.on_driver(2**30).collect()
+            batches = source.batches.on_driver(driver_memory).collect()
         if isinstance(source.batches, Tasks):
-            # Threads ran it, but it must be fit for executors too.
+            # What threads ran must be fit to send to executors too.
             cloudpickle.dumps(source.batches.spread().read)
         everything = [row for batch in batches for row in batch.to_pylist()]
         self.skipped = sum(row.get("skipped", row["items"] is None) for row in everything)
@@ -35,12 +35,12 @@ class Read:
 
 @pytest.fixture
 def read(spark):
-    def read(origin, keys=False, **flags):
+    def read(origin, keys=False, driver_memory=2**30, **flags):
         reading, naming = split_options(flags, Reading, Naming)
         if hasattr(origin, "sparkSession"):
-            return Read(frame_source(origin, reading, naming, keys))
+            return Read(frame_source(origin, reading, naming, keys), driver_memory)
         paths = origin if isinstance(origin, list) else [origin]
-        return Read(read_source(spark, list(map(str, paths)), reading, naming, keys))
+        return Read(read_source(spark, list(map(str, paths)), reading, naming, keys), driver_memory)
 
     return read
 

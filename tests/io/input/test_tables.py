@@ -135,3 +135,11 @@ def test_a_sheet_without_a_header_has_a_basket_on_each_row(read, workbook):
     assert read(workbook(Only=[["a b", "c"], ["c"]])).baskets == [["a b", "c"], ["c"]]
     with pytest.raises(InputError, match="several sheets"):
         read(workbook(One=[["a", "b"]], Two=[["c", "d"]]))
+
+
+@pytest.mark.parametrize("driver_memory", [0, 2**30], ids=["by Spark", "by Arrow"])
+def test_a_long_table_is_grouped_by_key_and_segment(read, write, driver_memory):
+    path = write("order,store,sku\n1,n,a\n1,n,b\n2,,a\n1,s,c\n,n,d\n3,n,\n1,n,e\n2,,b\n")
+    result = read(path, True, driver_memory, basket="order", item="sku", by="store")
+    expected = [("1", "n", ["a", "b", "e"]), ("1", "s", ["c"]), ("2", None, ["a", "b"])]
+    assert (result.by("key_0", "segment"), result.skipped) == (expected, 2)

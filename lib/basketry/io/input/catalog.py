@@ -23,7 +23,7 @@ def item_values(
     opened = open_baskets(spark, origin, reading, naming)
     table = opened.data if isinstance(opened.data, Table) and reading.item else None
     if table and has_column(table.names, column):
-        return _commonest(table, reading, column)
+        return _from_input(table, reading, column)
     catalogs = [each for path in naming.catalog if (each := open_table(spark, path, reading.encoding))]
     holder = next((at for at, each in enumerate(catalogs) if has_column(each.names, column)), None)
     if holder is None:
@@ -34,15 +34,19 @@ def item_values(
     return _looked_up(catalogs[: holder + 1], column, reading.item, item_type).toDF("item", "value")
 
 
-def _commonest(table: Table, reading: Reading, column: str) -> DataFrame:
+def commonest(pairs: DataFrame) -> DataFrame:
+    """Each `item` with the `value` that most of its rows have, or the first such value."""
+    best = F.min(F.struct((-F.col("count")).alias("rank"), "value"))
+    return pairs.groupBy("item", "value").count().groupBy("item").agg(best["value"].alias("value"))
+
+
+def _from_input(table: Table, reading: Reading, column: str) -> DataFrame:
     columns = [table.find(str(reading.item)), require_flat(table, column, column)]
     rows = filtered(table, columns, reading.where).to_frame(table.schema(columns))
     pairs = rows.where(has_value(table, columns[0], "c0")).select(
         F.col("c0").alias("item"), _as_text("c1", table.type_of(columns[1])).alias("value")
     )
-    counted = pairs.where(F.col("value") != "").groupBy("item", "value").count()
-    best = F.min(F.struct((-F.col("count")).alias("rank"), "value"))
-    return counted.groupBy("item").agg(best["value"].alias("value"))
+    return commonest(pairs.where(F.col("value") != ""))
 
 
 def _looked_up(catalogs: list[Table], column: str, item: str | None, item_type: DataType) -> DataFrame:

@@ -39,11 +39,11 @@ def suggestions(rules: DataFrame | Result, carts: Any, options: dict[str, Any]) 
         batches, schema = made.batches, made.schema
     else:
         # Columns that the user added may be of types that Arrow lacks.
-        used = {*RULE_COLUMNS, *(rules.columns[-2:] if "frequent" in rules.columns else ()), "frequent"}
+        used = {*RULE_COLUMNS, "frequent", _segment_column(rules.columns)}
         rules = rules.drop(*(name for name in rules.columns if name not in used))
         batches, schema = batches_of(rules).on_driver(Tuning().driver_memory), arrow_schema(rules.schema)
     ranking, reading, naming = split_options(options, Ranking, Reading, Naming)
-    by = schema.names[-2] if schema.names[-1:] == ["frequent"] else None
+    by = _segment_column(schema.names)
     if naming.by and not by:
         raise InputError(
             f"These rules were mined without --by, so --by {naming.by} has no rules to choose from."
@@ -60,3 +60,7 @@ def suggestions(rules: DataFrame | Result, carts: Any, options: dict[str, Any]) 
         lambda batch: (with_labels(rows, labels) for rows in score(batch)),
         with_labels(no_rows, labels).schema,
     )
+
+
+def _segment_column(columns: list[str]) -> str | None:
+    return columns[columns.index("frequent") - 1] if "frequent" in columns else None

@@ -105,6 +105,12 @@ def test_one_hot_takes_words_and_quantities_and_an_all_false_row_is_a_basket(rea
     assert (result.baskets, result.skipped) == ([[], ["a", "c"], ["b"]], 2)
 
 
+@pytest.mark.parametrize(("no", "baskets"), [("0", 3), ("FALSE", 3), ("", 4)])
+def test_a_footer_is_no_basket_in_a_one_hot_file_that_writes_its_zeros(read, write, no, baskets):
+    path = write(f"id,a,b\n1,1,{no}\n2,{no},{no}\n3,1,1\nSource: the tills,,\n")
+    assert len(read(path, layout="one-hot", basket="id").baskets) == baskets
+
+
 @pytest.mark.parametrize("content", ["id,a\n1,1\n2,0\n3,1\n", "shop,a\nNorth,1\n", "a,Grand Total\n1,1\n"])
 def test_one_hot_refuses_a_column_that_is_not_an_item(read, write, content):
     with pytest.raises(InputError, match="--basket"):

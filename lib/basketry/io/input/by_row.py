@@ -12,7 +12,7 @@ from basketry.errors import InputError
 from basketry.io.input.cells import Cell, Columns, OneHot, all_null, one_in_each
 from basketry.io.input.records import without
 from basketry.io.input.table import Table, is_flat, require_flat
-from basketry.io.input.values import TOTALS, is_key_name
+from basketry.io.input.values import FALSE, TOTALS, is_key_name
 from basketry.io.input.where import filtered
 from basketry.request import Naming, Reading
 from basketry.spark.source import Source
@@ -36,13 +36,15 @@ class _Shape:
     named: tuple[str, ...]
     # Whether rows that are blank, or hold totals, would otherwise pass for baskets.
     is_sheet: bool
+    # Whether the sheet writes out its zeros, so that a row with only a key is a note or a footer.
+    writes_zeros: bool
     cart_as_key: bool
 
     def __call__(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         count = batch.num_columns - len(self.named)
         items = self.extract(batch.columns[:count])
         if self.is_sheet:
-            dropped = all_null(batch.columns)
+            dropped = all_null(batch.columns[:count] if self.writes_zeros else batch.columns)
             if self.named:
                 is_total = pc.is_in(pc.utf8_lower(batch[count].cast(pa.string())), pa.array(TOTALS))
                 dropped = pc.or_(dropped, is_total)
@@ -59,10 +61,12 @@ def row_source(table: Table, layout: str, reading: Reading, naming: Naming, keys
         basket = [
             at for at in range(len(table.fields)) if at not in items.columns and is_flat(table.type_of(at))
         ]
-    # One-hot reads its keys even when they are not asked for: a row with only a key is an empty basket.
+    # One-hot reads its keys even when they are not asked for: a row with only a key may be a basket.
     read = basket if keys or layout != "list" else []
     named = [f"key_{at}" if keys else "" for at in range(len(read))] + ["segment"] * len(segment)
-    shape = _Shape(items.extract, tuple(named), layout == "one-hot" and table.from_text, keys and not basket)
+    is_sheet = layout == "one-hot" and table.from_text
+    writes_zeros = is_sheet and _writes_zeros([table.sample(at) for at in items.columns])
+    shape = _Shape(items.extract, tuple(named), is_sheet, writes_zeros, keys and not basket)
     stream = filtered(table, items.columns + read + segment, reading.where, every=layout != "list").map(shape)
     key_fields = tuple(table.fields[at] for at in basket) or (StructField("cart", ArrayType(items.type)),)
     return Source(
@@ -122,6 +126,12 @@ def _one_hot_items(table: Table, columns: list[int]) -> Items:
             )
     names = tuple(table.names[at] for at in columns)
     return Items(columns, OneHot(table.name, names), StringType(), table.from_text)
+
+
+def _writes_zeros(samples: list[list[str]]) -> bool:
+    """Whether every column is filled in for the same rows, and some with a zero. A pivot table has gaps."""
+    values = {value.casefold() for sample in samples for value in sample}
+    return len(set(map(len, samples))) == 1 and not values.isdisjoint({*FALSE, "0", "0.0"})
 
 
 def _described(table: Table, items: Items) -> dict[str, str]:

@@ -7,6 +7,8 @@ BENCHMARK_TIMEOUT is the seconds that MLlib gets for one workload (default 300).
 import argparse
 import importlib
 import logging
+import subprocess
+import sys
 import warnings
 
 # Those that start commands of their own come first, before this process has a JVM.
@@ -31,5 +33,8 @@ if unknown := set(chosen) - SECTIONS.keys():
 warnings.simplefilter("ignore")
 logging.getLogger("basketry").setLevel(logging.ERROR)
 for section, module in SECTIONS.items():
-    if section in chosen:
+    if section == "in_memory" and section in chosen and len(chosen) > 1:
+        # What its lists leave on the heap would count as Basketry's memory in later sections.
+        subprocess.run([sys.executable, "-m", "bench", section], check=True)
+    elif section in chosen:
         getattr(importlib.import_module(f"bench.{module}"), section)()

@@ -40,7 +40,7 @@ def best_partitions() -> int:
     return int(min(times, key=times.__getitem__))
 
 
-def with_memory(work: Callable[[], Any]) -> tuple[Any, int, int]:
+def with_memory(work: Callable[[], Any], pause: float) -> tuple[Any, int, int]:
     """The work's result, the peak MiB of the JVM's old generation, and that of a Python process."""
     java = spark().sparkContext._jvm.java.lang
     java.System.gc()
@@ -48,7 +48,7 @@ def with_memory(work: Callable[[], Any]) -> tuple[Any, int, int]:
         pool for pool in java.management.ManagementFactory.getMemoryPoolMXBeans() if "Old" in pool.getName()
     ]
     old.resetPeakUsage()
-    with peak_memory(pause=0.25) as peaks:
+    with peak_memory(pause=pause) as peaks:
         result = work()
     return result, old.getPeakUsage().getUsed() // MIB, peaks["python"]
 
@@ -69,14 +69,14 @@ def until_timeout(work: Callable[[], None]) -> float | None:
 def itemsets() -> None:
     partitions, table, named = best_partitions(), Table("Against MLlib"), {}
     for workload in WORKLOADS:
-        manifest, our_heap, our_python = with_memory(functools.partial(mine, workload))
+        manifest, our_heap, our_python = with_memory(functools.partial(mine, workload), 0.01)
         ours, answer = median_time(functools.partial(mine, workload)), saved_fingerprint()
         by_spark = median_time(functools.partial(mine, workload, by_spark=True))
         on_executors = median_time(functools.partial(mine, workload, algorithm="projection"))
         if workload in T10 + RETAIL:
             named[workload] = _named_times(workload, answer)
         run = functools.partial(mllib, workload, manifest["baskets"], partitions)
-        theirs, their_heap, _ = with_memory(functools.partial(until_timeout, run))
+        theirs, their_heap, _ = with_memory(functools.partial(until_timeout, run), 1)
         if theirs:
             agree(answer, written_fingerprint("items", "freq"), workload.name)
         if workload in named:

@@ -8,7 +8,7 @@ from bench.workloads import FOLDER
 
 _PANELS = {
     "Against MLlib": ("Times faster", "On Spark: times faster than tuned MLlib"),
-    "In memory": ("Times the faster peer", "In memory: times faster than the faster of pyfim and rusket"),
+    "In memory": ("Times the faster peer", "In memory: times the faster of pyfim and rusket"),
 }
 
 

@@ -32,6 +32,7 @@ def rewrite_from_itself(spark, path):
     with writing(spark, path, overwrite=False) as draft:
         draft.write("itemsets", Rows.of(frame, 4, Tuning()))
         draft.write("rules", Rows.of(frame.limit(0), 0, Tuning()))
+        assert (draft.tables["itemsets"]["rows"], draft.tables["rules"]["rows"]) == (4, 0)
     earlier = open_result(path, spark)
     assert earlier.frame(spark, "rules").columns == earlier.schema("rules").names == ["items", "freq"]
     with writing(spark, path, overwrite=True) as draft:

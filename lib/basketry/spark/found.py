@@ -31,11 +31,12 @@ class Found:
     @staticmethod
     def ship(spark: SparkSession, itemsets: Itemsets, lengths: Lengths, tuning: Tuning) -> "Found":
         """Spread itemsets that the driver holds."""
-        census = Census(lengths, tuning.max_results).of([Families.of(itemsets)])
+        families = Families.of(itemsets)
+        census = Census(lengths, tuning.max_results).of([families])
         if census.exceeded:
             raise TooManyItemsetsError
         size = max(_ITEMSETS_PER_TASK, math.ceil(itemsets.size / session.parallelism(spark)))
-        shares = [[Families.of(itemsets).slice(at, at + size)] for at in range(0, itemsets.size, size)]
+        shares = [[families.slice(at, at + size)] for at in range(0, itemsets.size, size)]
         return Found(Tasks.over(spark, shares).on_driver(tuning.driver_memory), census, held=itemsets)
 
     @staticmethod

@@ -17,7 +17,7 @@ class Read:
             batches = source.batches.on_driver(driver_memory).collect()
         if isinstance(source.batches, Tasks):
             # What threads ran must be fit to send to executors too.
-            cloudpickle.dumps(source.batches.spread().read)
+            cloudpickle.loads(cloudpickle.dumps(source.batches.spread().read))
         everything = [row for batch in batches for row in batch.to_pylist()]
         self.skipped = sum(row.get("skipped", row["items"] is None) for row in everything)
         self.rows = [row for row in everything if row["items"] is not None]

@@ -1,4 +1,5 @@
 import os
+import weakref
 
 import numpy as np
 import pytest
@@ -25,3 +26,12 @@ def test_a_local_driver_keeps_only_what_fits_and_leaves_the_rest_to_the_executor
     assert sorted(kept.stream(0).map(np.sum).collect()) == [0, size]
     assert (kept.collect(1) == [os.getpid()] * 2) == (fits and session.is_local(spark))
     kept.release()
+
+
+def test_a_task_does_not_hold_what_it_has_taken_from_a_shuffle(spark):
+    def still_held(values):
+        taken = [weakref.ref(value) for value in values]
+        return [sum(each() is not None for each in taken)]
+
+    sent = Tasks.over(spark, [[0], [1]]).on_driver(MIB).map(lambda n: (0, np.full(9, n)))
+    assert sent.shuffle(1).pipe(still_held).collect() == [0]

@@ -10,6 +10,7 @@ import itertools
 import math
 import pickle
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -113,10 +114,10 @@ class Tasks(Stream[T]):
 
     def shuffle(self: "Tasks[tuple[int, U]]", tasks: int) -> "Tasks[U]":
         def routed(senders: list[Task[tuple[int, U]]], driver: _Driver) -> list[Task[U]]:
-            received: list[list[U]] = [[] for _ in range(tasks)]
+            received: list[deque[U]] = [deque() for _ in range(tasks)]
             for task, value in itertools.chain(*driver.run(senders, driver.memory * driver.threads.size)):
                 received[task].append(value)
-            return [partial(iter, values) for values in received]
+            return [partial(_drained, values) for values in received]
 
         return self._then(routed, lambda spread: spread.shuffle(tasks))
 
@@ -181,6 +182,12 @@ class Held(Kept):
 
     def release(self) -> None:
         """Spark caches nothing for these."""
+
+
+def _drained(values: deque[T]) -> Iterator[T]:
+    """Lets go of each value as it is taken, so that a task does not hold its input twice."""
+    while values:
+        yield values.popleft()
 
 
 class _Scales(pickle.Pickler):

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import basketry.cli
-from basketry.request import Connection
-from basketry.spark import session
+from basketry.options import Connection
+from basketry.engine.spark import session
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from basketry import request
-from basketry.io.stored import open_result
+from basketry import options as request
+from basketry.store.result import open_result
 from basketry.options import Options, flag
 
 ROOT = Path(__file__).parent.parent

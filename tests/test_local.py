@@ -14,7 +14,7 @@ from scipy import sparse
 
 import oracle
 from basketry import InputError, LimitError, local
-from basketry.request import KINDS
+from basketry.options import KINDS
 
 BASKETS = [["a", "b"], ["a"], ["b", "c", "a"], []]
 MARKS = np.array([[1, 1, 0], [1, 0, 0], [1, 1, 1], [0, 0, 0]])
@@ -159,7 +159,7 @@ def test_the_interpreted_kernels_give_the_same_answers_without_importing_spark()
 import sys, oracle
 from basketry import local
 from basketry.core import jit
-from basketry.request import KINDS
+from basketry.options import KINDS
 baskets = [basket + [90] * (at % 9 > 0) for at, basket in enumerate(oracle.random_baskets(5, 80, 90, 4))]
 for kind in KINDS:
     result, expected = local.mine(baskets, min_count=1, kind=kind), oracle.frequent(baskets, 1, kind)

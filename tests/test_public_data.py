@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from basketry.io.stored import open_result
+from basketry.store.result import open_result
 
 pytestmark = pytest.mark.slow
 COLUMNS = {

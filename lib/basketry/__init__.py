@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from basketry.errors import BasketryError, InputError, LimitError
 
 if TYPE_CHECKING:
-    from basketry.api.loading import load
-    from basketry.api.mining import mine
-    from basketry.api.recommending import recommend
-    from basketry.api.result import Result
+    from basketry.pipeline.load import load
+    from basketry.pipeline.mine import mine
+    from basketry.pipeline.recommend import recommend
+    from basketry.pipeline.result import Result
 
 __version__ = "0.1.0"
 __all__ = ["BasketryError", "InputError", "LimitError", "Result", "load", "mine", "recommend"]

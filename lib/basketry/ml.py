@@ -18,15 +18,15 @@ from pyspark.ml.util import (
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from basketry.api.loading import load
-from basketry.api.mining import mine
-from basketry.api.result import Result
-from basketry.core.labels import Cleaning
-from basketry.core.recommender import Recommender
+from basketry.pipeline.load import load
+from basketry.pipeline.mine import mine
+from basketry.pipeline.result import Result
+from basketry.core.items.labels import Cleaning
+from basketry.core.rules.recommender import Recommender
 from basketry.errors import InputError
-from basketry.request import Ranking
-from basketry.spark.recommending import collect_rules
-from basketry.spark.rows import Rows
+from basketry.options import Ranking
+from basketry.passes.scoring import collect_rules
+from basketry.engine.rows import Rows
 
 
 class _FPGrowthParams(HasPredictionCol):

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 import basketry
 from basketry import local
-from basketry.request import as_flags
+from basketry.options import as_flags
 from bench.commands import run
 from bench.measuring import Table, median_time, timed
 from bench.session import SAVED, agree, spark

@@ -8,9 +8,9 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 import basketry
-from basketry.core.threads import usable_cores
-from basketry.request import Connection
-from basketry.spark import session
+from basketry.engine.threads import usable_cores
+from basketry.options import Connection
+from basketry.engine.spark import session
 from bench.workloads import FOLDER, Workload
 
 CORES = usable_cores()

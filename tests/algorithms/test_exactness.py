@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 import basketry
 import oracle
-from basketry.request import KINDS
+from basketry.options import KINDS
 
 EXACT = ["son", "apriori", "pcy", "toivonen", "projection"]
 

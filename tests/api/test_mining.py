@@ -8,7 +8,7 @@ from pyspark.sql import functions as F
 import basketry
 import oracle
 from basketry import BasketryError, InputError, LimitError
-from basketry.api import mining
+from basketry.pipeline import mine as mining
 
 BASKETS = oracle.random_baskets(8, 120, 9, 6)
 
@@ -97,10 +97,10 @@ def test_a_source_that_changes_between_passes_is_an_error(spark, tmp_path, monke
     path, job_of = tmp_path / "baskets.txt", mining.job_of
     path.write_text("a b\nc d\n" * 5)
 
-    def change_and_lose_the_cache(packed, *others):
+    def change_and_lose_the_cache(dataset, *others):
         path.write_text("a d\nc b\n" * 5)
-        packed.kept.release()
-        return job_of(packed, *others)
+        dataset.kept.release()
+        return job_of(dataset, *others)
 
     monkeypatch.setattr(mining, "job_of", change_and_lose_the_cache)
     with pytest.raises(BasketryError, match="changed while it was being mined"):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import oracle
-from basketry.io.stored import open_result
+from basketry.store.result import open_result
 
 ROOT = Path(__file__).parents[2]
 

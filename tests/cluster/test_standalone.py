@@ -19,7 +19,7 @@ import xlsxwriter
 
 import oracle
 from basketry import local
-from basketry.io.stored import open_result, writing
+from basketry.store.result import open_result, writing
 from cluster.rigs import (
     GROCERIES,
     NO_HOME,

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import oracle
-from basketry.core.candidates import negative_border
+from basketry.core.counting.candidates import negative_border
 
 
 def border(frequent, max_length):

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import oracle
-from basketry.core.counter import Trie
+from basketry.core.counting.counter import Trie
 
 
 def count(candidates, baskets, item_counts):

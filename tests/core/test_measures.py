@@ -10,8 +10,8 @@ from scipy import stats
 
 import oracle
 from basketry import local
-from basketry.core import measures
-from basketry.core.fisher import p_values
+from basketry.core.rules import measures
+from basketry.core.rules.fisher import p_values
 
 SHARED = [
     "support",

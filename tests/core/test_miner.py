@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import oracle
-from basketry.core.families import Families, Lengths
+from basketry.core.miner.compact import CompactItemsets, Lengths
 from basketry.core.miner import Miner
-from basketry.request import UNLIMITED
+from basketry.options import UNLIMITED
 
 KINDS = ["all", "closed", "maximal"]
 
@@ -47,7 +47,7 @@ def test_maximal_sets_are_found_without_visiting_every_closed_set():
 
 
 def test_a_huge_family_lists_only_the_lengths_that_were_asked():
-    family = Families(oracle.to_sets([range(40)]), np.array([1]), np.array([2]))
+    family = CompactItemsets(oracle.to_sets([range(40)]), np.array([1]), np.array([2]))
     listed = [s for batch in family.itemsets(Lengths(39)) for s in oracle.to_tuples(batch.sets)]
     assert sorted(listed) == sorted(
         (0, *rest) for size in (38, 39) for rest in combinations(range(1, 40), size)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import oracle
 from basketry.core.hashing import mixed
-from basketry.core.pairs import Triangle, Triples, buckets_of
+from basketry.core.counting.pairs import Triangle, Triples, buckets_of
 
 
 def test_the_triangle_numbers_pairs_as_the_textbook_does():

@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 import oracle
 from basketry import local
-from basketry.core.labels import Cleaning
-from basketry.core.recommender import Recommender
-from basketry.request import Ranking
+from basketry.core.items.labels import Cleaning
+from basketry.core.rules.recommender import Recommender
+from basketry.options import Ranking
 
 
 @given(

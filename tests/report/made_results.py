@@ -6,7 +6,7 @@ from itertools import combinations
 
 import pyarrow as pa
 
-from basketry.io.stored import open_result, writing
+from basketry.store.result import open_result, writing
 
 AWKWARD = ["a,b", "007", "7", "NA", "it's", "=1+1", "<b>", "café", 'say "hi"', "back\\slash", "two\nlines"]
 SHOP = (

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from basketry.report import write_report
+from basketry.output.report import write_report
 from report.made_results import AWKWARD, SHOP, mined
 
 pytestmark = pytest.mark.slow

@@ -7,7 +7,7 @@ import pytest
 import vl_convert
 
 from basketry.errors import InputError
-from basketry.report import write_report
+from basketry.output.report import write_report
 from report.made_results import SHOP, mined
 
 bundle = cache(vl_convert.javascript_bundle)
@@ -42,7 +42,7 @@ def test_labels_are_used_and_shared_ones_told_apart(report):
 
 
 def test_a_large_result_keeps_its_best_rules_and_says_how_many_are_left_out(report, monkeypatch):
-    monkeypatch.setattr("basketry.report.contents.MAX_RULES", 5)
+    monkeypatch.setattr("basketry.output.report.contents.MAX_RULES", 5)
     page, data = report(SHOP)
     assert "the 5 most confident of 22 rules and leaves out 17" in page
     assert [measures[2] for _, measures in data["rules"]] == [1] * 5

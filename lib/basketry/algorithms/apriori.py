@@ -10,12 +10,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from basketry.core.candidates import next_level
-from basketry.core.pairs import Triangle
+from basketry.core.counting.candidates import next_level
+from basketry.core.counting.pairs import Triangle
 from basketry.core.sets import NO_ITEM, Itemsets
-from basketry.spark.counting import count, frequent_among
-from basketry.spark.job import Job
-from basketry.spark.pair_tables import pair_table
+from basketry.passes.counting import count, frequent_among
+from basketry.passes.job import Job
+from basketry.passes.pair_tables import pair_table
 
 # Caching trimmed baskets costs a pass, which only large inputs earn back.
 TRIM_FROM_ITEMS = 5_000_000
@@ -23,8 +23,8 @@ TRIM_FROM_ITEMS = 5_000_000
 
 def frequent_pairs(job: Job) -> Itemsets:
     triangle = Triangle(job.vocabulary.size)
-    with job.journal.timed("Pass 2", triangle.size) as this:
-        tally, job.journal.details["pair_counters"] = count(job, pair_table(job, triangle))
+    with job.run_log.timed("Pass 2", triangle.size) as this:
+        tally, job.run_log.details["pair_counters"] = count(job, pair_table(job, triangle))
         pairs = Itemsets(triangle.pairs(tally.keys), tally.counts).frequent(job.vocabulary.min_counts)
         this.survivors = pairs.size
     return pairs
@@ -37,7 +37,7 @@ def apriori(job: Job, second_pass: Callable[[Job], Itemsets] = frequent_pairs) -
     with ExitStack() as caches:
         while len(levels) < job.max_length and levels[-1].size > len(levels):
             job = _trimmed(job, levels[-1], caches)
-            with job.journal.timed(f"Pass {len(levels) + 1}") as this:
+            with job.run_log.timed(f"Pass {len(levels) + 1}") as this:
                 level, this.candidates = frequent_among(job, next_level(levels[-1].sets))
                 this.survivors = level.size
             levels.append(level)
@@ -61,7 +61,7 @@ def _trimmed(job: Job, level: Itemsets, caches: ExitStack) -> Job:
         .keep()
     )
     caches.callback(kept.release)
-    job.journal.details["trimmed_after_pass"] = int(length)
+    job.run_log.details["trimmed_after_pass"] = int(length)
     return replace(
         job, parts=kept.stream(0), vocabulary=vocabulary._replace(counts=vocabulary.counts * alive)
     )

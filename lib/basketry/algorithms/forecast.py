@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from basketry.core.census import Rung, ladder
+from basketry.core.miner.itemset_count import SupportEstimate, count_by_support
 from basketry.core.miner import Miner
-from basketry.spark.chunks import Chunk, gather_sample, scaled
-from basketry.spark.job import Job
+from basketry.passes.chunks import Chunk, gather_sample, scaled
+from basketry.passes.job import Job
 
 # Each threshold is a search of its own, so larger inputs are sampled down to this many items.
 _ITEMS = 8_000_000
@@ -15,7 +15,7 @@ _ITEMS = 8_000_000
 _LEAST_SAMPLE_COUNT = 10
 
 
-def forecast(job: Job, min_counts: Sequence[int]) -> tuple[list[Rung], bool]:
+def forecast(job: Job, min_counts: Sequence[int]) -> tuple[list[SupportEstimate], bool]:
     """The ladder of falling thresholds, and whether it is exact, not an estimate from a sample."""
     fraction = min(1, 1 / job.mining_tasks, _ITEMS / max(job.items, 1))
     min_counts = [count for count in min_counts if fraction == 1 or count * fraction >= _LEAST_SAMPLE_COUNT]
@@ -27,11 +27,11 @@ def forecast(job: Job, min_counts: Sequence[int]) -> tuple[list[Rung], bool]:
         job.tuning.max_results,
     )
 
-    def climb(chunk: Chunk) -> list[Rung]:
+    def climb(chunk: Chunk) -> list[SupportEstimate]:
         local = scaled(np.array(min_counts, np.int64), chunk.baskets.size, total).tolist()
-        return ladder(Miner(chunk.baskets, order, len(order)), local, kind, lengths, limit)
+        return count_by_support(Miner(chunk.baskets, order, len(order)), local, kind, lengths, limit)
 
-    (rungs,) = gather_sample(job, fraction, job.tuning.seed).map(climb).collect()
+    (estimates,) = gather_sample(job, fraction, job.tuning.seed).map(climb).collect()
     return [
-        rung._replace(min_count=count) for rung, count in zip(rungs, min_counts, strict=False)
+        estimate._replace(min_count=count) for estimate, count in zip(estimates, min_counts, strict=False)
     ], fraction == 1

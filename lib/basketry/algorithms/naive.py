@@ -2,27 +2,27 @@
 
 from dataclasses import replace
 
-from basketry.core.pairs import Triangle
+from basketry.core.counting.pairs import Triangle
 from basketry.core.sets import Itemsets
-from basketry.core.vocabulary import Vocabulary
+from basketry.core.items.vocabulary import Vocabulary
 from basketry.errors import LimitError
-from basketry.spark.counting import Table, count
-from basketry.spark.job import Job, ranked
-from basketry.spark.pair_tables import stripes
+from basketry.passes.counting import Table, count
+from basketry.passes.job import Job, ranked
+from basketry.passes.pair_tables import stripes
 
 
 def naive(job: Job) -> Itemsets:
-    distinct_items = job.packed.items(job.baskets + 1).distinct
+    distinct_items = job.dataset.items(job.baskets + 1).distinct
     triangle = Triangle(distinct_items)
     if stripes(job, triangle) > 1:
         raise LimitError(
             f"The naive table for {distinct_items:,} items has {triangle.size:,} pairs, which do not fit in "
             "--task-memory. --algorithm apriori counts only pairs of frequent items, and pcy fewer still."
         )
-    job.journal.note("naive looks only for single items and pairs.")
-    everything = Vocabulary.of(job.packed.items(1).frequent, 1, job.baskets)
-    parts = job.packed.blocks.map(lambda block: ranked(block, everything))
-    with job.journal.timed("All pairs", triangle.size) as this:
+    job.run_log.note("naive looks only for single items and pairs.")
+    everything = Vocabulary.of(job.dataset.items(1).frequent, 1, job.baskets)
+    parts = job.dataset.blocks.map(lambda block: ranked(block, everything))
+    with job.run_log.timed("All pairs", triangle.size) as this:
         tally, _ = count(replace(job, parts=parts), Table(triangle.keys, triangle.size, None, job.min_count))
         this.survivors = len(tally.keys)
     pairs = triangle.pairs(tally.keys).recode(job.vocabulary.ids(everything.labels))

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from basketry.algorithms.apriori import apriori
-from basketry.core.blocks import Block
+from basketry.core.items.blocks import Block
 from basketry.core.hashing import label_hashes
-from basketry.core.pairs import TRIANGLE_BYTES, Tally, Triangle, buckets_of
+from basketry.core.counting.pairs import TRIANGLE_BYTES, Tally, Triangle, buckets_of
 from basketry.core.sets import Itemsets, Sets
-from basketry.spark.counting import Table, count, reduce_counts
-from basketry.spark.job import Job
+from basketry.passes.counting import Table, count, reduce_counts
+from basketry.passes.job import Job
 
 
 def pcy(job: Job) -> Itemsets:
@@ -24,7 +24,7 @@ def pcy(job: Job) -> Itemsets:
 def frequent_buckets(job: Job) -> tuple[np.ndarray, int]:
     """A bitmap with a bit set for each bucket that reaches the minimum count, and the number of buckets."""
     # More buckets than put a sixteenth of the minimum count in each would filter no better.
-    enough = max(1024, 16 * job.packed.shape.pairs // job.min_count)
+    enough = max(1024, 16 * job.dataset.stats.pairs // job.min_count)
     buckets = job.tuning.buckets or min(enough, job.tuning.task_memory // 2 // TRIANGLE_BYTES)
     job.check_fits(buckets // 8 if buckets <= 2**31 else job.budget + 1, f"A bitmap of {buckets:,} buckets")
 
@@ -41,12 +41,12 @@ def frequent_buckets(job: Job) -> tuple[np.ndarray, int]:
         np.zeros(buckets // 8 + 1, np.uint8),
         Table(hashed_pairs, buckets, None, job.min_count, True),
     )
-    with job.journal.timed("Pass 1, buckets", buckets) as this:
-        blocks, this.survivors = job.packed.blocks.map(lambda block: (block.shape.stamp, block)), 0
+    with job.run_log.timed("Pass 1, buckets", buckets) as this:
+        blocks, this.survivors = job.dataset.blocks.map(lambda block: (block.stats.fingerprint, block)), 0
         for (first_byte, bits, frequent), _ in reduce_counts(job, table, to_bits, blocks):
             bitmap[first_byte : first_byte + len(bits)] |= bits
             this.survivors += frequent
-    job.journal.details |= {"buckets": buckets, "frequent_bucket_share": round(this.survivors / buckets, 6)}
+    job.run_log.details |= {"buckets": buckets, "frequent_bucket_share": round(this.survivors / buckets, 6)}
     return bitmap, buckets
 
 
@@ -63,10 +63,10 @@ def filtered_pairs(job: Job, bitmap: np.ndarray, buckets: int) -> Itemsets:
         # One key past the pairs counts the removed ones. Its twin lets that be read even below the threshold.
         yield Tally(np.array([removed_key, removed_key + 1]), np.array([removed + min_count, min_count]))
 
-    with job.journal.timed("Pass 2") as this:
-        occurring = min(triangle.size, job.packed.shape.pairs) + 2
+    with job.run_log.timed("Pass 2") as this:
+        occurring = min(triangle.size, job.dataset.stats.pairs) + 2
         (keys, counts), counters = count(job, Table(passing, triangle.size + 2, occurring, min_count))
         pairs = Itemsets(triangle.pairs(keys[:-2]), counts[:-2]).frequent(job.vocabulary.min_counts)
         this.candidates, this.survivors = counters - 2, pairs.size
-    job.journal.details |= {"pair_counters": counters - 2, "pairs_removed": int(counts[-2] - counts[-1])}
+    job.run_log.details |= {"pair_counters": counters - 2, "pairs_removed": int(counts[-2] - counts[-1])}
     return pairs

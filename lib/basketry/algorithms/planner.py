@@ -11,13 +11,13 @@ from basketry.algorithms.projection import projection
 from basketry.algorithms.sample import sample
 from basketry.algorithms.son import LEAST_LOCAL_COUNT, son
 from basketry.algorithms.toivonen import toivonen
-from basketry.core.families import Families
-from basketry.core.kinds import generator_steps, of_kind
+from basketry.core.miner.compact import CompactItemsets
+from basketry.core.miner.kinds import generator_steps, of_kind
 from basketry.core.sets import Itemsets
 from basketry.errors import CandidatesDoNotFitError
-from basketry.spark.found import Found
-from basketry.spark.job import Job
-from basketry.spark.subset_counts import look_up
+from basketry.passes.itemsets import MinedItemsets
+from basketry.passes.job import Job
+from basketry.passes.subset_counts import look_up
 
 WITH_CANDIDATES: dict[str, Callable[[Job], Itemsets]] = {
     "son": son,
@@ -51,39 +51,39 @@ def choose(job: Job) -> tuple[str, str]:
     )
 
 
-def find(job: Job) -> tuple[Found, str, str | None]:
+def find(job: Job) -> tuple[MinedItemsets, str, str | None]:
     """The itemsets, the algorithm that found them, and, if it was chosen here, why."""
     if job.tuning.algorithm != "auto":
         return _run(job, job.tuning.algorithm), job.tuning.algorithm, None
     algorithm, reason = choose(job)
-    job.journal.note(f"Using {algorithm}: {reason}.")
+    job.run_log.note(f"Using {algorithm}: {reason}.")
     try:
         return _run(job, algorithm), algorithm, reason
     except CandidatesDoNotFitError:
         if algorithm == "projection":
             raise
     reason = f"the candidates of {algorithm} did not fit"
-    job.journal.note(f"Changing to projection: {reason}.")
+    job.run_log.note(f"Changing to projection: {reason}.")
     return _run(job, "projection"), "projection", reason
 
 
-def _run(job: Job, algorithm: str) -> Found:
+def _run(job: Job, algorithm: str) -> MinedItemsets:
     if algorithm == "projection" and job.vocabulary.size:
         return _generators(job) if job.search.kind == "generators" else projection(job)
     frequent = WITH_CANDIDATES[algorithm](job) if job.vocabulary.size else Itemsets.join([])
     frequent = of_kind(frequent, job.search.kind, job.vocabulary.baskets)
-    return Found.ship(job.parts.spark, frequent, job.lengths, job.tuning)
+    return MinedItemsets.ship(job.parts.spark, frequent, job.lengths, job.tuning)
 
 
-def _generators(job: Job) -> Found:
+def _generators(job: Job) -> MinedItemsets:
     """Projection finds a superset of the generators, whose own subsets weed it out."""
     superset = projection(replace(job, search=replace(job.search, min_length=1)))
     try:
-        steps = generator_steps(superset.census.longest, job.vocabulary.baskets)
-        with job.journal.timed("Keep the generators", superset.census.rows) as this:
-            generators = look_up(steps, superset.itemsets(), superset, job.budget).map(Families.of)
-            found = Found.keep(generators, job.lengths, job.tuning.max_results)
-            this.survivors = found.census.rows
+        steps = generator_steps(superset.itemset_count.longest, job.vocabulary.baskets)
+        with job.run_log.timed("Keep the generators", superset.itemset_count.rows) as this:
+            generators = look_up(steps, superset.itemsets(), superset, job.budget).map(CompactItemsets.of)
+            found = MinedItemsets.keep(generators, job.lengths, job.tuning.max_results)
+            this.survivors = found.itemset_count.rows
         return found
     finally:
         superset.release()

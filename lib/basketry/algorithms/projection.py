@@ -11,17 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.core.families import Families
+from basketry.core.miner.compact import CompactItemsets
 from basketry.core.miner import BYTES_PER_ITEM, Miner
-from basketry.core.pairs import Tally
-from basketry.core.projections import holding, prefixes, projection_sizes
+from basketry.core.counting.pairs import Tally
+from basketry.core.miner.projections import holding, prefixes, projection_sizes
 from basketry.core.sets import NO_ITEM, Itemsets, Sets, numbering
 from basketry.errors import LimitError
-from basketry.journal import plural
-from basketry.spark.chunks import Chunk, gather
-from basketry.spark.counting import Table, count
-from basketry.spark.found import Found
-from basketry.spark.job import Job, Part
+from basketry.run_log import plural
+from basketry.passes.chunks import Chunk, gather
+from basketry.passes.counting import Table, count
+from basketry.passes.itemsets import MinedItemsets
+from basketry.passes.job import Job, RankedBlock
 
 _MOST_PREFIXES = 2_000
 
@@ -33,7 +33,7 @@ class Branch(NamedTuple):
     group_of: np.ndarray
 
 
-def projection(job: Job) -> Found:
+def projection(job: Job) -> MinedItemsets:
     kind, lengths, order = job.search.kind, job.lengths, job.order
     ranks, min_counts, whole = (
         numbering(order, len(order)),
@@ -43,23 +43,23 @@ def projection(job: Job) -> Found:
     branches, split = plan_in_memory(job) if job.mining_tasks <= 1 else plan_by_size(job)
     groups = max([1] + [int(branch.group_of.max()) + 1 for branch in branches])
 
-    def deal(part: Part) -> Iterator[tuple[int, Sets]]:
+    def deal(part: RankedBlock) -> Iterator[tuple[int, Sets]]:
         for prefix, group_of in branches:
             yield from prefixes(holding(part.baskets, prefix, len(order)), ranks, group_of, whole)
 
-    def mine(chunk: Chunk) -> Iterator[Families]:
+    def mine(chunk: Chunk) -> Iterator[CompactItemsets]:
         for prefix, group_of in branches:
             if len(roots := order[group_of[order] == chunk.number]):
                 miner = Miner(chunk.baskets, order, len(order))
                 for families in miner.mine(min_counts, kind, lengths.most - len(prefix), iter([roots])):
                     yield families.prefixed(prefix)
         if chunk.number == 0 and split.size:
-            yield Families.of(split)
+            yield CompactItemsets.of(split)
 
-    job.journal.details["groups"] = groups
-    with job.journal.timed(f"Mine {plural(groups, 'group')} of projections") as this:
-        found = Found.keep(gather(job, deal, groups).flat_map(mine), lengths, job.tuning.max_results)
-        this.survivors = found.census.rows
+    job.run_log.details["groups"] = groups
+    with job.run_log.timed(f"Mine {plural(groups, 'group')} of projections") as this:
+        found = MinedItemsets.keep(gather(job, deal, groups).flat_map(mine), lengths, job.tuning.max_results)
+        this.survivors = found.itemset_count.rows
     return found
 
 
@@ -105,7 +105,7 @@ def plan_by_size(job: Job) -> tuple[list[Branch], Itemsets]:
                 f"The baskets of more than {_MOST_PREFIXES:,} itemsets do not fit in --task-memory. "
                 "Raise it, or try --algorithm son, which splits the baskets instead."
             )
-    job.journal.details["split_prefixes"] = prefix_count
+    job.run_log.details["split_prefixes"] = prefix_count
     return branches, Itemsets.join(split)
 
 
@@ -122,7 +122,7 @@ def _measure(
             yield Tally(2 * size * at + np.flatnonzero(values), values[values > 0])
 
     cells = 2 * size * len(wanted)
-    with job.journal.timed("Measure the projections"):
+    with job.run_log.timed("Measure the projections"):
         tally, _ = count(job, Table(keys, cells, occurring=cells))
     for at, prefix in enumerate(wanted):
         rows = slice(*np.searchsorted(tally.keys, [2 * size * at, 2 * size * (at + 1)]))

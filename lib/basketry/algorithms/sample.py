@@ -11,9 +11,9 @@ import numpy as np
 from basketry.core.miner import Miner
 from basketry.core.sets import Itemsets
 from basketry.errors import CandidatesDoNotFitError
-from basketry.spark.chunks import Chunk, gather_sample, mine_within
-from basketry.spark.counting import frequent_among
-from basketry.spark.job import Job
+from basketry.passes.chunks import Chunk, gather_sample, mine_within
+from basketry.passes.counting import frequent_among
+from basketry.passes.job import Job
 
 # The chance that the sample misses one given set that is just frequent.
 _MISS = 1e-5
@@ -40,7 +40,7 @@ def sample(job: Job) -> Itemsets:
             )
         found = Itemsets(sets, estimates).frequent(job.vocabulary.min_counts)
     else:
-        with job.journal.timed("Verify the sample") as this:
+        with job.run_log.timed("Verify the sample") as this:
             found, this.candidates = frequent_among(job, [drawn.frequent.sets])
             this.survivors = found.size
     return Itemsets.join([job.vocabulary.singletons(), found])
@@ -67,14 +67,14 @@ def mine_sample(job: Job, seed: int) -> Sample:
             lowering *= 1.15
         return None
 
-    with job.journal.timed("Mine a sample") as this:
+    with job.run_log.timed("Mine a sample") as this:
         (drawn,) = gather_sample(job, fraction, seed).map(mine).collect()
         if drawn is None:
             raise CandidatesDoNotFitError("The sample's frequent sets")
         this.survivors = drawn.frequent.size
     if drawn.lowering != first_lowering:
-        job.journal.note("The sample gave too many sets at its lowered threshold, so that was raised.")
-    job.journal.details |= {"sample_size": drawn.baskets, "lowering": round(drawn.lowering, 3)}
+        job.run_log.note("The sample gave too many sets at its lowered threshold, so that was raised.")
+    job.run_log.details |= {"sample_size": drawn.baskets, "lowering": round(drawn.lowering, 3)}
     return drawn
 
 

@@ -14,10 +14,10 @@ from basketry.core.index import distinct, set_hashes
 from basketry.core.miner import Miner
 from basketry.core.sets import Itemsets, Sets, groups
 from basketry.errors import CandidatesDoNotFitError
-from basketry.journal import plural
-from basketry.spark.chunks import Chunk, gather, mine_within, scaled
-from basketry.spark.counting import count_sets
-from basketry.spark.job import Job, Part
+from basketry.run_log import plural
+from basketry.passes.chunks import Chunk, gather, mine_within, scaled
+from basketry.passes.counting import count_sets
+from basketry.passes.job import Job, RankedBlock
 
 # Below this count in a chunk, chance alone makes many sets frequent there.
 LEAST_LOCAL_COUNT = 50
@@ -47,8 +47,8 @@ def son(job: Job) -> Itemsets:
         if chunks == fewest:
             raise CandidatesDoNotFitError(f"SON's candidates from {plural(chunks, 'chunk')}")
         chunks, earlier = max(fewest, chunks // 2), chunks
-        job.journal.note(f"{earlier} chunks gave too many candidates, so they were merged into {chunks}.")
-    job.journal.details |= {"chunks": chunks, "candidates": candidates.reported}
+        job.run_log.note(f"{earlier} chunks gave too many candidates, so they were merged into {chunks}.")
+    job.run_log.details |= {"chunks": chunks, "candidates": candidates.reported}
     return round_two(job, candidates)
 
 
@@ -64,11 +64,11 @@ def round_one(job: Job, chunks: int) -> Candidates | None:
         spread = np.sqrt(local * np.maximum(0, 1 - min_counts / total) * (1 - baskets / total))
         return local - np.where(local >= 4 * margin * spread, margin * spread, 0).astype(np.int64)
 
-    def deal(part: Part) -> Iterator[tuple[int, Sets]]:
+    def deal(part: RankedBlock) -> Iterator[tuple[int, Sets]]:
         # Round-robin, because a file's own order puts similar baskets side by side.
         for turn in range(min(chunks, part.baskets.size)):
             yield (
-                (turn + part.stamp.checksum) % chunks,
+                (turn + part.fingerprint.checksum) % chunks,
                 part.baskets.take(np.arange(turn, part.baskets.size, chunks)),
             )
 
@@ -106,7 +106,7 @@ def round_one(job: Job, chunks: int) -> Candidates | None:
             len(sequences) == 1,
         )
 
-    with job.journal.timed(f"SON round 1, {plural(chunks, 'chunk')}") as this:
+    with job.run_log.timed(f"SON round 1, {plural(chunks, 'chunk')}") as this:
         united = gather(job, deal, chunks).flat_map(mine).shuffle(reducers).pipe(unite).collect()
         if not all(dealt_alike for _, dealt_alike in united):
             # A retried task dealt its baskets in another order, so the chunks overlap.
@@ -122,7 +122,7 @@ def round_one(job: Job, chunks: int) -> Candidates | None:
 
 def round_two(job: Job, candidates: Candidates) -> Itemsets:
     """Map: count the open candidates in all the baskets. Reduce: sum. Keep those that are frequent."""
-    with job.journal.timed("SON round 2", candidates.open.size) as this:
+    with job.run_log.timed("SON round 2", candidates.open.size) as this:
         counted = Itemsets(candidates.open, count_sets(job, candidates.open)).frequent(
             job.vocabulary.min_counts
         )

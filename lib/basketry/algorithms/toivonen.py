@@ -10,13 +10,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from basketry.algorithms.sample import mine_sample
-from basketry.core.candidates import negative_border
+from basketry.core.counting.candidates import negative_border
 from basketry.core.index import MISSING, SetIndex
-from basketry.core.pairs import Tally, Triangle
+from basketry.core.counting.pairs import Tally, Triangle
 from basketry.core.sets import Itemsets, Sets
-from basketry.spark.counting import count, frequent_among, in_stripes, set_keys
-from basketry.spark.job import Job
-from basketry.spark.pair_tables import pair_table
+from basketry.passes.counting import count, frequent_among, in_stripes, set_keys
+from basketry.passes.job import Job
+from basketry.passes.pair_tables import pair_table
 
 
 def toivonen(job: Job) -> Itemsets:
@@ -28,11 +28,11 @@ def toivonen(job: Job) -> Itemsets:
         in_sample = mine_sample(job, job.tuning.seed + attempt - 1).frequent.sets
         frequent, counted = verify(job, in_sample)
         from_border = int((SetIndex(in_sample).find(frequent.sets) == MISSING).sum())
-        job.journal.details |= {"attempts": attempt, "border_size": counted - in_sample.size}
-        job.journal.details["frequent_border_sets"] = from_border
+        job.run_log.details |= {"attempts": attempt, "border_size": counted - in_sample.size}
+        job.run_log.details["frequent_border_sets"] = from_border
         if not from_border:
             return Itemsets.join([items, frequent])
-        job.journal.note(
+        job.run_log.note(
             f"Sample {attempt} missed something: {from_border:,} sets of its border are frequent."
         )
     return Itemsets.join([items, complete(job, frequent, in_sample)])
@@ -45,7 +45,7 @@ def verify(job: Job, in_sample: Sets) -> tuple[Itemsets, int]:
         [in_sample.take(in_sample.lengths > 2)], negative_border(in_sample, job.max_length)
     )
     stripes = in_stripes(longer, job.budget // 2)
-    with job.journal.timed("Verify the sample and its border") as this:
+    with job.run_log.timed("Verify the sample and its border") as this:
         listed, table = next(stripes), pair_table(job, triangle)
         listed_keys = set_keys(listed, job.vocabulary.counts, first_key=triangle.size)
 
@@ -70,16 +70,16 @@ def verify(job: Job, in_sample: Sets) -> tuple[Itemsets, int]:
 
 def complete(job: Job, frequent: Itemsets, in_sample: Sets) -> Itemsets:
     """Extend from the frequent border sets, and count again, until the border is clean."""
-    job.journal.details["completion_passes"] = 0
+    job.run_log.details["completion_passes"] = 0
     settled, newest = in_sample, frequent
     while newest.size:
-        with job.journal.timed("Complete from the border") as this:
+        with job.run_log.timed("Complete from the border") as this:
             border = negative_border(frequent.sets, job.max_length)
             newest, this.candidates = frequent_among(job, _uncounted(border, SetIndex(settled)))
             this.survivors = newest.size
         settled, frequent = frequent.sets, Itemsets.join([frequent, newest])
         job.check_fits(frequent.nbytes, "The frequent sets")
-        job.journal.details["completion_passes"] += 1
+        job.run_log.details["completion_passes"] += 1
     return frequent
 
 

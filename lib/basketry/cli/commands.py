@@ -6,7 +6,7 @@ import rich_click as click
 
 from basketry import __version__
 from basketry.cli.flags import flags_of, general, given, taken
-from basketry.request import Connection, Naming, Ranking, Reading, Request, RuleFilter, Search, Tuning
+from basketry.options import Connection, CatalogOptions, Ranking, InputOptions, Request, RuleFilter, Search, Tuning
 
 _LIMITS = ("task_memory", "max_results", "min_results")
 _inputs = click.argument("input", nargs=-1)
@@ -28,8 +28,8 @@ def basketry() -> None:
 @flags_of(Search)
 @flags_of(RuleFilter)
 @general("Store the result here.")
-@flags_of(Reading)
-@flags_of(Naming)
+@flags_of(InputOptions)
+@flags_of(CatalogOptions)
 @flags_of(Tuning)
 @flags_of(Connection)
 def mine(input: tuple[str, ...], output: str | None, overwrite: bool, verbose: bool, **values: Any) -> None:
@@ -43,14 +43,14 @@ def mine(input: tuple[str, ...], output: str | None, overwrite: bool, verbose: b
 @basketry.command()
 @_inputs
 @general(overwrite=False)
-@flags_of(Reading)
-@flags_of(Naming, only=("catalog", "level"))
+@flags_of(InputOptions)
+@flags_of(CatalogOptions, only=("catalog", "level"))
 @flags_of(Tuning, only=("task_memory", "seed"))
 @flags_of(Connection)
 def inspect(input: tuple[str, ...], verbose: bool, **values: Any) -> None:
     """Show how an input is read, and how many itemsets each support would give."""
     connection, reading, naming, tuning = (
-        taken(group, values) for group in (Connection, Reading, Naming, Tuning)
+        taken(group, values) for group in (Connection, InputOptions, CatalogOptions, Tuning)
     )
     from basketry.cli import on_spark
 
@@ -60,14 +60,14 @@ def inspect(input: tuple[str, ...], verbose: bool, **values: Any) -> None:
 @basketry.command()
 @_result
 @flags_of(RuleFilter, panel="Which rules")
-@flags_of(Naming, only=("catalog",), panel="Which rules")
+@flags_of(CatalogOptions, only=("catalog",), panel="Which rules")
 @general("Store the itemsets and the new rules here.")
 @flags_of(Tuning, only=_LIMITS)
 @flags_of(Connection)
 def rules(result: str, output: str | None, overwrite: bool, verbose: bool, **values: Any) -> None:
     """Make rules from stored itemsets, without mining again."""
     connection, wanted, naming, tuning = (
-        taken(group, values) for group in (Connection, RuleFilter, Naming, Tuning)
+        taken(group, values) for group in (Connection, RuleFilter, CatalogOptions, Tuning)
     )
     from basketry.cli import on_spark
 
@@ -84,8 +84,8 @@ def rules(result: str, output: str | None, overwrite: bool, verbose: bool, **val
 @click.option("--segment", metavar="NAME", help="The cart's segment, after --by.", panel="One cart")
 @flags_of(Ranking)
 @general("Store the suggestions for every basket of INPUT here.")
-@flags_of(Reading)
-@flags_of(Naming, only=("catalog", "level", "by"))
+@flags_of(InputOptions)
+@flags_of(CatalogOptions, only=("catalog", "level", "by"))
 @flags_of(Connection)
 def recommend(
     result: str, input: tuple[str, ...], cart: tuple[str, ...], segment: str | None, **values: Any
@@ -122,8 +122,8 @@ def export(
 ) -> None:
     """Write a table of a result as CSV, JSON Lines or Excel."""
     from basketry.cli.printing import say
-    from basketry.io.export import TABLES, export
-    from basketry.io.stored import open_result
+    from basketry.output.export import TABLES, export
+    from basketry.store.result import open_result
 
     stored = open_result(result)
     table = table or [name for name in TABLES if stored.has(name)][-1]
@@ -138,8 +138,8 @@ def export(
 def report(result: str, to: str, **general: bool) -> None:
     """Write one self-contained HTML page about a result."""
     from basketry.cli.printing import say
-    from basketry.io.stored import open_result
-    from basketry.report import write_report
+    from basketry.store.result import open_result
+    from basketry.output.report import write_report
 
     write_report(open_result(result), to, general["overwrite"])
     say(f"Wrote {to}")

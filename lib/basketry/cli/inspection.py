@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from basketry.api.inspecting import Basket, Inspection
+from basketry.pipeline.inspect import Basket, Inspection
 from basketry.cli.printing import listed, say, show_facts, show_table, skipped
-from basketry.core.census import Rung
-from basketry.request import as_flags
+from basketry.core.miner.itemset_count import SupportEstimate
+from basketry.options import as_flags
 
 _NUMERIC = ("length", "baskets", "share", "support", "count", "itemsets")
 _BAR = 30
 
 
 def show_inspection(found: Inspection, paths: list[str], options: dict[str, Any]) -> None:
-    shape, top = found.shape, found.totals.top
+    stats, top = found.stats, found.totals.top
     show_facts(
         {
             "Read as": ", ".join(f"{name} {value!r}" for name, value in found.description.items()),
@@ -27,13 +27,13 @@ def show_inspection(found: Inspection, paths: list[str], options: dict[str, Any]
     for clash in found.totals.clashes[:3]:
         say(f"{' and '.join(map(repr, clash))} differ only in letter case. --fold-case counts them as one.")
     _show_baskets("First baskets", found.first)
-    _show_lengths(shape.lengths)
+    _show_lengths(stats.lengths)
     items = {"item": map(str, top.labels.to_pylist()), "baskets": (f"{count:,}" for count in top.counts)}
     show_table(
         "Top items", items | {"share": (f"{count / shape.baskets:.1%}" for count in top.counts)}, _NUMERIC
     )
     _show_baskets("Longest baskets", found.longest)
-    supports = [support for support, rung in found.ladder.items() if rung.itemsets or not rung.complete]
+    supports = [support for support, estimate in found.ladder.items() if estimate.itemsets or not estimate.complete]
     ladder = {
         "support": supports,
         "count": [f"{found.ladder[support].min_count:,}" for support in supports],
@@ -47,8 +47,8 @@ def show_inspection(found: Inspection, paths: list[str], options: dict[str, Any]
     say(shlex.join(["basketry", "mine", *paths, *flags]))
 
 
-def _itemsets(rung: Rung, exact: bool) -> str:
-    if not rung.complete:
+def _itemsets(estimate: SupportEstimate, exact: bool) -> str:
+    if not estimate.complete:
         return f"explodes: over {10 ** min(len(str(rung.itemsets)) - 1, 12):,}"
     return f"{rung.itemsets:,}" if exact else f"about {float(f'{rung.itemsets:.2g}'):,.0f}"
 

@@ -12,14 +12,14 @@ from pyspark.sql import SparkSession
 from basketry.cli import printing
 from basketry.cli.interrupts import interruptible
 from basketry.cli.progress import silence_libraries
-from basketry.io.input import check_input, layout_flags
-from basketry.io.provenance import check_has_counts
-from basketry.io.stored import Stored, check_target, open_result, writing
-from basketry.journal import Journal
+from basketry.input import check_input, layout_flags
+from basketry.store.provenance import check_has_counts
+from basketry.store.result import Stored, check_target, open_result, writing
+from basketry.run_log import RunLog
 from basketry.options import split_options
-from basketry.request import Connection, Naming, Ranking, Reading, Request, RuleFilter, Tuning, plain_values
-from basketry.spark import session
-from basketry.spark.failures import unmarked_errors
+from basketry.options import Connection, CatalogOptions, Ranking, InputOptions, Request, RuleFilter, Tuning, plain_values
+from basketry.engine.spark import session
+from basketry.engine.spark.failures import unmarked_errors
 
 
 @dataclass(frozen=True)
@@ -51,18 +51,18 @@ def mine(paths: list[str], request: Request, setting: Setting) -> None:
         check_input(paths, request.reading, request.naming)
     setting.check_output(paths)
     with _spark(setting) as spark:
-        from basketry.api.mining import run
+        from basketry.pipeline.mine import run
 
         setting.check_output(paths, spark)
         _finish(run(paths, spark, request), setting)
 
 
-def rules(path: str, wanted: RuleFilter, naming: Naming, tuning: Tuning, setting: Setting) -> None:
+def rules(path: str, wanted: RuleFilter, naming: CatalogOptions, tuning: Tuning, setting: Setting) -> None:
     if stored := setting.peek(path):
         check_has_counts(stored.manifest, wanted.given())
     setting.check_output([])
     with _spark(setting) as spark:
-        from basketry.api.loading import load
+        from basketry.pipeline.load import load
 
         setting.check_output([], spark)
         result = load(spark, path, catalog=naming.catalog, **tuning.given()).with_rules(**wanted.given())
@@ -71,35 +71,35 @@ def rules(path: str, wanted: RuleFilter, naming: Naming, tuning: Tuning, setting
 
 
 def recommend(path: str, carts: list[str], options: dict[str, Any], setting: Setting) -> None:
-    _, reading, naming = split_options(options, Ranking, Reading, Naming)
+    _, reading, naming = split_options(options, Ranking, InputOptions, CatalogOptions)
     if stored := setting.peek(path):
         stored.rows("rules")
         check_input(carts, reading, naming)
     setting.check_output([path, *carts])
     with _spark(setting) as spark:
-        from basketry.api.loading import load
-        from basketry.api.recommending import suggestions
+        from basketry.pipeline.load import load
+        from basketry.pipeline.recommend import suggestions
 
         open_result(path, spark).rows("rules")
-        result, journal, output = load(spark, path), Journal(), str(setting.output)
+        result, run_log, output = load(spark, path), RunLog(), str(setting.output)
         kept = {name: result.manifest[name] for name in ("min_count", "algorithm", "exact", "by")}
         described = {"request": plain_values(options), "input": {"paths": carts}, "rules_from": path}
         with unmarked_errors(), ExitStack() as stack:
-            with journal.timed("Score the carts"):
+            with run_log.timed("Score the carts"):
                 rows, seen, unserved = stack.enter_context(suggestions(result, carts, options).counted())
             counts = {"baskets": seen, "carts_without_suggestions": unserved, "recommendations": rows.size}
-            with journal.timed("Write"), writing(spark, output, setting.overwrite, [path, *carts]) as draft:
+            with run_log.timed("Write"), writing(spark, output, setting.overwrite, [path, *carts]) as draft:
                 draft.write("recommendations", rows)
-                draft.manifest = kept | described | counts | {"passes": list(map(vars, journal.passes))}
+                draft.manifest = kept | described | counts | {"passes": list(map(vars, run_log.passes))}
         printing.show_recommended(draft.manifest, output)
 
 
-def inspect(paths: list[str], reading: Reading, naming: Naming, tuning: Tuning, setting: Setting) -> None:
+def inspect(paths: list[str], reading: InputOptions, naming: CatalogOptions, tuning: Tuning, setting: Setting) -> None:
     if not setting.connection.remote:
         reading = replace(reading, **layout_flags(paths, reading))
         check_input(paths, reading, naming)
     with _spark(setting) as spark:
-        from basketry.api.inspecting import inspect
+        from basketry.pipeline.inspect import inspect
         from basketry.cli.inspection import show_inspection
 
         reading = replace(reading, **layout_flags(paths, reading, spark))
@@ -128,7 +128,7 @@ def _spark(setting: Setting) -> Iterator[SparkSession]:
         return
     # The JVM takes seconds to start, in which Python can import and compile.
     preparing = threading.Thread(target=_prepare, daemon=True)
-    with Journal().timed("Start Spark"):
+    with RunLog().timed("Start Spark"):
         preparing.start()
         try:
             spark = session.start(setting.connection, setting.verbose)

@@ -4,14 +4,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.cli.printing import say, show_rows
-from basketry.core.labels import places_in
-from basketry.core.recommender import Recommender
+from basketry.core.items.labels import places_in
+from basketry.core.rules.recommender import Recommender
 from basketry.errors import InputError
-from basketry.io.labels import as_text
-from basketry.io.provenance import cleaning_of
-from basketry.io.stored import Stored, open_result
-from basketry.journal import log
-from basketry.request import Ranking
+from basketry.output.labels import as_text
+from basketry.store.provenance import cleaning_of
+from basketry.store.result import Stored, open_result
+from basketry.run_log import log
+from basketry.options import Ranking
 
 
 def recommend_for(path: str, cart: list[str], segment: str | None, ranking: Ranking) -> None:

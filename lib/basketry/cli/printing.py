@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.table import Table
 
 from basketry.cli.progress import plain
-from basketry.io.labels import labelled
-from basketry.io.redact import redact
-from basketry.journal import plural
+from basketry.output.labels import labelled
+from basketry.redact import redact
+from basketry.run_log import plural
 
 TOP_ROWS = 10
 _LISTED_ITEMS = 12

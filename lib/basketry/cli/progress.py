@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.text import Text
 
-from basketry.io.redact import redact
-from basketry.journal import log
+from basketry.redact import redact
+from basketry.run_log import log
 
 stderr = Console(stderr=True, highlight=False, soft_wrap=True)
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")

@@ -11,7 +11,7 @@ from basketry.errors import LimitError
 END = -1
 
 
-class Layout(NamedTuple):
+class Occurrences(NamedTuple):
     """`cells` holds each basket's items, followed by END.
 
     The baskets with item i begin at the cells `occurrences[starts[i]:starts[i + 1]]`.
@@ -22,18 +22,18 @@ class Layout(NamedTuple):
     occurrences: np.ndarray  # int32
 
 
-def lay_out(baskets: Sets, codes: np.ndarray, size: int) -> Layout:
+def lay_out(baskets: Sets, codes: np.ndarray, size: int) -> Occurrences:
     """Lay out baskets with their items recoded to 0 .. size - 1. Empty ones are left out."""
     capacity = len(baskets.items) + baskets.size + 1
     if capacity >= 2**31:
         raise LimitError("One process can mine at most two billion items. Use basketry.mine on Spark.")
-    layout = Layout(*(np.empty(length, np.int32) for length in (capacity, size + 2, len(baskets.items))))
+    layout = Occurrences(*(np.empty(length, np.int32) for length in (capacity, size + 2, len(baskets.items))))
     end = _lay_out(baskets, codes.astype(np.int32), layout)
     return layout._replace(cells=layout.cells[:end])
 
 
 @kernel
-def _lay_out(baskets: Sets, codes: np.ndarray, layout: Layout) -> int:
+def _lay_out(baskets: Sets, codes: np.ndarray, layout: Occurrences) -> int:
     cells, end = layout.cells, 0
     for row in range(len(baskets.offsets) - 1):
         start = end

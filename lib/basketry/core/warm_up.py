@@ -3,12 +3,12 @@
 import numpy as np
 import pyarrow as pa
 
-from basketry.core.blocks import pack
-from basketry.core.families import Lengths, listed
+from basketry.core.items.blocks import pack
+from basketry.core.miner.compact import Lengths, listed
 from basketry.core.jit import COMPILED, cache_folder
-from basketry.core.labels import Cleaning
+from basketry.core.items.labels import Cleaning
 from basketry.core.miner import Miner
-from basketry.core.projections import prefixes
+from basketry.core.miner.projections import prefixes
 
 
 def warm_up() -> None:

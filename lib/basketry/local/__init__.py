@@ -5,14 +5,14 @@ from typing import Any
 
 import pyarrow as pa
 
-from basketry.core.labels import Cleaning
-from basketry.core.threads import Threads
+from basketry.core.items.labels import Cleaning
+from basketry.engine.threads import Threads
 from basketry.errors import InputError
-from basketry.io.memory import to_lists
+from basketry.input.formats.memory import to_lists
 from basketry.local.rules import rules_of
-from basketry.local.search import Mined, Packed
+from basketry.local.search import Mined, Dataset
 from basketry.options import split_options
-from basketry.request import Reading, RuleFilter, Search, Tuning
+from basketry.options import InputOptions, RuleFilter, Search, Tuning
 
 __all__ = ["Result", "mine"]
 
@@ -24,7 +24,7 @@ class Result:
 
     def __init__(self, mined: Mined, asked: RuleFilter) -> None:
         self._mined, self._asked = mined, asked
-        self.baskets, self.min_count = mined.packed.baskets, mined.min_count
+        self.baskets, self.min_count = mined.dataset.baskets, mined.min_count
         self.itemsets = mined.table()
 
     def rules(self, **options: Any) -> pa.Table:
@@ -49,11 +49,11 @@ def mine(
     Keywords mirror the flags of `basketry mine`. `columns` names the items of a matrix.
     """
     _refuse_spark_options(options)
-    search, asked, reading = split_options(options, Search, RuleFilter, Reading)
+    search, asked, reading = split_options(options, Search, RuleFilter, InputOptions)
     limit, pool = Tuning(max_results=max_results).max_results, Threads(threads)
     cleaning = Cleaning(False, reading.fold_case, reading.exclude)
-    packed = Packed(to_lists(data, reading, pool, columns), cleaning, reading.max_basket_size, pool)
-    return Result(packed.mine(search, limit, with_rules=bool(asked.given())), asked)
+    dataset = Dataset(to_lists(data, reading, pool, columns), cleaning, reading.max_basket_size, pool)
+    return Result(dataset.mine(search, limit, with_rules=bool(asked.given())), asked)
 
 
 def _refuse_spark_options(options: dict[str, Any]) -> None:

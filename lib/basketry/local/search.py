@@ -7,41 +7,41 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from basketry.core import census
-from basketry.core.blocks import pack
-from basketry.core.families import Families, Lengths, listed
+from basketry.core.miner import itemset_count
+from basketry.core.items.blocks import pack
+from basketry.core.miner.compact import CompactItemsets, Lengths, listed
 from basketry.core.index import FreqIndex
-from basketry.core.kinds import generator_steps
-from basketry.core.labels import Cleaning, LabelCounts
+from basketry.core.miner.kinds import generator_steps
+from basketry.core.items.labels import Cleaning, LabelCounts
 from basketry.core.lookup import run_steps
 from basketry.core.miner import Miner, by_frequency
-from basketry.core.pairs import Tally
+from basketry.core.counting.pairs import Tally
 from basketry.core.sets import Itemsets, Sets
-from basketry.core.threads import Threads
-from basketry.core.top_k import counted_lengths, search_top_k, top_freqs
-from basketry.core.vocabulary import Vocabulary
+from basketry.engine.threads import Threads
+from basketry.core.miner.top_k import counted_lengths, search_top_k, top_freqs
+from basketry.core.items.vocabulary import Vocabulary
 from basketry.errors import InputError, LimitError, TooManyItemsetsError
-from basketry.request import Search
+from basketry.options import Search
 
 _BASKETS_PER_BLOCK = (20_000, 1_000_000)
 
 
 @dataclass(frozen=True)
 class Mined:
-    packed: "Packed"
+    dataset: "Dataset"
     search: Search
     limit: int
     min_count: int
     vocabulary: Vocabulary
-    families: list[Families]
+    families: list[CompactItemsets]
 
     def table(self) -> pa.Table:
         rows, lengths = self.vocabulary.itemset_rows, Lengths.of(self.search)
-        batches = self.packed.threads.flat_map(lambda each: map(rows, each.itemsets(lengths)), self.families)
+        batches = self.dataset.threads.flat_map(lambda each: map(rows, each.itemsets(lengths)), self.families)
         return pa.Table.from_batches(batches, rows(Itemsets.join([])).schema)
 
 
-class Packed:
+class Dataset:
     def __init__(
         self, lists: pa.ChunkedArray, cleaning: Cleaning, max_basket_size: int | None, threads: Threads
     ) -> None:
@@ -85,7 +85,7 @@ class Packed:
         vocabulary = Vocabulary.of(self._items, min_count, self.baskets)
         order, counted, lock = (
             by_frequency(vocabulary.counts),
-            census.Census(Lengths.of(search), limit),
+            itemset_count.ItemsetCount(Lengths.of(search), limit),
             threading.Lock(),
         )
         miner = Miner(self.ranked(vocabulary), order, vocabulary.size)
@@ -93,7 +93,7 @@ class Packed:
         shares = min(len(order), 16 * self.threads.size)
         roots = iter([order[start::shares] for start in reversed(range(shares))])
 
-        def work(thread: int) -> Iterator[Families]:
+        def work(thread: int) -> Iterator[CompactItemsets]:
             for families in miner.mine(vocabulary.min_counts, search.kind, search.max_length, roots):
                 _, by_length = families.tally(counted.lengths)
                 with lock:
@@ -110,16 +110,16 @@ class Packed:
                 FreqIndex(Itemsets.join(superset)),
             )
             found = self.threads.flat_map(
-                lambda each: map(Families.of, run_steps(steps, [each], known)), superset
+                lambda each: map(CompactItemsets.of, run_steps(steps, [each], known)), superset
             )
         return Mined(self, search, limit, min_count, vocabulary, found)
 
     def _explosion(self, search: Search, min_count: int, limit: int) -> LimitError:
-        longest = max(block.shape.longest for block in self._blocks)
+        longest = max(block.stats.longest for block in self._blocks)
         if search.top_k:
-            return LimitError(census.explosion(search, limit, None, longest, []))
+            return LimitError(itemset_count.explosion(search, limit, None, longest, []))
         vocabulary = Vocabulary.of(self._items, min_count, self.baskets)
         miner = Miner(self.ranked(vocabulary), by_frequency(vocabulary.counts), vocabulary.size)
-        thresholds = census.thresholds_above(min_count, int(vocabulary.counts.max()))
-        rungs = census.ladder(miner, thresholds, search.kind, Lengths.of(search), limit)
-        return LimitError(census.explosion(search, limit, min_count, longest, rungs))
+        thresholds = itemset_count.thresholds_above(min_count, int(vocabulary.counts.max()))
+        estimates = itemset_count.ladder(miner, thresholds, search.kind, Lengths.of(search), limit)
+        return LimitError(itemset_count.explosion(search, limit, min_count, longest, estimates))

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from basketry.core.families import Families
+from basketry.core.miner.compact import CompactItemsets
 from basketry.core.miner import masks, state
 from basketry.core.miner.search import DONE, NEEDS_ROOM, search
 from basketry.core.occurrences import lay_out
 from basketry.core.sets import Sets, numbering
-from basketry.request import UNLIMITED
+from basketry.options import UNLIMITED
 
 # What a task needs for each item of its baskets: the baskets, their layout, and projections.
 BYTES_PER_ITEM = 20
@@ -49,7 +49,7 @@ class Miner:
         kind: str = "all",
         max_length: int = UNLIMITED,
         roots: Iterator[np.ndarray] | None = None,
-    ) -> Iterator[Families]:
+    ) -> Iterator[CompactItemsets]:
         """Find the frequent itemsets, or those whose roots come from `roots`, in bounded batches.
 
         `min_counts` has the threshold of the sets rooted at each item. For generators this finds a

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from basketry.core.families import Families
+from basketry.core.miner.compact import CompactItemsets
 from basketry.core.jit import kernel, step
 from basketry.core.miner import lists, masks
 from basketry.core.miner.state import ALL, CLOSED, GENERATORS, MASK_BITS, MAXIMAL, Goal, Root, Workspace
@@ -15,7 +15,7 @@ _STEPS = 2**18
 
 
 @kernel
-def search(root: Root, goal: Goal, work: Workspace, found: Families) -> int:
+def search(root: Root, goal: Goal, work: Workspace, found: CompactItemsets) -> int:
     """Visit branches until all are done, or a buffer or the steps run out. The next call goes on."""
     cursor = work.cursor[0]
     condensing = goal.kind >= CLOSED
@@ -174,7 +174,7 @@ def _hold_baskets(frame: Any, gathered: np.ndarray, kind: int, child: Any, work:
 
 
 @step
-def _emit(child: Any, freq: int, work: Workspace, found: Families) -> None:
+def _emit(child: Any, freq: int, work: Workspace, found: CompactItemsets) -> None:
     row = work.cursor[0].found
     items = found.sets.items[found.sets.offsets[row] :]
     for at in range(child.fixed):

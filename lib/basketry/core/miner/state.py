@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.core.families import Families
+from basketry.core.miner.compact import CompactItemsets
 from basketry.core.jit import records
-from basketry.core.occurrences import Layout
+from basketry.core.occurrences import Occurrences
 from basketry.core.sets import Sets
 
 ALL, GENERATORS, CLOSED, MAXIMAL = range(4)
@@ -35,7 +35,7 @@ _CURSOR = ("depth", "min_count", "found", "cells_needed", "masks_needed", "membe
 class Root(NamedTuple):
     """The baskets, with ranks for items: as masks if there are few enough items, and else as a layout."""
 
-    layout: Layout
+    layout: Occurrences
     masks: np.ndarray
     weights: np.ndarray
     freq: np.ndarray  # of each rank
@@ -110,14 +110,14 @@ def enlarged(work: Workspace) -> Workspace:
     )
 
 
-def output(root: Root) -> Families:
+def output(root: Root) -> CompactItemsets:
     items = np.empty(16 * _BATCH_FAMILIES + root.longest, np.int32)
     offsets = np.empty(_BATCH_FAMILIES + 1, np.int64)
     offsets[0] = 0
-    return Families(Sets(offsets, items), *(np.empty(_BATCH_FAMILIES, np.int64) for _ in range(2)))
+    return CompactItemsets(Sets(offsets, items), *(np.empty(_BATCH_FAMILIES, np.int64) for _ in range(2)))
 
 
-def drain(work: Workspace, found: Families) -> Families:
+def drain(work: Workspace, found: CompactItemsets) -> CompactItemsets:
     """The filled part of the output."""
     count, work.cursor[0].found = work.cursor[0].found, 0
     return found.slice(0, count)

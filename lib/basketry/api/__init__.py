@@ -1,1 +1,0 @@
-"""The Spark API. The command line is a thin layer over it."""

@@ -1,0 +1,1 @@
+"""Counting pairs and candidates in baskets."""

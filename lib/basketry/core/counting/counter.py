@@ -1,0 +1,124 @@
+"""Counting given itemsets in baskets.
+
+Candidates are sorted as a trie whose first level is their rarest item. For each such item, only
+the baskets that hold it are turned into one bitset for each other item. A candidate then costs an
+AND with its parent's bitset and a popcount.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.core.hashing import popcount
+from basketry.core.jit import kernel, step
+from basketry.core.occurrences import END, Occurrences, lay_out
+from basketry.core.sets import Sets, numbering
+
+# Baskets go through in tiles of this many 64-bit words, so that the bitsets stay in the cache.
+_WORDS = 32
+
+
+class Trie(NamedTuple):
+    """Candidates with their items renumbered from the rarest, in lexical order."""
+
+    paths: Sets
+    codes: np.ndarray  # the new number of each item
+    rows: np.ndarray  # the candidate that each path came from
+
+    @staticmethod
+    def of(candidates: Sets, item_counts: np.ndarray) -> "Trie":
+        used = np.flatnonzero(np.bincount(candidates.items, minlength=len(item_counts)))
+        codes = numbering(used[np.argsort(item_counts[used], kind="stable")], len(item_counts))
+        paths = candidates.recode(codes).sorted()
+        rows = paths.lexical_order()
+        return Trie(paths.take(rows), codes, rows)
+
+    def freq_in(self, baskets: Sets) -> np.ndarray:
+        """How many baskets hold each candidate, in the candidates' own order."""
+        size = int(self.codes.max(initial=-1)) + 1
+        work = _Workspace(
+            needed=np.empty(size, np.int64),
+            slots=np.full(size, -1, np.int64),
+            column=np.empty(size, np.uint64),
+            bitsets=np.empty((size, _WORDS), np.uint64),
+            stack=np.empty((self.paths.lengths.max(initial=0), _WORDS), np.uint64),
+        )
+        counts = np.zeros(self.paths.size, np.int64)
+        _count(lay_out(baskets, self.codes, size), self.paths, work, counts)
+        ordered = np.empty_like(counts)
+        ordered[self.rows] = counts
+        return ordered
+
+
+class _Workspace(NamedTuple):
+    needed: np.ndarray  # the items under the current first item
+    slots: np.ndarray  # each item's place in `needed`, or -1
+    column: np.ndarray  # for each item, which of 64 baskets hold it
+    bitsets: np.ndarray  # for each needed item, which baskets of the tile hold it
+    stack: np.ndarray  # the same for each prefix of the current path
+
+
+@kernel
+def _count(layout: Occurrences, paths: Sets, work: _Workspace, counts: np.ndarray) -> None:
+    start = 0
+    while start < len(counts):
+        first = paths.items[paths.offsets[start]]
+        stop = start
+        while stop < len(counts) and paths.items[paths.offsets[stop]] == first:
+            stop += 1
+        needed = _choose_items(paths.items[paths.offsets[start] : paths.offsets[stop]], work)
+        occurrences = layout.occurrences[layout.starts[first] : layout.starts[first + 1]]
+        for tile in range(0, len(occurrences), 64 * _WORDS):
+            words = _fill_bitsets(layout.cells, occurrences[tile : tile + 64 * _WORDS], needed, work)
+            _walk(paths, start, stop, words, work, counts)
+        for slot in range(needed):
+            work.slots[work.needed[slot]] = -1
+        start = stop
+
+
+@step
+def _choose_items(items: np.ndarray, work: _Workspace) -> int:
+    needed = 0
+    for at in range(len(items)):
+        if work.slots[items[at]] < 0:
+            work.slots[items[at]], work.needed[needed] = needed, items[at]
+            needed += 1
+    return needed
+
+
+@step
+def _fill_bitsets(cells: np.ndarray, baskets: np.ndarray, needed: int, work: _Workspace) -> int:
+    words = (len(baskets) + 63) // 64
+    for word in range(words):
+        # The other items' entries fill with garbage, which is cheaper than testing for them.
+        for slot in range(needed):
+            work.column[work.needed[slot]] = 0
+        for basket in range(64 * word, min(64 * word + 64, len(baskets))):
+            bit, at = np.uint64(1) << np.uint64(basket & 63), np.uint64(baskets[basket])
+            while cells[at] != END:
+                work.column[np.uint64(cells[at])] |= bit
+                at += np.uint64(1)
+        for slot in range(needed):
+            work.bitsets[slot, word] = work.column[work.needed[slot]]
+    for word in range(words):
+        work.stack[0, word] = work.bitsets[0, word]
+    return words
+
+
+@step
+def _walk(paths: Sets, start: int, stop: int, words: int, work: _Workspace, counts: np.ndarray) -> None:
+    previous = paths.items[:0]
+    for row in range(start, stop):
+        path = paths.items[paths.offsets[row] : paths.offsets[row + 1]]
+        shared = 1
+        while shared < min(len(path), len(previous)) and path[shared] == previous[shared]:
+            shared += 1
+        for depth in range(shared, len(path)):
+            slot = work.slots[path[depth]]
+            for word in range(words):
+                work.stack[depth, word] = work.stack[depth - 1, word] & work.bitsets[slot, word]
+        total = np.int64(0)
+        for word in range(words):
+            total += popcount(work.stack[len(path) - 1, word])
+        counts[row] += total
+        previous = path

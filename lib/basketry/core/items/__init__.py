@@ -1,0 +1,1 @@
+"""The user's items and baskets, as small integers."""

@@ -1,0 +1,162 @@
+"""Packing baskets into blocks of small integers, once."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry.core.arrays import offsets_of
+from basketry.core.hashing import label_hashes, mix, mixed, wrapping
+from basketry.core.jit import kernel
+from basketry.core.items.labels import Cleaning, LabelCounts
+from basketry.core.sets import NO_ITEM, Sets
+from basketry.errors import LimitError
+
+# Work on one basket grows with the square of its length.
+LONGEST_BASKET = 100_000
+
+
+class Fingerprint(NamedTuple):
+    """Tells whether two passes saw the same baskets."""
+
+    baskets: int = 0
+    checksum: int = 0  # the same in any order of baskets and items
+    sequence: int = 0  # the same only if the baskets also came in the same order
+
+    def plus(self, other: "Fingerprint") -> "Fingerprint":
+        return Fingerprint(*((mine + theirs) % 2**64 for mine, theirs in zip(self, other, strict=True)))
+
+
+class BasketStats(NamedTuple):
+    """What packing learned about the baskets."""
+
+    fingerprint: Fingerprint = Fingerprint()
+    lengths: np.ndarray = np.zeros(1, np.int64)  # how many baskets have each length
+    labels: int = 0  # the blocks' distinct items, added up
+    label_bytes: int = 0
+    skipped_rows: int = 0
+    large_baskets: int = 0
+
+    def plus(self, other: "BasketStats") -> "BasketStats":
+        size = max(len(self.lengths), len(other.lengths))
+        lengths = sum(np.pad(stats.lengths, (0, size - len(stats.lengths))) for stats in (self, other))
+        sums = (mine + theirs for mine, theirs in zip(self[2:], other[2:], strict=True))
+        return BasketStats(self.fingerprint.plus(other.fingerprint), np.asarray(lengths), *sums)
+
+    @property
+    def baskets(self) -> int:
+        return self.fingerprint.baskets
+
+    @property
+    def longest(self) -> int:
+        return len(self.lengths) - 1
+
+    @property
+    def items(self) -> int:
+        return int(self.lengths @ np.arange(len(self.lengths)))
+
+    @property
+    def nbytes(self) -> int:
+        """The size of the blocks."""
+        return 8 * self.baskets + 4 * self.items + 8 * self.labels + self.label_bytes
+
+    @property
+    def pairs(self) -> int:
+        sizes = np.arange(len(self.lengths), dtype=float)
+        return int(self.lengths @ (sizes * (sizes - 1) / 2))
+
+
+class Block(NamedTuple):
+    """Baskets whose ids are places in the block's own labels."""
+
+    baskets: Sets
+    items: LabelCounts
+    stats: BasketStats
+    segments: LabelCounts | None = None
+    segment_ids: np.ndarray | None = None
+
+
+def pack(
+    lists: pa.ChunkedArray,
+    cleaning: Cleaning,
+    max_basket_size: int | None = None,
+    segments: pa.ChunkedArray | None = None,
+) -> Block:
+    """Pack lists of items. A null list is not a basket."""
+    skipped_rows = lists.null_count
+    if skipped_rows:
+        segments = None if segments is None else segments.filter(lists.is_valid())
+        lists = lists.drop_null()
+    raw, labels, codes = encode(lists, cleaning)
+    baskets = Sets(np.zeros_like(raw.offsets), np.empty(len(raw.items), np.int32))
+    hashes = np.empty(raw.size, np.int64)
+    _tidy(raw, codes, label_hashes(labels), np.full(len(labels), -1), baskets, hashes)
+    baskets = Sets(baskets.offsets, baskets.items[: baskets.offsets[-1]])
+    if max_basket_size:
+        small = baskets.lengths <= max_basket_size
+        baskets, hashes = baskets.take(small), hashes[small]
+        segments = None if segments is None else segments.filter(small)
+    lengths = np.bincount(baskets.lengths, minlength=1)
+    if len(lengths) - 1 > LONGEST_BASKET:
+        raise LimitError(
+            f"A basket has {len(lengths) - 1:,} items, and the limit is {LONGEST_BASKET:,}. Check its key, "
+            "since a placeholder such as 0 can join many orders, or skip it with --max-basket-size."
+        )
+    segment_counts = segment_ids = None
+    if segments is not None:
+        encoded = pc.dictionary_encode(segments.combine_chunks(), "encode")
+        segment_ids = np.asarray(encoded.indices)
+        segment_counts = LabelCounts(encoded.dictionary, np.bincount(segment_ids))
+        hashes = mixed(hashes + label_hashes(encoded.dictionary)[segment_ids])
+    unsigned = hashes.view(np.uint64)
+    fingerprint = Fingerprint(baskets.size, int(unsigned.sum()), int(np.cumsum(unsigned).sum()))
+    stats = BasketStats(fingerprint, lengths, len(labels), labels.nbytes, skipped_rows, raw.size - baskets.size)
+    counts = np.zeros(len(labels), np.int64)
+    _count_items(baskets.items, counts)
+    return Block(baskets, LabelCounts(labels, counts), stats, segment_counts, segment_ids)
+
+
+def encode(lists: pa.ChunkedArray, cleaning: Cleaning) -> tuple[Sets, pa.Array, np.ndarray]:
+    """Lists as ids of their raw values, the clean labels, and each raw id's place in those or NO_ITEM."""
+    values = pc.list_flatten(lists)
+    encoded = values if pa.types.is_dictionary(values.type) else pc.dictionary_encode(values)
+    encoded = encoded.combine_chunks()
+    ids = encoded.indices.cast(pa.int32())
+    ids = ids.fill_null(len(encoded.dictionary)) if ids.null_count else ids
+    lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
+    clean = cleaning(encoded.dictionary).dictionary_encode()
+    codes = np.append(np.asarray(clean.indices.fill_null(NO_ITEM)), np.int32(NO_ITEM))
+    return Sets(offsets_of(lengths), np.array(ids)), clean.dictionary, codes
+
+
+@kernel
+def _tidy(
+    raw: Sets,
+    codes: np.ndarray,
+    item_hashes: np.ndarray,
+    last_seen: np.ndarray,
+    tidy: Sets,
+    hashes: np.ndarray,
+) -> None:
+    """Recode the items, drop the repeated ones, and hash each basket whatever its order."""
+    end = 0
+    for row in range(len(hashes)):
+        total = np.int64(1)
+        for position in range(raw.offsets[row], raw.offsets[row + 1]):
+            # Unsigned indexes spare Numba's test for negative ones.
+            item = codes[np.uint64(raw.items[np.uint64(position)])]
+            if item != NO_ITEM and last_seen[np.uint64(item)] != row:
+                last_seen[np.uint64(item)] = row
+                total = wrapping(total, 1, item_hashes[np.uint64(item)])
+                tidy.items[np.uint64(end)] = item
+                end += 1
+        tidy.offsets[row + 1] = end
+        hashes[row] = mix(total)
+
+
+@kernel
+def _count_items(items: np.ndarray, counts: np.ndarray) -> None:
+    # np.bincount would first copy the items to 64 bits.
+    for at in range(len(items)):
+        counts[np.uint64(items[at])] += 1

@@ -1,0 +1,1 @@
+"""Rules from itemsets, and their measures."""

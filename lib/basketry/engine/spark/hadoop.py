@@ -1,0 +1,123 @@
+"""Hadoop's file systems, through the JVM of a classic Spark session."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from py4j.protocol import Py4JJavaError
+
+from basketry.locations.location import Entry, FileSystem, Location
+from basketry.redact import redact
+
+_RENAMING_SCHEMES = ("hdfs", "webhdfs", "swebhdfs", "viewfs", "ofs")
+
+
+@contextmanager
+def _os_errors() -> Iterator[None]:
+    try:
+        yield
+    except Py4JJavaError as error:
+        cause = error.java_exception
+        missing = cause.getClass().getName() == "java.io.FileNotFoundException"
+        raise (FileNotFoundError if missing else OSError)(redact(cause.toString())) from error
+
+
+@_os_errors()
+def hadoop_place(spark: Any, path: str) -> Location:
+    """Where Spark would look for `path`. Without a scheme, that is on Hadoop's default file system."""
+    jvm, settings = spark._jvm, spark._jsparkSession.sessionState().newHadoopConf()
+    given = jvm.org.apache.hadoop.fs.Path(path)
+    files = given.getFileSystem(settings)
+    uri = files.makeQualified(given).toUri()
+    return Location(HadoopFiles(jvm, files, uri.getScheme(), uri.getAuthority() or ""), uri.getPath())
+
+
+class HadoopFiles(FileSystem):
+    def __init__(self, jvm: Any, files: Any, scheme: str, authority: str) -> None:
+        self._jvm, self._files = jvm, files
+        self._hadoop = jvm.org.apache.hadoop.fs
+        self.prefix = f"{scheme}://{authority}"
+        self.renames_folders = scheme in _RENAMING_SCHEMES
+
+    def _at(self, path: str) -> Any:
+        return self._hadoop.Path(self.prefix + path)
+
+    def entry(self, path: str) -> Entry | None:
+        try:
+            with _os_errors():
+                return _entry(self._files.getFileStatus(self._at(path)))
+        except FileNotFoundError:
+            return None
+
+    def entries(self, folder: str) -> dict[str, Entry]:
+        try:
+            with _os_errors():
+                return {s.getPath().getName(): _entry(s) for s in self._files.listStatus(self._at(folder))}
+        except FileNotFoundError:
+            return {}
+
+    @_os_errors()
+    def open(self, path: str) -> Any:
+        size = self._files.getFileStatus(self._at(path)).getLen()
+        return _Reader(self._jvm, self._files.open(self._at(path)), size)
+
+    @_os_errors()
+    def write(self, path: str, content: bytes) -> None:
+        stream = self._files.create(self._at(path), True)
+        try:
+            stream.write(content)
+        finally:
+            stream.close()
+
+    @_os_errors()
+    def copy(self, path: str, to: str) -> None:
+        files = self._files
+        self._hadoop.FileUtil.copy(files, self._at(path), files, self._at(to), False, files.getConf())
+
+    @_os_errors()
+    def rename(self, path: str, to: str) -> None:
+        # Onto an existing folder, Hadoop would nest the one in the other and report success.
+        if self.entry(to) or not self._files.rename(self._at(path), self._at(to)):
+            raise OSError(f"could not rename {path} to {to}")
+
+    @_os_errors()
+    def delete(self, path: str) -> None:
+        if not self._files.delete(self._at(path), True) and self.entry(path):
+            raise OSError(f"could not delete {path}")
+
+
+def _entry(status: Any) -> Entry:
+    return Entry(status.isDirectory(), status.getLen(), status.getModificationTime() / 1000)
+
+
+class _Reader(io.RawIOBase):
+    """A Hadoop input stream as a Python file, so that Arrow can read just the parts that it needs."""
+
+    def __init__(self, jvm: Any, stream: Any, size: int) -> None:
+        self._read = jvm.org.apache.commons.io.IOUtils.toByteArray
+        self._stream, self._size, self._position = stream, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, self._size)[whence]
+        return self._position
+
+    @_os_errors()
+    def readinto(self, buffer: Any) -> int:
+        count = max(0, min(len(buffer), self._size - self._position))
+        if count:
+            self._stream.seek(self._position)
+            buffer[:count] = self._read(self._stream, count)
+            self._position += count
+        return count
+
+    def close(self) -> None:
+        if not self.closed:
+            self._stream.close()
+        super().close()

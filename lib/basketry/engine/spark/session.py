@@ -1,0 +1,138 @@
+"""Starting Spark for the command line, and asking any session about itself.
+
+Executors import this file too, so the packages that only a launch needs are imported where they are used.
+"""
+
+import os
+import re
+import shutil
+import sys
+import tempfile
+import weakref
+from pathlib import Path
+
+import pyspark
+from pyspark import SparkConf, SparkContext
+from pyspark.java_gateway import launch_gateway
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+from basketry.errors import InputError
+from basketry.options import Connection
+
+LOOPBACK = "127.0.0.1"
+_PIP_SPARK = Path(pyspark.__file__).parent
+_parallelism: "weakref.WeakKeyDictionary[SparkSession, int]" = weakref.WeakKeyDictionary()
+
+
+def start(connection: Connection, verbose: bool = False) -> SparkSession:
+    """Connect as asked. By default that starts `local[*]` on loopback."""
+    settings = dict(setting.split("=", 1) for setting in connection.conf)
+    builder = SparkSession.builder
+    if remote := connection.remote or (not connection.master and os.environ.get("SPARK_REMOTE")):
+        builder = builder.remote(remote)
+    elif not submitted():
+        _require_java()
+        master = connection.master or settings.get("spark.master", "local[*]")
+        settings = {"spark.master": master, **_launch_settings(master, verbose), **settings}
+        _launch(settings, verbose)
+    elif connection.master:
+        raise InputError("Under spark-submit, give --master to spark-submit itself, before the job's file.")
+    for key, value in settings.items():
+        builder = builder.config(key, value)
+    return builder.getOrCreate()
+
+
+def submitted() -> bool:
+    """Whether spark-submit started this process, and so chose its settings."""
+    return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+def is_classic(spark: SparkSession) -> bool:
+    """Whether the session has a JVM of its own, unlike a Spark Connect client."""
+    return "connect" not in type(spark).__module__
+
+
+def is_local(spark: SparkSession) -> bool:
+    return is_classic(spark) and _is_local_master(str(spark.sparkContext.master))
+
+
+def parallelism(spark: SparkSession) -> int:
+    """How many tasks can run at once."""
+    if is_classic(spark):
+        return spark.sparkContext.defaultParallelism
+    # Connect does not say, but it cuts a range into that many partitions.
+    if spark not in _parallelism:
+        partitions = spark.range(100_000).select(F.spark_partition_id().alias("partition"))
+        _parallelism[spark] = partitions.agg(F.max("partition")).collect()[0][0] + 1
+    return _parallelism[spark]
+
+
+def _is_local_master(master: str) -> bool:
+    return re.fullmatch(r"local(\[.*\])?", master) is not None
+
+
+def _require_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which("java", path=str(Path(home, "bin")) if home else None):
+        place = f"in JAVA_HOME ({home})" if home else "on the PATH"
+        raise InputError(
+            f"Spark needs Java 17 or later, and there is no `java` {place}. Install a JDK and set JAVA_HOME. "
+            "In Python, basketry.local.mine works without Java."
+        )
+
+
+def _launch(settings: dict[str, str], verbose: bool) -> None:
+    """Start the JVM. What it and its workers print is shown only if it fails to start."""
+    import findspark
+
+    if SparkContext._active_spark_context:
+        return
+    # findspark alone would prefer a system Spark to the one that pip installed.
+    home = os.environ.get("SPARK_HOME") or str(_PIP_SPARK)
+    if not Path(home, "bin", "spark-submit").exists():
+        raise InputError(f"There is no Spark in {home}. Correct SPARK_HOME, or unset it.")
+    findspark.init(home, settings.get("spark.pyspark.python") or os.environ.get("PYSPARK_PYTHON", "python3"))
+    conf = SparkConf(loadDefaults=False).setAll(list(settings.items()))
+    with tempfile.TemporaryFile() as output:
+        try:
+            streams = {} if verbose else {"stdout": output, "stderr": output}
+            SparkContext(conf=conf, gateway=SparkContext._gateway or launch_gateway(conf, streams))
+        except Exception as error:
+            output.seek(0)
+            said = output.read().decode(errors="replace").splitlines() + str(error).splitlines()
+            causes = [
+                line for line in said if line.strip() and not line.lstrip().startswith(("at ", "WARNING"))
+            ]
+            raise InputError(
+                "\n  ".join(["Spark did not start. It needs Java 17 or later.", *causes[:6]])
+            ) from error
+
+
+def _launch_settings(master: str, verbose: bool) -> dict[str, str]:
+    """Settings for a JVM that we start. Also sets the variables that it reads as it starts."""
+    import psutil
+
+    quiet = Path(__file__).with_name("quiet.properties")
+    java_options = "" if verbose else f"-Dlog4j2.configurationFile={quiet.as_uri()}"
+    settings = {
+        "spark.app.name": "basketry",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.driver.extraJavaOptions": java_options,
+    }
+    if _is_local_master(master) or master.startswith((f"spark://{LOOPBACK}:", "spark://localhost:")):
+        os.environ["SPARK_LOCAL_IP"] = LOOPBACK
+        settings |= {"spark.driver.bindAddress": LOOPBACK, "spark.driver.host": LOOPBACK}
+    if not _is_local_master(master):
+        return settings
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    if Path(os.environ.get("SPARK_HOME") or _PIP_SPARK) == _PIP_SPARK:
+        settings["spark.python.daemon.module"] = "basketry.engine.spark.daemon"
+    # The rest of the memory is for the Python workers, which do the mining.
+    heap = min(max(psutil.virtual_memory().total // 4, 2**30), 31 * 2**30)
+    return settings | {
+        "spark.driver.memory": f"{heap // 2**20}m",
+        "spark.driver.extraJavaOptions": f"{java_options} -XX:+UseParallelGC",
+        "spark.ui.enabled": "false",
+        "spark.sql.shuffle.partitions": str(os.cpu_count()),
+    }

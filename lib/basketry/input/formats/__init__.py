@@ -1,0 +1,1 @@
+"""Inputs that carry their own types."""

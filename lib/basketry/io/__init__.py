@@ -1,1 +1,0 @@
-"""Input layouts, stored results and exports: the only code that touches file systems."""

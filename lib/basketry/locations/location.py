@@ -1,0 +1,182 @@
+"""Files and folders on any file system, behind the few operations that a stored result needs."""
+
+import ctypes
+import os
+import posixpath
+import re
+import sys
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from pyarrow import fs
+
+from basketry.redact import redact
+
+
+class Entry(NamedTuple):
+    is_folder: bool
+    size: int
+    modified: float
+
+
+class FileSystem(ABC):
+    """Paths are absolute and literal, never globs. A failure is an OSError."""
+
+    prefix: str
+    """What makes a path into the URI that Spark knows it by."""
+    renames_folders: bool
+    """Whether a folder moves in one step. An object store moves it file by file."""
+
+    @abstractmethod
+    def entry(self, path: str) -> Entry | None: ...
+
+    @abstractmethod
+    def entries(self, folder: str) -> dict[str, Entry]:
+        """What is in the folder, by name; nothing if it is missing."""
+
+    @abstractmethod
+    def open(self, path: str) -> Any:
+        """A seekable binary file."""
+
+    @abstractmethod
+    def write(self, path: str, content: bytes) -> None: ...
+
+    @abstractmethod
+    def copy(self, path: str, to: str) -> None: ...
+
+    @abstractmethod
+    def rename(self, path: str, to: str) -> None: ...
+
+    @abstractmethod
+    def delete(self, path: str) -> None:
+        """Delete a file or a whole folder, if it is there."""
+
+    def exchange(self, one: str, other: str) -> bool:
+        """Swap two folders in one step, or return False where that cannot be done."""
+        return False
+
+
+@dataclass(frozen=True)
+class Location:
+    """A path on a file system."""
+
+    system: FileSystem = field(compare=False)
+    path: str
+
+    def __truediv__(self, name: str) -> "Location":
+        return replace(self, path=posixpath.join(self.path, name))
+
+    def __str__(self) -> str:
+        return self.path if self.is_local else redact(self.uri)
+
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self.system, LocalFiles)
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.path)
+
+    @property
+    def parent(self) -> "Location":
+        return replace(self, path=posixpath.dirname(self.path))
+
+    @property
+    def uri(self) -> str:
+        """For Spark's writers."""
+        return self.system.prefix + self.path
+
+    @property
+    def pattern(self) -> str:
+        """For Spark's readers, which take every path as a glob."""
+        return self.system.prefix + re.sub(r"[\\\[\]{}*?]", r"\\\g<0>", self.path)
+
+    def entry(self) -> Entry | None:
+        return self.system.entry(self.path)
+
+    def entries(self) -> dict[str, Entry]:
+        return self.system.entries(self.path)
+
+    def files(self) -> list[str]:
+        """The relative paths of all files below this folder."""
+        found = []
+        for name, entry in self.entries().items():
+            found += [f"{name}/{below}" for below in (self / name).files()] if entry.is_folder else [name]
+        return found
+
+    def open(self) -> Any:
+        return self.system.open(self.path)
+
+    def write(self, content: bytes) -> None:
+        self.system.write(self.path, content)
+
+    def delete(self) -> None:
+        self.system.delete(self.path)
+
+
+class ArrowFiles(FileSystem):
+    """A file system that this process reaches through `pyarrow.fs`."""
+
+    def __init__(self, files: fs.FileSystem, prefix: str, root: str = "") -> None:
+        """`root` is what Arrow wants before a path: the bucket, on an object store."""
+        self._files, self.prefix, self._root = files, prefix, root
+        self.renames_folders = files.type_name in ("local", "hdfs")
+
+    def entry(self, path: str) -> Entry | None:
+        info = self._files.get_file_info(self._root + path)
+        return None if info.type == fs.FileType.NotFound else _entry(info)
+
+    def entries(self, folder: str) -> dict[str, Entry]:
+        infos = self._files.get_file_info(fs.FileSelector(self._root + folder, allow_not_found=True))
+        return {info.base_name: _entry(info) for info in infos}
+
+    def open(self, path: str) -> Any:
+        return self._files.open_input_file(self._root + path)
+
+    def write(self, path: str, content: bytes) -> None:
+        self._files.create_dir(self._root + posixpath.dirname(path))
+        with self._files.open_output_stream(self._root + path, compression=None) as stream:
+            stream.write(content)
+
+    def copy(self, path: str, to: str) -> None:
+        self._files.create_dir(self._root + posixpath.dirname(to))
+        self._files.copy_file(self._root + path, self._root + to)
+
+    def rename(self, path: str, to: str) -> None:
+        self._files.move(self._root + path, self._root + to)
+
+    def delete(self, path: str) -> None:
+        if entry := self.entry(path):
+            with suppress(FileNotFoundError):
+                (self._files.delete_dir if entry.is_folder else self._files.delete_file)(self._root + path)
+
+
+class LocalFiles(ArrowFiles):
+    def __init__(self) -> None:
+        super().__init__(fs.LocalFileSystem(), "file:///" if os.name == "nt" else "file://")
+
+    def entries(self, folder: str) -> dict[str, Entry]:
+        # Arrow's listing fails as a whole on one link that it cannot follow, however unrelated.
+        found = {}
+        for name in os.listdir(folder) if os.path.isdir(folder) else []:
+            with suppress(OSError):
+                path = posixpath.join(folder, name)
+                status = os.stat(path) if os.path.exists(path) else os.lstat(path)
+                found[name] = Entry(os.path.isdir(path), status.st_size, status.st_mtime)
+        return found
+
+    def exchange(self, one: str, other: str) -> bool:
+        # Python has no wrapper for these calls. Both take 2 as the flag that asks for a swap.
+        first, second, here = os.fsencode(one), os.fsencode(other), -100
+        with suppress(AttributeError):
+            if sys.platform == "linux":
+                return ctypes.CDLL(None).renameat2(here, first, here, second, 2) == 0
+            if sys.platform == "darwin":
+                return ctypes.CDLL(None).renamex_np(first, second, 2) == 0
+        return False
+
+
+def _entry(info: fs.FileInfo) -> Entry:
+    return Entry(info.type == fs.FileType.Directory, info.size or 0, (info.mtime_ns or 0) / 1e9)

@@ -1,0 +1,5 @@
+"""One self-contained HTML page about a stored result."""
+
+from basketry.output.report.render import write_report
+
+__all__ = ["write_report"]

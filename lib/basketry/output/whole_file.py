@@ -1,0 +1,43 @@
+"""Writing one local file so that it appears whole or not at all."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from basketry.errors import InputError
+from basketry.redact import redact
+from basketry.store.result import Stored
+from basketry.store.target import unwritable_as_error
+
+
+@contextmanager
+def whole_file(to: str | os.PathLike[str], overwrite: bool, source: Stored) -> Iterator[Path]:
+    """Yield a path to write, which becomes `to` only if the block ends without an error."""
+    if "://" in os.fspath(to):
+        raise InputError(
+            f"--to {redact(os.fspath(to))}: give a path on this machine, and copy the file after."
+        )
+    target = Path(os.path.realpath(os.path.expanduser(to)))
+    draft = target.with_name(f".basketry-{uuid.uuid4().hex[:8]}.tmp")
+    with unwritable_as_error(target):
+        if any(target.is_relative_to((source.folder / table).path) for table in source.manifest["tables"]):
+            raise InputError(f"{target} is among the result's Parquet files. Choose another folder.")
+        _check_free(target, overwrite)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.touch()
+            yield draft
+            _check_free(target, overwrite)
+            draft.replace(target)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _check_free(target: Path, overwrite: bool) -> None:
+    if target.exists() and not target.is_file():
+        raise InputError(f"{target} is not a file. Give --to the name of a file.")
+    if target.exists() and not overwrite:
+        raise InputError(f"{target} exists. Add --overwrite to replace it.")

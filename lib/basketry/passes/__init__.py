@@ -1,0 +1,1 @@
+"""What the algorithms ask of any engine."""

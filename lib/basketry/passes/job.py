@@ -1,0 +1,98 @@
+"""What every algorithm is given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.core.items.blocks import Block, Fingerprint
+from basketry.core.miner.compact import Lengths
+from basketry.core.miner import BYTES_PER_ITEM, by_frequency
+from basketry.core.sets import Sets
+from basketry.core.items.vocabulary import Vocabulary
+from basketry.errors import CandidatesDoNotFitError
+from basketry.run_log import RunLog
+from basketry.options import Search, Tuning
+from basketry.engine.spark import session
+from basketry.passes.dataset import Dataset
+from basketry.engine.base import Stream
+
+# Spark Connect refuses a function of over 128 MiB.
+_CONNECT_CLOSURE_BYTES = 96 * 2**20
+
+
+class RankedBlock(NamedTuple):
+    """One block's baskets, with the block's stamp."""
+
+    fingerprint: Fingerprint
+    baskets: Sets
+
+
+@dataclass(frozen=True)
+class Job:
+    """Packed baskets, as seen through the ids of their frequent items, and what to find in them."""
+
+    dataset: Dataset
+    parts: Stream[RankedBlock]
+    vocabulary: Vocabulary
+    search: Search
+    tuning: Tuning
+    run_log: RunLog
+
+    @property
+    def baskets(self) -> int:
+        return self.dataset.stats.baskets
+
+    @property
+    def cores(self) -> int:
+        return self.dataset.cores
+
+    @property
+    def items(self) -> int:
+        """How many frequent items the baskets hold in all."""
+        return int(self.vocabulary.counts.sum())
+
+    @property
+    def order(self) -> np.ndarray:
+        return by_frequency(self.vocabulary.counts)
+
+    @property
+    def min_count(self) -> int:
+        """The lowest threshold. Segments each have their own."""
+        return int(self.vocabulary.min_counts.min(initial=self.baskets))
+
+    @property
+    def lengths(self) -> Lengths:
+        return Lengths.of(self.search)
+
+    @property
+    def max_length(self) -> int:
+        """How long candidates get. Closed and maximal sets are told from supersets one item longer."""
+        return self.search.max_length + (self.search.kind in ("closed", "maximal"))
+
+    @property
+    def mining_tasks(self) -> float:
+        """How many tasks' memory the miner would need for all the baskets."""
+        return (self.items + self.baskets) * BYTES_PER_ITEM / self.tuning.task_memory
+
+    @property
+    def budget(self) -> int:
+        return shipping_budget(self.parts, self.tuning)
+
+    def check_fits(self, nbytes: int, what: str) -> None:
+        if nbytes > self.budget:
+            raise CandidatesDoNotFitError(what)
+
+    def changed(self, change: Callable[[Sets], Sets]) -> "Job":
+        return replace(self, parts=self.parts.map(lambda part: RankedBlock(part.fingerprint, change(part.baskets))))
+
+
+def shipping_budget(stream: Stream, tuning: Tuning) -> int:
+    """The bytes of itemsets that the driver may hold, and send to every task."""
+    budget = tuning.task_memory // 4
+    return budget if session.is_classic(stream.spark) else min(budget, _CONNECT_CLOSURE_BYTES)
+
+
+def ranked(block: Block, vocabulary: Vocabulary) -> RankedBlock:
+    return RankedBlock(block.stats.fingerprint, vocabulary.baskets_of(block))

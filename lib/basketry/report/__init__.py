@@ -1,5 +1,0 @@
-"""One self-contained HTML page about a stored result."""
-
-from basketry.report.render import write_report
-
-__all__ = ["write_report"]

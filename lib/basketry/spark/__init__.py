@@ -1,1 +1,0 @@
-"""The SparkSession, and the distributed steps that every algorithm shares."""

@@ -1,0 +1,1 @@
+"""Stored results: written aside, swapped in, and checked when they are opened."""

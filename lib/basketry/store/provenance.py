@@ -1,0 +1,33 @@
+"""What a manifest tells about how its result was mined."""
+
+import shlex
+from typing import Any
+
+from basketry.core.items.labels import Cleaning
+from basketry.errors import InputError
+from basketry.options import RULE_OPTIONS, as_flags
+
+
+def cleaning_of(manifest: dict[str, Any]) -> Cleaning:
+    """How the result's items were spelled, so that items named later can match them."""
+    return Cleaning(manifest["input"]["text"], manifest["request"].get("fold_case", False))
+
+
+def check_has_counts(manifest: dict[str, Any], rule_options: dict[str, Any] | None = None) -> None:
+    """Refuse to make rules from a result that lacks the counts of some subsets."""
+    request = manifest["request"]
+    if lacking := {name: request[name] for name in ("kind", "min_length") if name in request}:
+        asked = {name: value for name, value in request.items() if name not in RULE_OPTIONS}
+        flags = as_flags(asked | (rule_options or {"min_confidence": 0.5}))
+        command = shlex.join(
+            [
+                "basketry",
+                "mine",
+                *(manifest["input"]["paths"] or ["INPUT"] * ("from_table" not in asked)),
+                *flags,
+            ]
+        )
+        raise InputError(
+            f"This result was mined with {' '.join(as_flags(lacking))}, so it lacks the counts of "
+            f"the subsets that rules need. Mine them together:\n  {command} -o NEW"
+        )

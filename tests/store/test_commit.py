@@ -1,0 +1,177 @@
+"""Real processes that are killed at each step of a write, or that race for one folder."""
+
+import itertools
+import multiprocessing
+import os
+import signal
+import time
+
+import pyarrow as pa
+import pytest
+
+from basketry.errors import BasketryError, InputError
+from basketry.store import lease as claim
+from basketry.locations.location import ArrowFiles, LocalFiles
+from basketry.store.result import open_result, writing
+from report.made_results import store
+
+pytestmark = [
+    pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and SIGKILL"),
+    pytest.mark.filterwarnings("ignore:This process .* is multi-threaded"),
+]
+
+
+@pytest.fixture(params=["exchange", "rename", "copy"])
+def file_system(request, monkeypatch):
+    """The local disk as it is, limited to what HDFS can do, and limited to what an object store can."""
+    if request.param != "exchange":
+        monkeypatch.setattr(LocalFiles, "exchange", lambda *_: False)
+    if request.param == "copy":
+        monkeypatch.setattr(
+            LocalFiles, "renames_folders", property(lambda _: False, lambda *_: None), raising=False
+        )
+    return request.param
+
+
+def write(path, run):
+    store(path, dict.fromkeys(["itemsets", "rules"], pa.table({"run": [run]})), run=run)
+
+
+def run_in(path):
+    """The one run that every part of the result comes from."""
+    stored = open_result(path)
+    (run,) = {stored.manifest["run"], *(stored.table(t)["run"][0].as_py() for t in ("itemsets", "rules"))}
+    return run
+
+
+def started(function, *arguments):
+    process = multiprocessing.get_context("fork").Process(target=function, args=arguments)
+    process.start()
+    return process
+
+
+def write_until_stopped(path, run, step, stop=signal.SIGKILL):
+    """Write, and signal this process just after its `step`-th change to the disk."""
+    steps = itertools.count(1)
+
+    def counted(change):
+        def counting(*arguments):
+            outcome = change(*arguments)
+            if next(steps) == step:
+                os.kill(os.getpid(), stop)
+            return outcome
+
+        return counting
+
+    def delete_by_file(system, path, delete=ArrowFiles.delete):
+        if entry := system.entry(path):
+            for name in system.entries(path) if entry.is_folder else []:
+                delete_by_file(system, f"{path}/{name}")
+            counted(delete)(system, path)
+
+    for name in ("write", "copy", "rename", "exchange"):
+        setattr(LocalFiles, name, counted(getattr(LocalFiles, name)))
+    LocalFiles.delete = delete_by_file
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    write(path, run)
+
+
+def was_stopped(*arguments):
+    process = started(write_until_stopped, *arguments)
+    process.join()
+    return process.exitcode != 0
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.slow)])
+def test_a_run_stopped_at_any_step_leaves_a_whole_result_and_the_next_cleans_up(tmp_path, file_system, stop):
+    path, survivors = tmp_path / "result", []
+    write(path, "earlier")
+    while was_stopped(path, "later", len(survivors) + 1, stop):
+        survivors.append(run_in(path))
+        if file_system == "exchange":
+            assert (path / "manifest.json").exists()
+        write(path, "earlier")
+        assert os.listdir(tmp_path) == ["result"]
+    assert run_in(path) == "later"
+    assert survivors == sorted(survivors)
+    assert set(survivors) == {"earlier", "later"}
+
+
+@pytest.mark.slow
+def test_a_killed_first_run_leaves_all_or_nothing(tmp_path, file_system):
+    for step in itertools.count(1):
+        path = tmp_path / str(step) / "result"
+        if not was_stopped(path, "first", step):
+            break
+        if (path / "manifest.json").exists():
+            assert run_in(path) == "first"
+        with writing(None, path, overwrite=(path / "manifest.json").exists()) as draft:
+            draft.write("itemsets", pa.table({"run": ["second"]}))
+        assert os.listdir(path.parent) == ["result"]
+    assert step > 5
+
+
+@pytest.mark.slow
+def test_a_run_killed_while_it_cleans_up_after_another_loses_nothing(tmp_path, file_system):
+    path = tmp_path / "result"
+    for first, second in itertools.product(range(4, 24), range(2, 20, 2)):
+        write(path, "earlier")
+        was_stopped(path, "later", first)
+        survivor = run_in(path)
+        was_stopped(path, "last", second)
+        assert run_in(path) in (survivor, "last")
+
+
+@pytest.mark.slow
+def test_racing_runs_take_turns(tmp_path, file_system):
+    def keep_writing(run):
+        for _ in range(10):
+            write(tmp_path / "result", run)
+
+    racers = [started(keep_writing, run) for run in "abcd"]
+    for racer in racers:
+        racer.join()
+    assert [racer.exitcode for racer in racers] == [0] * 4
+    assert run_in(tmp_path / "result") in "abcd"
+    assert os.listdir(tmp_path) == ["result"]
+
+
+def test_a_second_run_leaves_a_live_draft_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(claim, "PATIENCE_SECONDS", 0)
+    with writing(None, tmp_path / "result", overwrite=True) as draft:
+        draft.write("itemsets", pa.table({"run": ["first"]}))
+        with pytest.raises(InputError, match="Another run"):
+            write(tmp_path / "result", "second")
+    assert open_result(tmp_path / "result").table("itemsets")["run"].to_pylist() == ["first"]
+
+
+def test_a_claim_from_another_machine_holds_until_it_expires(tmp_path, monkeypatch):
+    monkeypatch.setattr(claim, "PATIENCE_SECONDS", 0)
+    (foreign := tmp_path / ".result.basketry-claim-elsewhere-1-0").touch()
+    with pytest.raises(InputError, match="Another run"):
+        write(tmp_path / "result", "refused")
+    os.utime(foreign, (0, time.time() - claim.EXPIRY_SECONDS - 1))
+    write(tmp_path / "result", "accepted")
+    assert os.listdir(tmp_path) == ["result"]
+
+
+def test_a_live_run_renews_its_claim(tmp_path, monkeypatch):
+    monkeypatch.setattr(claim, "RENEW_SECONDS", 0.01)
+    with writing(None, tmp_path / "result", overwrite=True):
+        (file,) = tmp_path.glob(".*claim*")
+        os.utime(file, (0, 0))
+        deadline = time.monotonic() + 5
+        while not file.stat().st_mtime and time.monotonic() < deadline:
+            time.sleep(0.01)
+        assert file.stat().st_mtime > 0
+
+
+def test_a_run_that_lost_its_claim_does_not_swap(tmp_path):
+    def stalled():
+        with writing(None, tmp_path / "result", overwrite=True):
+            next(tmp_path.glob(".*claim*")).unlink()
+            write(tmp_path / "result", "successor")
+
+    with pytest.raises(BasketryError, match="another took over"):
+        stalled()
+    assert run_in(tmp_path / "result") == "successor"

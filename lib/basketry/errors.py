@@ -1,5 +1,8 @@
 """The failures that a user can do something about."""
 
+from collections.abc import Mapping
+from typing import Any
+
 
 class BasketryError(Exception):
     """A failure whose message names its cause and the way out."""
@@ -8,15 +11,41 @@ class BasketryError(Exception):
 
 
 class InputError(BasketryError, ValueError):
-    """Bad arguments or bad input."""
+    """Bad arguments or bad input. Each of `tries` has the options for one plausible reading, the likeliest first."""
 
     status = 2
+
+    def __init__(self, message: str, *tries: Mapping[str, Any]) -> None:
+        super().__init__(message, *tries)
+        self.message, self.tries = message, tries
+
+    def __str__(self) -> str:
+        """With keywords. The command line writes the same options as flags."""
+        keywords = (", ".join(f"{name}={value!r}" for name, value in each.items()) for each in self.tries)
+        return "\nTry: ".join([self.message, *keywords])
+
+
+class NeedsSparkError(InputError):
+    """Only Spark can do what was asked. The message says what that is, as in "Only Spark reads Avro"."""
 
 
 class LimitError(BasketryError):
     """A limit on memory or on results was reached."""
 
     status = 3
+
+
+class OutgrownError(LimitError):
+    """The embedded engine would need more memory than it may use."""
+
+    def __init__(self, memory: int) -> None:
+        allowed = f"{memory // 2**20:,} MiB" if memory >= 2**20 else f"{memory // 2**10:,} KiB"
+        self.reason = f"needs more than the {allowed} that the embedded engine may use"
+        super().__init__(
+            f"The run {self.reason}.\n"
+            "  --memory allows it more, and --engine spark has no such limit, but needs Java 17 or later.\n"
+            "  A higher --min-support, or --max-length, gives fewer itemsets."
+        )
 
 
 class TooManyItemsetsError(LimitError):
@@ -26,8 +55,9 @@ class TooManyItemsetsError(LimitError):
 class CandidatesDoNotFitError(LimitError):
     """An algorithm's candidates or tables outgrew the memory for them. Projection has none."""
 
-    def __init__(self, what: str) -> None:
-        super().__init__(
+    @classmethod
+    def of(cls, what: str) -> "CandidatesDoNotFitError":
+        return cls(
             f"{what} would not fit in --task-memory.\n"
             "  --algorithm projection needs no candidates, and a higher --task-memory allows more.\n"
             "  A higher --min-count, --max-length, --max-basket-size for long baskets, or --kind closed "

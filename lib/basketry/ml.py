@@ -18,15 +18,15 @@ from pyspark.ml.util import (
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from basketry.pipeline.load import load
-from basketry.pipeline.mine import mine
-from basketry.pipeline.result import Result
 from basketry.core.items.labels import Cleaning
 from basketry.core.rules.recommender import Recommender
+from basketry.engine.rows import Rows
 from basketry.errors import InputError
 from basketry.options import Ranking
 from basketry.passes.scoring import collect_rules
-from basketry.engine.rows import Rows
+from basketry.pipeline.load import load
+from basketry.pipeline.mine import mine
+from basketry.pipeline.result import Result
 
 
 class _FPGrowthParams(HasPredictionCol):

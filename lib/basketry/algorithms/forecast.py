@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from basketry.core.miner.itemset_count import SupportEstimate, count_by_support
 from basketry.core.miner import Miner
+from basketry.core.miner.itemset_count import SupportEstimate, count_by_support
 from basketry.passes.chunks import Chunk, gather_sample, scaled
 from basketry.passes.job import Job
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from basketry.core.counting.pairs import Triangle
-from basketry.core.sets import Itemsets
 from basketry.core.items.vocabulary import Vocabulary
+from basketry.core.sets import Itemsets
 from basketry.errors import LimitError
 from basketry.passes.counting import Table, count
 from basketry.passes.job import Job, ranked

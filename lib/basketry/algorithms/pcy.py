@@ -9,9 +9,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from basketry.algorithms.apriori import apriori
-from basketry.core.items.blocks import Block
-from basketry.core.hashing import label_hashes
 from basketry.core.counting.pairs import TRIANGLE_BYTES, Tally, Triangle, buckets_of
+from basketry.core.hashing import label_hashes
+from basketry.core.items.blocks import Block
 from basketry.core.sets import Itemsets, Sets
 from basketry.passes.counting import Table, count, reduce_counts
 from basketry.passes.job import Job

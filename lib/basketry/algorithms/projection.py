@@ -11,17 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.core.miner.compact import CompactItemsets
-from basketry.core.miner import BYTES_PER_ITEM, Miner
 from basketry.core.counting.pairs import Tally
+from basketry.core.miner import BYTES_PER_ITEM, Miner
+from basketry.core.miner.compact import CompactItemsets
 from basketry.core.miner.projections import holding, prefixes, projection_sizes
 from basketry.core.sets import NO_ITEM, Itemsets, Sets, numbering
 from basketry.errors import LimitError
-from basketry.run_log import plural
 from basketry.passes.chunks import Chunk, gather
 from basketry.passes.counting import Table, count
 from basketry.passes.itemsets import MinedItemsets
 from basketry.passes.job import Job, RankedBlock
+from basketry.run_log import plural
 
 _MOST_PREFIXES = 2_000
 

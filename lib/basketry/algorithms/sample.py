@@ -52,7 +52,7 @@ def mine_sample(job: Job, seed: int) -> Sample:
         job.tuning.sample_fraction or min(_LARGEST_FRACTION, _SAMPLE_COUNT / job.min_count, fitting)
     )
     if fraction * job.mining_tasks > 1:
-        raise CandidatesDoNotFitError(f"A sample of {fraction:.1%} of the baskets (--sample-fraction)")
+        raise CandidatesDoNotFitError.of(f"A sample of {fraction:.1%} of the baskets (--sample-fraction)")
     first_lowering = float(job.tuning.lowering or default_lowering(job.min_count, fraction, job.baskets))
     min_counts, total, order = job.vocabulary.min_counts, job.baskets, job.order
     # The border is larger than the sample's frequent sets, and shares their budget.
@@ -70,7 +70,7 @@ def mine_sample(job: Job, seed: int) -> Sample:
     with job.run_log.timed("Mine a sample") as this:
         (drawn,) = gather_sample(job, fraction, seed).map(mine).collect()
         if drawn is None:
-            raise CandidatesDoNotFitError("The sample's frequent sets")
+            raise CandidatesDoNotFitError.of("The sample's frequent sets")
         this.survivors = drawn.frequent.size
     if drawn.lowering != first_lowering:
         job.run_log.note("The sample gave too many sets at its lowered threshold, so that was raised.")

@@ -14,10 +14,10 @@ from basketry.core.index import distinct, set_hashes
 from basketry.core.miner import Miner
 from basketry.core.sets import Itemsets, Sets, groups
 from basketry.errors import CandidatesDoNotFitError
-from basketry.run_log import plural
 from basketry.passes.chunks import Chunk, gather, mine_within, scaled
 from basketry.passes.counting import count_sets
 from basketry.passes.job import Job, RankedBlock
+from basketry.run_log import plural
 
 # Below this count in a chunk, chance alone makes many sets frequent there.
 LEAST_LOCAL_COUNT = 50
@@ -45,7 +45,7 @@ def son(job: Job) -> Itemsets:
     chunks = max(fewest, job.tuning.chunks or min(job.cores, job.min_count // LEAST_LOCAL_COUNT))
     while (candidates := round_one(job, chunks)) is None:
         if chunks == fewest:
-            raise CandidatesDoNotFitError(f"SON's candidates from {plural(chunks, 'chunk')}")
+            raise CandidatesDoNotFitError.of(f"SON's candidates from {plural(chunks, 'chunk')}")
         chunks, earlier = max(fewest, chunks // 2), chunks
         job.run_log.note(f"{earlier} chunks gave too many candidates, so they were merged into {chunks}.")
     job.run_log.details |= {"chunks": chunks, "candidates": candidates.reported}

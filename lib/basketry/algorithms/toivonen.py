@@ -11,8 +11,8 @@ import numpy as np
 
 from basketry.algorithms.sample import mine_sample
 from basketry.core.counting.candidates import negative_border
-from basketry.core.index import MISSING, SetIndex
 from basketry.core.counting.pairs import Tally, Triangle
+from basketry.core.index import MISSING, SetIndex
 from basketry.core.sets import Itemsets, Sets
 from basketry.passes.counting import count, frequent_among, in_stripes, set_keys
 from basketry.passes.job import Job

@@ -6,7 +6,16 @@ import rich_click as click
 
 from basketry import __version__
 from basketry.cli.flags import flags_of, general, given, taken
-from basketry.options import Connection, CatalogOptions, Ranking, InputOptions, Request, RuleFilter, Search, Tuning
+from basketry.options import (
+    CatalogOptions,
+    Connection,
+    InputOptions,
+    Ranking,
+    Request,
+    RuleFilter,
+    Search,
+    Tuning,
+)
 
 _LIMITS = ("task_memory", "max_results", "min_results")
 _inputs = click.argument("input", nargs=-1)
@@ -138,8 +147,8 @@ def export(
 def report(result: str, to: str, **general: bool) -> None:
     """Write one self-contained HTML page about a result."""
     from basketry.cli.printing import say
-    from basketry.store.result import open_result
     from basketry.output.report import write_report
+    from basketry.store.result import open_result
 
     write_report(open_result(result), to, general["overwrite"])
     say(f"Wrote {to}")

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from basketry.pipeline.inspect import Basket, Inspection
 from basketry.cli.printing import listed, say, show_facts, show_table, skipped
 from basketry.core.miner.itemset_count import SupportEstimate
 from basketry.options import as_flags
+from basketry.pipeline.inspect import Basket, Inspection
 
 _NUMERIC = ("length", "baskets", "share", "support", "count", "itemsets")
 _BAR = 30
@@ -33,7 +33,9 @@ def show_inspection(found: Inspection, paths: list[str], options: dict[str, Any]
         "Top items", items | {"share": (f"{count / shape.baskets:.1%}" for count in top.counts)}, _NUMERIC
     )
     _show_baskets("Longest baskets", found.longest)
-    supports = [support for support, estimate in found.ladder.items() if estimate.itemsets or not estimate.complete]
+    supports = [
+        support for support, estimate in found.ladder.items() if estimate.itemsets or not estimate.complete
+    ]
     ladder = {
         "support": supports,
         "count": [f"{found.ladder[support].min_count:,}" for support in supports],

@@ -12,14 +12,23 @@ from pyspark.sql import SparkSession
 from basketry.cli import printing
 from basketry.cli.interrupts import interruptible
 from basketry.cli.progress import silence_libraries
-from basketry.input import check_input, layout_flags
-from basketry.store.provenance import check_has_counts
-from basketry.store.result import Stored, check_target, open_result, writing
-from basketry.run_log import RunLog
-from basketry.options import split_options
-from basketry.options import Connection, CatalogOptions, Ranking, InputOptions, Request, RuleFilter, Tuning, plain_values
 from basketry.engine.spark import session
 from basketry.engine.spark.failures import unmarked_errors
+from basketry.input import check_input, layout_flags
+from basketry.options import (
+    CatalogOptions,
+    Connection,
+    InputOptions,
+    Ranking,
+    Request,
+    RuleFilter,
+    Tuning,
+    plain_values,
+    split_options,
+)
+from basketry.run_log import RunLog
+from basketry.store.provenance import check_has_counts
+from basketry.store.result import Stored, check_target, open_result, writing
 
 
 @dataclass(frozen=True)
@@ -94,13 +103,15 @@ def recommend(path: str, carts: list[str], options: dict[str, Any], setting: Set
         printing.show_recommended(draft.manifest, output)
 
 
-def inspect(paths: list[str], reading: InputOptions, naming: CatalogOptions, tuning: Tuning, setting: Setting) -> None:
+def inspect(
+    paths: list[str], reading: InputOptions, naming: CatalogOptions, tuning: Tuning, setting: Setting
+) -> None:
     if not setting.connection.remote:
         reading = replace(reading, **layout_flags(paths, reading))
         check_input(paths, reading, naming)
     with _spark(setting) as spark:
-        from basketry.pipeline.inspect import inspect
         from basketry.cli.inspection import show_inspection
+        from basketry.pipeline.inspect import inspect
 
         reading = replace(reading, **layout_flags(paths, reading, spark))
         options = (

@@ -7,11 +7,11 @@ from basketry.cli.printing import say, show_rows
 from basketry.core.items.labels import places_in
 from basketry.core.rules.recommender import Recommender
 from basketry.errors import InputError
+from basketry.options import Ranking
 from basketry.output.labels import as_text
+from basketry.run_log import log
 from basketry.store.provenance import cleaning_of
 from basketry.store.result import Stored, open_result
-from basketry.run_log import log
-from basketry.options import Ranking
 
 
 def recommend_for(path: str, cart: list[str], segment: str | None, ranking: Ranking) -> None:

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.core.items.blocks import pack
-from basketry.core.miner.compact import Lengths, listed
-from basketry.core.jit import COMPILED, cache_folder
 from basketry.core.items.labels import Cleaning
+from basketry.core.jit import COMPILED, cache_folder
 from basketry.core.miner import Miner
+from basketry.core.miner.compact import Lengths, listed
 from basketry.core.miner.projections import prefixes
 
 

@@ -1,191 +1,190 @@
-"""Streams that start from what the driver has: pieces of files, or values that it holds.
+"""The embedded engine: a pool of threads over this process's memory.
 
-A Spark job costs a tenth of a second or more, which is all that mining a small input takes. Where Spark
-is local, the driver has the same cores as the executors, so its threads can run such tasks. Whatever
-then outgrows the driver's memory is done again on the executors.
+It does not spill, retry or schedule. It weighs what it holds, and gives up when that is too much.
 """
 
 import io
 import itertools
 import math
+import os
 import pickle
 import threading
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.types import StructType
 
-from basketry.engine.threads import Threads, usable_cores
-from basketry.engine.spark import session
-from basketry.engine.spark.stream import Partitions
-from basketry.engine.base import Cache, Stream
+from basketry.core.items.grouping import merged
+from basketry.engine.base import Cache, Engine, Stream
+from basketry.engine.machine import usable_cores, usable_memory
+from basketry.engine.table import NoReaders, Readers
+from basketry.engine.threads import Threads
+from basketry.errors import OutgrownError
+from basketry.locations.locate import locate
+from basketry.locations.location import Location
+
+if TYPE_CHECKING:
+    from basketry.engine.sql import Sql
 
 T = TypeVar("T")
 U = TypeVar("U")
-Task = Callable[[], Iterator[T]]
-# Less than the first is not worth another Python worker.
-LEAST_TASK_BYTES, MOST_TASK_BYTES = 2**22, 2**26
+# Grouping holds its rows as they came, joined, and in their new order.
+_GROUPING_COPIES = 3
 
 
-def task_count(spark: SparkSession, size: int) -> int:
-    """Tasks for so many bytes: few for a small input, and whole rounds of the cores for a large one."""
-    if size <= LEAST_TASK_BYTES:
-        return 1
-    cores = session.parallelism(spark)
-    return min(math.ceil(size / LEAST_TASK_BYTES), cores * math.ceil(size / MOST_TASK_BYTES / cores))
+class EmbeddedEngine(Engine):
+    name = "embedded"
+    shares_memory = is_local = True
+    least_task_bytes = 2**19
 
+    def __init__(
+        self, memory: int | None = None, threads: int | None = None, task_memory: int | None = None
+    ) -> None:
+        self.memory, self.cores = memory or usable_memory() // 2, threads or usable_cores()
+        # Half of the memory is for the tasks at work, and half for what is held between them.
+        self.task_memory = task_memory or self.memory // (2 * self.cores)
+        self._room, self._held = self.memory // 2, weakref.WeakSet[_Held]()
 
-class _OutgrownError(Exception):
-    pass
+    @property
+    def budget(self) -> int:
+        # The threads share one copy.
+        return self.task_memory * self.cores // 4
 
+    def over(self, shares: Sequence[Sequence[T]], size: int = 0) -> "Tasks[T]":
+        return Tasks(self, lambda: shares, iter, size)
 
-@dataclass(frozen=True)
-class _Driver:
-    threads: Threads
-    memory: int
+    def shuffle(self, streams: Sequence[Stream[tuple[int, T]]], tasks: int) -> "Tasks[T]":
+        def routed() -> list[Iterator[T]]:
+            received: list[deque[T]] = [deque() for _ in range(tasks)]
+            sent = [self.hold(stream) for stream in streams]
+            for held in sent:
+                for task, value in itertools.chain(*held.shares):
+                    received[task].append(value)
+                held.shares.clear()
+            return [_drained(values, sent) for values in received]
 
-    def run(self, tasks: Sequence[Task[T]], limit: float = math.inf) -> list[list[T]]:
-        """Each task's values, unless together they take more than `limit` bytes."""
-        held, lock = 0, threading.Lock()
+        return Tasks(self, routed, iter, sum(stream.size for stream in streams))
 
-        def weighed(task: Task[T]) -> Iterator[T]:
-            nonlocal held
-            for value in task():
+    def group(
+        self, batches: Stream[pa.RecordBatch], schema: pa.Schema, keys: Sequence[str]
+    ) -> "Tasks[pa.RecordBatch]":
+        def grouped() -> list[list[pa.RecordBatch]]:
+            held = self.hold(batches)
+            self.require((_GROUPING_COPIES - 1) * held.nbytes)
+            if not (parts := [batch for share in held.shares for batch in share if len(batch)]):
+                return []
+            rows = merged(parts, keys)
+            step = math.ceil(len(rows) / self.task_count(held.nbytes))
+            return [[rows.slice(start, step)] for start in range(0, len(rows), step)]
+
+        return Tasks(self, grouped, iter, batches.size)
+
+    def require(self, nbytes: float) -> None:
+        if nbytes + sum(held.nbytes for held in list(self._held)) > self._room:
+            raise OutgrownError(self.memory)
+
+    def locate(self, path: str | os.PathLike[str]) -> Location:
+        return locate(path)
+
+    @cached_property
+    def sql(self) -> "Sql":
+        from basketry.engine.embedded_sql import EmbeddedSql
+
+        return EmbeddedSql(self)
+
+    @property
+    def readers(self) -> Readers:
+        return NoReaders()
+
+    def hold(self, stream: Stream[Any]) -> "_Held":
+        """Run the tasks. Their values count against the memory for as long as the answer is kept."""
+        assert isinstance(stream, Tasks)
+        held, lock, work = _Held(), threading.Lock(), stream.work
+
+        def weighed(share: Iterable[Any]) -> Iterator[Any]:
+            for value in work(iter(share)):
+                nbytes = _Scales(value).nbytes
                 with lock:
-                    if limit < math.inf and (held := held + _Scales(value).nbytes) > limit:
-                        raise _OutgrownError
+                    held.nbytes += nbytes
+                    self.require(0)
                 yield value
 
-        return self.threads.lists(weighed, tasks)
+        self._held.add(held)
+        try:
+            held.shares = Threads(self.cores).lists(weighed, stream.shares())
+        except BaseException as error:
+            self._held.discard(held)
+            if isinstance(error, MemoryError):
+                raise OutgrownError(self.memory) from error
+            raise
+        return held
+
+
+class _Held:
+    """Each task's values, and their weight."""
+
+    def __init__(self) -> None:
+        self.shares: list[list[Any]] = []
+        self.nbytes = 0
 
 
 @dataclass(frozen=True)
 class Tasks(Stream[T]):
-    """One stream in two forms: `plan` gives its tasks for threads, and `spread` puts it on the executors."""
+    """What `work` makes of each share of some values."""
 
-    spark: SparkSession
-    plan: Callable[[_Driver], list[Task[T]]]
-    spread: Callable[[], Partitions[T]]
-    size: int = 0
-    driver: _Driver | None = None
-
-    @staticmethod
-    def over(spark: SparkSession, shares: Sequence[Sequence[U]], size: int = 0) -> "Tasks[U]":
-        """A task for each share, which has that share's values."""
-
-        def spread() -> Partitions[U]:
-            return Partitions(
-                spark.range(0, len(shares), 1, max(len(shares), 1)),
-                lambda batches: (v for batch in batches for at in batch[0].to_pylist() for v in shares[at]),
-            )
-
-        return Tasks(spark, lambda _: [partial(iter, share) for share in shares], spread, size)
-
-    def on_driver(self, memory: int) -> "Tasks[T]":
-        # Packed, a source is rarely under a quarter of its size, so a larger one is not even tried.
-        if not memory or self.size > 4 * memory or not session.is_local(self.spark):
-            return self
-        return replace(
-            self, driver=_Driver(Threads(min(session.parallelism(self.spark), usable_cores())), memory)
-        )
+    engine: EmbeddedEngine
+    shares: Callable[[], Sequence[Iterable[Any]]]
+    work: Callable[[Iterator[Any]], Iterable[T]]
+    size: int
 
     def pipe(self, function: Callable[[Iterator[T]], Iterable[U]]) -> "Tasks[U]":
-        def piped(task: Task[T]) -> Iterator[U]:
-            return iter(function(task()))
-
-        return self._then(
-            lambda tasks, _: [partial(piped, task) for task in tasks], lambda s: s.pipe(function)
-        )
+        work = self.work
+        return Tasks(self.engine, self.shares, lambda values: function(iter(work(values))), self.size)
 
     def coalesce(self, tasks: int) -> "Tasks[T]":
-        def chained(some: list[Task[T]]) -> Iterator[T]:
-            return (value for task in some for value in task())
+        def fewer() -> list[Iterable[Any]]:
+            shares = self.shares()
+            return [itertools.chain(*shares[at::tasks]) for at in range(min(tasks, len(shares)))]
 
-        return self._then(
-            lambda each, _: [partial(chained, each[at::tasks]) for at in range(min(tasks, len(each)))],
-            lambda spread: spread.coalesce(tasks),
-        )
+        return replace(self, shares=fewer)
 
-    def shuffle(self: "Tasks[tuple[int, U]]", tasks: int) -> "Tasks[U]":
-        def routed(senders: list[Task[tuple[int, U]]], driver: _Driver) -> list[Task[U]]:
-            received: list[deque[U]] = [deque() for _ in range(tasks)]
-            for task, value in itertools.chain(*driver.run(senders, driver.memory * driver.threads.size)):
-                received[task].append(value)
-            return [partial(_drained, values) for values in received]
-
-        return self._then(routed, lambda spread: spread.shuffle(tasks))
-
-    def keep(self: "Tasks[tuple[int, Any]]") -> Cache:
-        if self.driver and (held := self._run(self.driver, self.driver.memory)) is not None:
-            return Held(self.spark, held, self.driver.memory)
-        return self.spread().keep()
+    def cache(self: "Tasks[tuple[int, Any]]") -> Cache:
+        return MemoryCache(self.engine, self.engine.hold(self))
 
     def collect(self) -> list[T]:
-        if self.driver and (made := self._run(self.driver, math.inf)) is not None:
-            return list(itertools.chain(*made))
-        return self.spread().collect()
+        return list(itertools.chain(*self.engine.hold(self).shares))
 
-    def to_frame(self, schema: StructType | str) -> DataFrame:
-        return self.spread().to_frame(schema)
-
-    def _then(
-        self,
-        on_threads: Callable[[list[Task[T]], _Driver], list[Task[U]]],
-        on_executors: Callable[[Partitions[T]], Partitions[U]],
-    ) -> "Tasks[U]":
-        return Tasks(
-            self.spark,
-            lambda driver: on_threads(self.plan(driver), driver),
-            lambda: on_executors(self.spread()),
-            self.size,
-            self.driver,
-        )
-
-    def _run(self, driver: _Driver, limit: float) -> list[list[T]] | None:
-        try:
-            return driver.run(self.plan(driver), limit)
-        except _OutgrownError:
-            return None
+    def iterate(self) -> Iterator[T]:
+        return (value for share in self.shares() for value in self.work(iter(share)))
 
 
 @dataclass(frozen=True)
-class Held(Cache):
-    """Each task's (channel, value) pairs, in the driver's memory."""
-
-    spark: SparkSession
-    shares: list[list[tuple[int, Any]]]
-    memory: int
-
-    @staticmethod
-    def of(kept: Cache, spark: SparkSession, memory: int) -> "Held":
-        """Move what is kept to the driver."""
-        pairs, cores = kept.everything(), session.parallelism(spark)
-        kept.release()
-        by_channel = sorted(pairs, key=lambda pair: pair[0])
-        return Held(spark, [by_channel[at::cores] for at in range(cores)], memory)
+class MemoryCache(Cache):
+    engine: EmbeddedEngine
+    held: _Held
 
     def stream(self, channel: int) -> Stream[Any]:
-        shares = [[value for key, value in share if key == channel] for share in self.shares]
-        return Tasks.over(self.spark, list(filter(None, shares))).on_driver(self.memory)
+        def dealt() -> list[list[Any]]:
+            # Dealt anew, because one task may have found far more than another.
+            values, cores = self.collect(channel), self.engine.cores
+            return [values[at::cores] for at in range(min(cores, len(values)))]
 
-    def collect(self, channel: int) -> list[Any]:
-        return [value for key, value in self.everything() if key == channel]
+        return Tasks(self.engine, dealt, iter, self.held.nbytes)
 
-    def everything(self) -> list[tuple[int, Any]]:
-        return list(itertools.chain(*self.shares))
+    def pairs(self, *channels: int) -> list[tuple[int, Any]]:
+        return [pair for share in self.held.shares for pair in share if pair[0] in channels]
 
     def release(self) -> None:
-        """Spark caches nothing for these."""
+        """Python frees the values with the last stream that uses them."""
 
 
-def _drained(values: deque[T]) -> Iterator[T]:
-    """Lets go of each value as it is taken, so that a task does not hold its input twice."""
+def _drained(values: deque[T], weight: list[_Held]) -> Iterator[T]:
+    """Lets go of each value as it is taken. `weight` counts for as long as a task has some left."""
     while values:
         yield values.popleft()
 
@@ -200,7 +199,7 @@ class _Scales(pickle.Pickler):
         self.nbytes += rest.tell()
 
     def reducer_override(self, part: Any) -> Any:
-        if isinstance(part, np.ndarray | pa.Array | pa.RecordBatch):
+        if isinstance(part, np.ndarray | pa.Array | pa.ChunkedArray | pa.RecordBatch | pa.Table):
             self.nbytes += part.nbytes
             return tuple, ()
         # A named tuple may pickle smaller than it is, so its fields are weighed.

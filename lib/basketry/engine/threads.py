@@ -1,7 +1,6 @@
 """Running kernels side by side. They release the GIL, so threads are enough."""
 
 import itertools
-import os
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
@@ -11,13 +10,9 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Threads:
-    def __init__(self, size: int | None = None) -> None:
-        self.size = max(1, size or usable_cores())
+    def __init__(self, size: int) -> None:
+        self.size = size
 
     def map(self, function: Callable[[T], U], values: Sequence[T]) -> list[U]:
         return self.flat_map(lambda value: [function(value)], values)

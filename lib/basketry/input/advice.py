@@ -9,8 +9,8 @@ from pyspark.sql.types import ArrayType
 from basketry.errors import InputError
 from basketry.input import values
 from basketry.input.columns import folded, listed
-from basketry.input.text.dialect import are_spaced_codes, commonest_separator
 from basketry.input.table import Table, is_flat
+from basketry.input.text.dialect import are_spaced_codes, commonest_separator
 from basketry.options import InputOptions, as_flags
 
 

@@ -6,14 +6,14 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
-from basketry.input.layouts.by_row import row_items, row_source
 from basketry.input.advice import guess_flags
+from basketry.input.layouts.by_row import row_items, row_source
 from basketry.input.layouts.lines import lines_source
 from basketry.input.layouts.long import long_columns, long_source
 from basketry.input.opening import Opened, Origin, check_flags, is_frame, open_input, open_table, settled
+from basketry.input.source import Source
 from basketry.input.table import Table
 from basketry.options import CatalogOptions, InputOptions
-from basketry.input.source import Source
 
 
 def check_input(paths: Sequence[str], reading: InputOptions, naming: CatalogOptions) -> None:
@@ -34,18 +34,26 @@ def check_input(paths: Sequence[str], reading: InputOptions, naming: CatalogOpti
 
 
 def read_source(
-    spark: SparkSession, paths: Sequence[str], reading: InputOptions, naming: CatalogOptions, keys: bool = False
+    spark: SparkSession,
+    paths: Sequence[str],
+    reading: InputOptions,
+    naming: CatalogOptions,
+    keys: bool = False,
 ) -> Source:
     """The baskets in files, folders, globs or URIs, or in the table that `reading` names."""
     return source_of(open_baskets(spark, paths, reading, naming), naming, keys)
 
 
-def frame_source(frame: DataFrame, reading: InputOptions, naming: CatalogOptions, keys: bool = False) -> Source:
+def frame_source(
+    frame: DataFrame, reading: InputOptions, naming: CatalogOptions, keys: bool = False
+) -> Source:
     """The baskets in a DataFrame."""
     return source_of(open_baskets(frame.sparkSession, frame, reading, naming), naming, keys)
 
 
-def layout_flags(paths: Sequence[str], reading: InputOptions, spark: SparkSession | None = None) -> dict[str, Any]:
+def layout_flags(
+    paths: Sequence[str], reading: InputOptions, spark: SparkSession | None = None
+) -> dict[str, Any]:
     """The Reading options that would fit a table whose layout is not given. Empty if none are needed.
 
     Without `spark`, only text files and workbooks on disk are looked at.
@@ -57,7 +65,9 @@ def layout_flags(paths: Sequence[str], reading: InputOptions, spark: SparkSessio
     return flags | ({"basket": reading.basket} if reading.basket else {})
 
 
-def open_baskets(spark: SparkSession, origin: Origin, reading: InputOptions, naming: CatalogOptions) -> Opened:
+def open_baskets(
+    spark: SparkSession, origin: Origin, reading: InputOptions, naming: CatalogOptions
+) -> Opened:
     check_flags(reading, naming)
     opened = open_input(spark, origin, reading)
     assert opened is not None

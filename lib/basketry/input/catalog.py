@@ -4,12 +4,12 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import DataType, DoubleType, FloatType, StringType
 
+from basketry.engine.spark.complaints import explained
 from basketry.errors import InputError
+from basketry.input.baskets import open_baskets, source_of
 from basketry.input.columns import has_column, listed
 from basketry.input.layouts.long import has_value
 from basketry.input.opening import Origin, open_table
-from basketry.input.baskets import open_baskets, source_of
-from basketry.engine.spark.complaints import explained
 from basketry.input.table import Table, require_flat
 from basketry.input.values import is_key_name
 from basketry.input.where import filtered

@@ -11,15 +11,15 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
 from basketry.core.items.labels import Cleaning, places_in
+from basketry.engine.spark.stream import Partitions
 from basketry.errors import InputError, LimitError
 from basketry.input import frame_source, item_values, read_source
 from basketry.input.catalog import commonest
 from basketry.input.columns import has_column
 from basketry.input.opening import is_frame, open_input
+from basketry.input.source import Source
 from basketry.input.table import Table
 from basketry.options import CatalogOptions, InputOptions
-from basketry.engine.spark.stream import Partitions
-from basketry.input.source import Source
 
 MOST_CATALOG_ITEMS = 5_000_000
 
@@ -35,7 +35,11 @@ class Origin:
 
     @staticmethod
     def of(
-        data: Any, spark: SparkSession | None, reading: InputOptions, naming: CatalogOptions, keys: bool = False
+        data: Any,
+        spark: SparkSession | None,
+        reading: InputOptions,
+        naming: CatalogOptions,
+        keys: bool = False,
     ) -> "Origin":
         if is_frame(data):
             spark = data.sparkSession

@@ -8,20 +8,20 @@ from typing import Any, TypeGuard
 
 from pyspark.sql import DataFrame, SparkSession
 
-from basketry.errors import InputError
-from basketry.input.text import dialect
-from basketry.input.columns import folded, has_column
-from basketry.input.text.delimited import TextTable
-from basketry.input.files import Files, format_of, locate
-from basketry.input.advice import array_columns, no_layout
-from basketry.input.layouts.lines import is_spmf, separator_of
+from basketry.engine.spark import session
 from basketry.engine.spark.complaints import explained
-from basketry.input.table import FrameTable, Table
-from basketry.input.text.text import Text
+from basketry.errors import InputError
+from basketry.input.advice import array_columns, no_layout
+from basketry.input.columns import folded, has_column
+from basketry.input.files import Files, format_of, locate
 from basketry.input.formats.typed import catalog_table, spark_paths, typed_table
+from basketry.input.layouts.lines import is_spmf, separator_of
+from basketry.input.table import FrameTable, Table
+from basketry.input.text import dialect
+from basketry.input.text.delimited import TextTable
+from basketry.input.text.text import Text
 from basketry.input.values import numbered
 from basketry.options import CatalogOptions, InputOptions
-from basketry.engine.spark import session
 
 Origin = Sequence[str] | DataFrame
 

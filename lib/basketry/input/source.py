@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql.types import DataType, StructField
 
-from basketry.engine.base import Stream
+from basketry.engine import Stream
 
 Batches = Iterator[pa.RecordBatch]
 
@@ -18,19 +17,22 @@ class Source:
 
     `batches` have these columns:
 
-    - `items`: a list of `item_type`. A null row is not a basket. Items may be repeated, null or empty.
+    - `items`: a list of `item_type`, which may be dictionary-encoded. A null row is not a basket. Items
+      may be repeated, null or empty.
     - `skipped`, optional: how many input rows were dropped on the way to this row. Without it, each
       null in `items` counts as one.
-    - `segment`, if `segment_field` is set: the basket's value of the `--by` column.
+    - `segment`, if `segment_field` is set: the basket's value of `--by`.
+    - `customer`, with `--customer`: who bought the basket, or null.
+    - `values`, if a value was asked for: a list of float64 with the money of each entry of `items`.
     - `key_0`, `key_1`, ..., one for each of `key_fields`.
     """
 
     batches: Stream[pa.RecordBatch]
-    item_type: DataType
+    item_type: pa.DataType
     # Items that were typed as text get trimmed and normalised; typed sources are left alone.
     from_text: bool = False
     # The user's own names and types for those columns.
-    segment_field: StructField | None = None
-    key_fields: tuple[StructField, ...] = ()
+    segment_field: pa.Field | None = None
+    key_fields: tuple[pa.Field, ...] = ()
     # How the input was understood (format, layout, separator, ...), for the manifest and `inspect`.
     description: dict[str, Any] = field(default_factory=dict)

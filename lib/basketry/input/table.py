@@ -8,11 +8,11 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, DataType, MapType, StructField, StructType
 
-from basketry.errors import InputError
-from basketry.input.columns import position, tidy
+from basketry.engine.base import Stream
 from basketry.engine.spark.complaints import explained
 from basketry.engine.spark.scan import batches_of
-from basketry.engine.base import Stream
+from basketry.errors import InputError
+from basketry.input.columns import position, tidy
 
 SAMPLE_ROWS = 1000
 

@@ -11,14 +11,14 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import StringType
 
-from basketry.errors import InputError
-from basketry.input.columns import has_column, listed
+from basketry.engine.base import Stream
 from basketry.engine.spark.complaints import explained
-from basketry.input.table import Table
-from basketry.input.values import FALSE, MISSING, TRUE, kind_of
 from basketry.engine.spark.failures import refuse
 from basketry.engine.spark.stream import Partitions
-from basketry.engine.base import Stream
+from basketry.errors import InputError
+from basketry.input.columns import has_column, listed
+from basketry.input.table import Table
+from basketry.input.values import FALSE, MISSING, TRUE, kind_of
 
 _TOKEN = re.compile(
     r"""[rR]?'(?:[^'\\]|\\.)*'|[rR]?"(?:[^"\\]|\\.)*"|`(?:[^`]|``)*`"""

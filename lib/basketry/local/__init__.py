@@ -10,9 +10,8 @@ from basketry.engine.threads import Threads
 from basketry.errors import InputError
 from basketry.input.formats.memory import to_lists
 from basketry.local.rules import rules_of
-from basketry.local.search import Mined, Dataset
-from basketry.options import split_options
-from basketry.options import InputOptions, RuleFilter, Search, Tuning
+from basketry.local.search import Dataset, Mined
+from basketry.options import InputOptions, RuleFilter, Search, Tuning, split_options
 
 __all__ = ["Result", "mine"]
 

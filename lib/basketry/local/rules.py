@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from basketry.core.miner.itemset_count import ItemsetCount
 from basketry.core.counting.counter import Trie
-from basketry.core.miner.compact import CompactItemsets, Lengths, listed
 from basketry.core.index import FreqIndex, distinct
 from basketry.core.lookup import FreqOf, run_steps
-from basketry.core.rules.redundancy import drop_redundant
+from basketry.core.miner.compact import CompactItemsets, Lengths, listed
+from basketry.core.miner.itemset_count import ItemsetCount
 from basketry.core.rules.maker import RuleLimit, RuleMaker, Rules
+from basketry.core.rules.redundancy import drop_redundant
 from basketry.core.sets import Itemsets, Sets
 from basketry.local.search import Mined
 from basketry.options import RuleFilter

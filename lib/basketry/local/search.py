@@ -7,19 +7,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from basketry.core.miner import itemset_count
-from basketry.core.items.blocks import pack
-from basketry.core.miner.compact import CompactItemsets, Lengths, listed
-from basketry.core.index import FreqIndex
-from basketry.core.miner.kinds import generator_steps
-from basketry.core.items.labels import Cleaning, LabelCounts
-from basketry.core.lookup import run_steps
-from basketry.core.miner import Miner, by_frequency
 from basketry.core.counting.pairs import Tally
+from basketry.core.index import FreqIndex
+from basketry.core.items.blocks import pack
+from basketry.core.items.labels import Cleaning, LabelCounts
+from basketry.core.items.vocabulary import Vocabulary
+from basketry.core.lookup import run_steps
+from basketry.core.miner import Miner, by_frequency, itemset_count
+from basketry.core.miner.compact import CompactItemsets, Lengths, listed
+from basketry.core.miner.kinds import generator_steps
+from basketry.core.miner.top_k import counted_lengths, search_top_k, top_freqs
 from basketry.core.sets import Itemsets, Sets
 from basketry.engine.threads import Threads
-from basketry.core.miner.top_k import counted_lengths, search_top_k, top_freqs
-from basketry.core.items.vocabulary import Vocabulary
 from basketry.errors import InputError, LimitError, TooManyItemsetsError
 from basketry.options import Search
 

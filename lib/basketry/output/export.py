@@ -9,9 +9,9 @@ from basketry.core.ordering import top_rows
 from basketry.errors import InputError
 from basketry.output.formats import WRITERS
 from basketry.output.labels import labelled
-from basketry.store.result import Stored
 from basketry.output.whole_file import whole_file
 from basketry.output.xlsx import EXCEL_ROWS
+from basketry.store.result import Stored
 
 TABLES = ("itemsets", "rules", "recommendations")
 BATCH_ROWS = 32_768

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.core.items.blocks import Fingerprint
-from basketry.core.miner.itemset_count import ItemsetCount
-from basketry.core.miner.compact import Lengths
 from basketry.core.miner import Miner
+from basketry.core.miner.compact import Lengths
+from basketry.core.miner.itemset_count import ItemsetCount
 from basketry.core.sets import Itemsets, Sets
-from basketry.passes.job import Job, RankedBlock
-from basketry.passes.dataset import FingerprintSum, check_unchanged
 from basketry.engine.base import Stream
+from basketry.passes.dataset import FingerprintSum, check_unchanged
+from basketry.passes.job import Job, RankedBlock
 
 
 class Chunk(NamedTuple):
@@ -26,7 +26,9 @@ def gather(job: Job, deal: Callable[[RankedBlock], Iterable[tuple[int, Sets]]], 
     """Give each chunk, in a task of its own, the baskets that `deal` picks for it from each block."""
     first = job.dataset.stats.fingerprint
 
-    def send(parts: Iterator[RankedBlock]) -> Iterator[tuple[int, tuple[Fingerprint, tuple[int, Sets | None]]]]:
+    def send(
+        parts: Iterator[RankedBlock],
+    ) -> Iterator[tuple[int, tuple[Fingerprint, tuple[int, Sets | None]]]]:
         fingerprint = Fingerprint()
         for part in parts:
             fingerprint = fingerprint.plus(part.fingerprint)

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from basketry.core.items.blocks import Fingerprint
 from basketry.core.counting.counter import Trie
-from basketry.core.hashing import mixed
 from basketry.core.counting.pairs import TRIANGLE_BYTES, TRIPLE_BYTES, Tally, Triples, add_keys
+from basketry.core.hashing import mixed
+from basketry.core.items.blocks import Fingerprint
 from basketry.core.sets import Itemsets, Sets, groups, narrowed
-from basketry.errors import CandidatesDoNotFitError
-from basketry.passes.job import Job
-from basketry.passes.dataset import FingerprintSum, check_unchanged
 from basketry.engine.base import Stream
+from basketry.errors import CandidatesDoNotFitError
+from basketry.passes.dataset import FingerprintSum, check_unchanged
+from basketry.passes.job import Job
 
 _SLICE = 2**22
 _MOST_PASSES = 200
@@ -43,7 +43,7 @@ def count(job: Job, table: Table, blocks: Stream[tuple[Fingerprint, Any]] | None
     slices = reduce_counts(job, table, lambda tally: tally if len(tally.keys) <= most else None, blocks)
     tallies = [tally for tally, _ in slices if tally is not None]
     if len(tallies) < len(slices) or sum(len(tally.keys) for tally in tallies) > most:
-        raise CandidatesDoNotFitError("The frequent sets of one pass")
+        raise CandidatesDoNotFitError.of("The frequent sets of one pass")
     keys, counts = np.hstack([np.empty((2, 0), np.int64), *tallies])
     order = np.argsort(keys)
     return Tally(keys[order], counts[order]), sum(occurred for _, occurred in slices)
@@ -88,7 +88,10 @@ def set_keys(candidates: Sets, item_counts: np.ndarray, first_key: int = 0) -> K
 
 
 def reduce_counts(
-    job: Job, table: Table, finish: Callable[[Tally], Any], blocks: Stream[tuple[Fingerprint, Any]] | None = None
+    job: Job,
+    table: Table,
+    finish: Callable[[Tally], Any],
+    blocks: Stream[tuple[Fingerprint, Any]] | None = None,
 ) -> list[tuple[Any, int]]:
     """For each slice of the summed table, `finish` of it and how many of its keys occurred."""
     memory = job.tuning.task_memory // 2
@@ -96,7 +99,7 @@ def reduce_counts(
     if table.occurring is None:
         stripe = memory // TRIANGLE_BYTES
         if table.size > _MOST_PASSES * stripe:
-            raise CandidatesDoNotFitError(
+            raise CandidatesDoNotFitError.of(
                 f"An array of {table.size:,} counts, even in {_MOST_PASSES} stripes,"
             )
         passes = [
@@ -113,7 +116,9 @@ def reduce_counts(
     return slices
 
 
-def _map(summer: Any, blocks: Iterator[tuple[Fingerprint, Any]]) -> Iterator[tuple[int, tuple[Fingerprint, Any]]]:
+def _map(
+    summer: Any, blocks: Iterator[tuple[Fingerprint, Any]]
+) -> Iterator[tuple[int, tuple[Fingerprint, Any]]]:
     fingerprints = FingerprintSum()
     for reducer, counts in summer.map(
         keys for block in fingerprints.of(blocks) for keys in summer.table.keys(block)
@@ -123,7 +128,9 @@ def _map(summer: Any, blocks: Iterator[tuple[Fingerprint, Any]]) -> Iterator[tup
         yield reducer, (fingerprints.total, None)
 
 
-def _reduce(summer: Any, finish: Callable[[Tally], Any], sent: Iterator[tuple[Fingerprint, Any]]) -> Iterator[Any]:
+def _reduce(
+    summer: Any, finish: Callable[[Tally], Any], sent: Iterator[tuple[Fingerprint, Any]]
+) -> Iterator[Any]:
     fingerprints = FingerprintSum()
     keys, counts = summer.reduce(counts for counts in fingerprints.of(sent) if counts is not None)
     kept = counts >= summer.table.least

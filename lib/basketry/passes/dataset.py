@@ -12,19 +12,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql.types import DataType, StringType
 
-from basketry.core.items import blocks
 from basketry.core.arrays import is_text
-from basketry.core.items.blocks import Block, BasketStats, Fingerprint
 from basketry.core.hashing import label_hashes
+from basketry.core.items import blocks
+from basketry.core.items.blocks import BasketStats, Block, Fingerprint
 from basketry.core.items.labels import Cleaning, LabelCounts, case_clashes, places_in
 from basketry.core.sets import groups
-from basketry.errors import BasketryError, InputError, LimitError
-from basketry.options import Tuning
-from basketry.engine.spark import session
-from basketry.input.source import Source
 from basketry.engine.base import Cache, Stream
 from basketry.engine.embedded import Held
+from basketry.engine.spark import session
 from basketry.engine.spark.types import arrow_type
+from basketry.errors import BasketryError, InputError, LimitError
+from basketry.input.source import Source
+from basketry.options import Tuning
 
 MOST_FREQUENT_ITEMS = 5_000_000
 MOST_SEGMENTS = 100_000
@@ -86,7 +86,9 @@ class Dataset:
     def _totals(
         self, channel: int, tasks: int, min_count: int, top: int, most: int, categories: pa.Array | None
     ) -> ItemStats | None:
-        def total(sent: Iterator[tuple[Fingerprint, LabelCounts]]) -> Iterator[tuple[Fingerprint, ItemStats | None]]:
+        def total(
+            sent: Iterator[tuple[Fingerprint, LabelCounts]],
+        ) -> Iterator[tuple[Fingerprint, ItemStats | None]]:
             fingerprints = FingerprintSum()
             for first in sent:
                 summed = LabelCounts.sum(fingerprints.of(itertools.chain([first], sent)))

@@ -7,14 +7,14 @@ from typing import Any
 
 from pyspark.sql import SparkSession
 
-from basketry.core.miner.itemset_count import ItemsetCount
 from basketry.core.miner.compact import CompactItemsets, Lengths, listed
+from basketry.core.miner.itemset_count import ItemsetCount
 from basketry.core.sets import Itemsets
-from basketry.errors import TooManyItemsetsError
-from basketry.options import Tuning
-from basketry.engine.spark import session
 from basketry.engine.base import Cache, Stream
 from basketry.engine.embedded import Tasks
+from basketry.engine.spark import session
+from basketry.errors import TooManyItemsetsError
+from basketry.options import Tuning
 
 _FAMILIES, _CENSUS = range(2)
 _ITEMSETS_PER_TASK = 5_000
@@ -37,7 +37,9 @@ class MinedItemsets:
             raise TooManyItemsetsError
         size = max(_ITEMSETS_PER_TASK, math.ceil(itemsets.size / session.parallelism(spark)))
         shares = [[families.slice(at, at + size)] for at in range(0, itemsets.size, size)]
-        return MinedItemsets(Tasks.over(spark, shares).on_driver(tuning.driver_memory), itemset_count, held=itemsets)
+        return MinedItemsets(
+            Tasks.over(spark, shares).on_driver(tuning.driver_memory), itemset_count, held=itemsets
+        )
 
     @staticmethod
     def keep(families: Stream[CompactItemsets], lengths: Lengths, limit: int) -> "MinedItemsets":

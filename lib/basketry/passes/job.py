@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.core.items.blocks import Block, Fingerprint
-from basketry.core.miner.compact import Lengths
-from basketry.core.miner import BYTES_PER_ITEM, by_frequency
-from basketry.core.sets import Sets
 from basketry.core.items.vocabulary import Vocabulary
-from basketry.errors import CandidatesDoNotFitError
-from basketry.run_log import RunLog
-from basketry.options import Search, Tuning
-from basketry.engine.spark import session
-from basketry.passes.dataset import Dataset
+from basketry.core.miner import BYTES_PER_ITEM, by_frequency
+from basketry.core.miner.compact import Lengths
+from basketry.core.sets import Sets
 from basketry.engine.base import Stream
+from basketry.engine.spark import session
+from basketry.errors import CandidatesDoNotFitError
+from basketry.options import Search, Tuning
+from basketry.passes.dataset import Dataset
+from basketry.run_log import RunLog
 
 # Spark Connect refuses a function of over 128 MiB.
 _CONNECT_CLOSURE_BYTES = 96 * 2**20
@@ -82,10 +82,12 @@ class Job:
 
     def check_fits(self, nbytes: int, what: str) -> None:
         if nbytes > self.budget:
-            raise CandidatesDoNotFitError(what)
+            raise CandidatesDoNotFitError.of(what)
 
     def changed(self, change: Callable[[Sets], Sets]) -> "Job":
-        return replace(self, parts=self.parts.map(lambda part: RankedBlock(part.fingerprint, change(part.baskets))))
+        return replace(
+            self, parts=self.parts.map(lambda part: RankedBlock(part.fingerprint, change(part.baskets)))
+        )
 
 
 def shipping_budget(stream: Stream, tuning: Tuning) -> int:

@@ -11,12 +11,12 @@ from pyspark.sql import DataFrame
 from basketry.core.items.labels import Cleaning
 from basketry.core.rules.recommender import RULE_COLUMNS, Recommender
 from basketry.core.sets import groups
-from basketry.errors import InputError, LimitError
-from basketry.options import Ranking, Tuning
-from basketry.engine.rows import Rows
-from basketry.input.source import Source
 from basketry.engine.base import Stream
+from basketry.engine.rows import Rows
 from basketry.engine.spark.types import arrow_type, spark_schema
+from basketry.errors import InputError, LimitError
+from basketry.input.source import Source
+from basketry.options import Ranking, Tuning
 
 MOST_RULES = 5_000_000
 _ROWS, _COUNTS = range(2)

@@ -6,19 +6,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from basketry.core.items.blocks import Block, Fingerprint
 from basketry.core.counting.counter import Trie
-from basketry.core.index import distinct
-from basketry.core.items.labels import LabelCounts, places_in
 from basketry.core.counting.pairs import Tally
+from basketry.core.index import distinct
+from basketry.core.items.blocks import Block, Fingerprint
+from basketry.core.items.labels import LabelCounts, places_in
+from basketry.core.items.vocabulary import Vocabulary
 from basketry.core.rules.segments import Segmented
 from basketry.core.sets import Itemsets, Sets, groups, numbering
-from basketry.core.items.vocabulary import Vocabulary
+from basketry.engine.base import Stream
 from basketry.errors import LimitError, TooManyItemsetsError
-from basketry.run_log import plural
 from basketry.passes.counting import Table, count
 from basketry.passes.job import Job, RankedBlock, ranked
-from basketry.engine.base import Stream
+from basketry.run_log import plural
 
 # Baskets, and the segment of each.
 Tagged = tuple[Sets, np.ndarray]
@@ -43,7 +43,9 @@ class Segments:
 
         def tagged(stamped: tuple[Fingerprint, Tagged]) -> RankedBlock:
             fingerprint, block = stamped
-            return RankedBlock(fingerprint, Sets(block[0].offsets, _keys(block, size).astype(np.int32)).recode(codes))
+            return RankedBlock(
+                fingerprint, Sets(block[0].offsets, _keys(block, size).astype(np.int32)).recode(codes)
+            )
 
         labels = whole.vocabulary.labels.take(item)
         vocabulary = Vocabulary(labels, counts, min_counts[segment], segments.counts[segment])

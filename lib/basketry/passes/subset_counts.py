@@ -9,9 +9,9 @@ from typing import Any
 from basketry.core.index import FreqIndex, set_hashes
 from basketry.core.lookup import Step, run_steps
 from basketry.core.sets import Itemsets, groups
-from basketry.passes.itemsets import MinedItemsets
-from basketry.engine.spark.stream import shuffle
 from basketry.engine.base import Stream
+from basketry.engine.spark.stream import shuffle
+from basketry.passes.itemsets import MinedItemsets
 
 
 def look_up(steps: list[Step], batches: Stream[Any], known: MinedItemsets, budget: int) -> Stream[Any]:

@@ -8,25 +8,25 @@ import numpy as np
 import pyarrow as pa
 from pyspark.sql import SparkSession
 
-from basketry.core.miner.compact import Lengths
 from basketry.core.index import distinct, set_hashes
 from basketry.core.items.labels import Cleaning
+from basketry.core.items.vocabulary import Vocabulary
 from basketry.core.lookup import run_steps
-from basketry.core.rules.redundancy import drop_redundant
+from basketry.core.miner.compact import Lengths
 from basketry.core.rules.maker import RuleLimit, RuleMaker, Rules, too_many_rules
+from basketry.core.rules.redundancy import drop_redundant
 from basketry.core.rules.segments import CountInSegments, Segmented
 from basketry.core.sets import Itemsets, Sets, groups, spans
-from basketry.core.items.vocabulary import Vocabulary
+from basketry.engine.base import Stream
+from basketry.engine.embedded import Tasks
+from basketry.engine.rows import Rows
+from basketry.engine.spark import session
 from basketry.errors import LimitError
 from basketry.options import RuleFilter, Tuning
-from basketry.engine.spark import session
 from basketry.passes.counting import count_sets
 from basketry.passes.itemsets import MinedItemsets
 from basketry.passes.job import Job, shipping_budget
-from basketry.engine.rows import Rows
-from basketry.engine.base import Stream
 from basketry.passes.subset_counts import look_up, look_up_shipped
-from basketry.engine.embedded import Tasks
 
 # Finding redundant rules holds each rule about this many times over.
 _REDUNDANCY_COPIES = 6
@@ -47,10 +47,14 @@ class PlainTables:
 
     def itemsets(self) -> Rows:
         rows = self.vocabulary.itemset_rows
-        return Rows(self.found.itemsets().map(rows), rows(Itemsets.join([])).schema, self.found.itemset_count.rows)
+        return Rows(
+            self.found.itemsets().map(rows), rows(Itemsets.join([])).schema, self.found.itemset_count.rows
+        )
 
     def rules(self, wanted: RuleFilter, categories: pa.Table | None) -> Rows:
-        maker = RuleMaker(wanted, self.vocabulary, self.found.itemset_count.by_length, self.cleaning, categories)
+        maker = RuleMaker(
+            wanted, self.vocabulary, self.found.itemset_count.by_length, self.cleaning, categories
+        )
         rules = self._answered(maker, self.found.itemsets().pipe(maker.start))
         size, nbytes = self._measured(rules)
         if wanted.drop_redundant and size:
@@ -68,7 +72,10 @@ class PlainTables:
         if self.job and self.job.search.kind == "all" and known.itemset_count.lengths.least > 1:
             every_length = Lengths(1, known.itemset_count.lengths.most)
             known = replace(
-                known, itemset_count=MinedItemsets.count(known.families, every_length, self.tuning.max_results).itemset_count
+                known,
+                itemset_count=MinedItemsets.count(
+                    known.families, every_length, self.tuning.max_results
+                ).itemset_count,
             )
         if self.job and (self.job.search.kind != "all" or known.itemset_count.exceeded):
             return look_up_shipped(maker.steps(), splits, _counted_subsets(self.job, self.found, maker))

@@ -10,16 +10,16 @@ import pyarrow as pa
 from pyspark.sql import SparkSession
 
 from basketry.algorithms.forecast import forecast
-from basketry.pipeline.mine import LOW_COUNT, job_of, pack_origin
-from basketry.input.input import Origin
 from basketry.core.items import blocks
 from basketry.core.items.blocks import BasketStats
-from basketry.core.miner.itemset_count import SupportEstimate
 from basketry.core.items.labels import Cleaning
-from basketry.run_log import RunLog
-from basketry.options import CatalogOptions, InputOptions, Request, RuleFilter, Search, Tuning
+from basketry.core.miner.itemset_count import SupportEstimate
 from basketry.engine.spark.failures import unmarked_errors
+from basketry.input.input import Origin
+from basketry.options import CatalogOptions, InputOptions, Request, RuleFilter, Search, Tuning
 from basketry.passes.dataset import ItemStats
+from basketry.pipeline.mine import LOW_COUNT, job_of, pack_origin
+from basketry.run_log import RunLog
 
 _PERCENTS = (95, 90, 80, 70, 50, 30, 20, 10, 5, 2, 1, "0.5", "0.2", "0.1", "0.05", "0.02", "0.01")
 _SHOWN = 5
@@ -49,7 +49,9 @@ class Inspection:
         working = {support: estimate for support, estimate in self.ladder.items() if estimate.complete}
         least = min(LOW_COUNT, max(2, self.stats.baskets // 10))
         comfortable = [
-            s for s, estimate in working.items() if estimate.itemsets <= _COMFORTABLE and estimate.min_count >= least
+            s
+            for s, estimate in working.items()
+            if estimate.itemsets <= _COMFORTABLE and estimate.min_count >= least
         ]
         return (comfortable or list(working)[:1] or ["100%"])[-1]
 

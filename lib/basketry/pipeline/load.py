@@ -11,23 +11,22 @@ import pyarrow.compute as pc
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from basketry.input.input import Origin
-from basketry.pipeline.result import Result
-from basketry.core.miner.compact import CompactItemsets, Lengths
 from basketry.core.index import distinct
 from basketry.core.items.labels import Cleaning, LabelCounts, places_in
+from basketry.core.items.vocabulary import Vocabulary
+from basketry.core.miner.compact import CompactItemsets, Lengths
 from basketry.core.rules.segments import Segmented
 from basketry.core.sets import Itemsets
-from basketry.core.items.vocabulary import Vocabulary
+from basketry.engine.rows import Rows
+from basketry.engine.spark import executors
 from basketry.errors import InputError
+from basketry.input.input import Origin
+from basketry.options import CatalogOptions, InputOptions, Tuning, split_options
+from basketry.passes.itemsets import MinedItemsets
+from basketry.passes.tables import PlainTables, SegmentTables, Tables
+from basketry.pipeline.result import Result
 from basketry.store.provenance import check_has_counts, cleaning_of
 from basketry.store.result import Stored, open_result
-from basketry.options import split_options
-from basketry.options import CatalogOptions, InputOptions, Tuning
-from basketry.engine.spark import executors
-from basketry.passes.itemsets import MinedItemsets
-from basketry.engine.rows import Rows
-from basketry.passes.tables import PlainTables, SegmentTables, Tables
 
 
 def load(spark: SparkSession, path: str | os.PathLike[str], *, catalog: Any = (), **limits: Any) -> Result:

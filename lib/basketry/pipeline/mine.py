@@ -9,24 +9,24 @@ from pyspark.sql import SparkSession
 
 from basketry.algorithms import planner
 from basketry.algorithms.forecast import forecast
-from basketry.input.input import Origin
-from basketry.pipeline.result import Result
-from basketry.core.miner import itemset_count
-from basketry.core.rules import measures
-from basketry.core.miner.compact import Lengths
 from basketry.core.counting.pairs import Tally
-from basketry.core.miner.top_k import best_of, counted_lengths, search_top_k, top_freqs
 from basketry.core.items.vocabulary import Vocabulary
-from basketry.errors import CandidatesDoNotFitError, InputError, LimitError, TooManyItemsetsError
-from basketry.run_log import RunLog
-from basketry.options import Request, plain_values
+from basketry.core.miner import itemset_count
+from basketry.core.miner.compact import Lengths
+from basketry.core.miner.top_k import best_of, counted_lengths, search_top_k, top_freqs
+from basketry.core.rules import measures
 from basketry.engine.spark import executors
-from basketry.passes import segments
 from basketry.engine.spark.failures import unmarked_errors
+from basketry.errors import CandidatesDoNotFitError, InputError, LimitError, TooManyItemsetsError
+from basketry.input.input import Origin
+from basketry.options import Request, plain_values
+from basketry.passes import segments
+from basketry.passes.dataset import Dataset, ItemStats, pack
 from basketry.passes.itemsets import MinedItemsets
 from basketry.passes.job import Job, ranked
-from basketry.passes.dataset import Dataset, ItemStats, pack
 from basketry.passes.tables import PlainTables, SegmentTables, Tables
+from basketry.pipeline.result import Result
+from basketry.run_log import RunLog
 
 # Below this count, rules are mostly chance.
 LOW_COUNT = 10
@@ -166,7 +166,9 @@ class _Search:
 
     def _explosion(self, min_count: int | None, estimates: list[itemset_count.SupportEstimate]) -> LimitError:
         search, limit = self.request.search, self.request.tuning.max_results
-        return LimitError(itemset_count.explosion(search, limit, min_count, self.dataset.stats.longest, estimates))
+        return LimitError(
+            itemset_count.explosion(search, limit, min_count, self.dataset.stats.longest, estimates)
+        )
 
     def _settle(self, min_count: int, frequent_items: int) -> None:
         self.facts |= {"min_count": min_count, "frequent_items": frequent_items}

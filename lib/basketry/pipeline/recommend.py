@@ -6,18 +6,17 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from basketry.input.input import Origin
-from basketry.pipeline.result import Result
 from basketry.core.rules.recommender import RULE_COLUMNS
-from basketry.errors import InputError
-from basketry.output.labels import with_labels
-from basketry.options import split_options
-from basketry.options import CatalogOptions, Ranking, InputOptions, Tuning
 from basketry.engine.spark import executors
 from basketry.engine.spark.failures import unmarked_errors
-from basketry.passes.scoring import Scoring, collect_rules, scoring
 from basketry.engine.spark.scan import batches_of
 from basketry.engine.spark.types import arrow_schema
+from basketry.errors import InputError
+from basketry.input.input import Origin
+from basketry.options import CatalogOptions, InputOptions, Ranking, Tuning, split_options
+from basketry.output.labels import with_labels
+from basketry.passes.scoring import Scoring, collect_rules, scoring
+from basketry.pipeline.result import Result
 
 
 def recommend(rules: DataFrame | Result, carts: Any, **options: Any) -> DataFrame:

@@ -10,17 +10,16 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 
-from basketry.input.input import Origin
-from basketry.errors import LimitError
-from basketry.store.result import Draft, writing
-from basketry.run_log import RunLog
-from basketry.options import split_options
-from basketry.options import RULE_OPTIONS, Request, RuleFilter, plain_values
-from basketry.engine.spark.failures import unmarked_errors
-from basketry.engine.rows import Rows
-from basketry.passes.tables import Tables
 from basketry.engine.embedded import Tasks
+from basketry.engine.rows import Rows
+from basketry.engine.spark.failures import unmarked_errors
 from basketry.engine.spark.types import spark_schema
+from basketry.errors import LimitError
+from basketry.input.input import Origin
+from basketry.options import RULE_OPTIONS, Request, RuleFilter, plain_values, split_options
+from basketry.passes.tables import Tables
+from basketry.run_log import RunLog
+from basketry.store.result import Draft, writing
 
 
 @dataclass(frozen=True)

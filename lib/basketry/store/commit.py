@@ -6,8 +6,8 @@ Every step keeps one rule: a folder that has a manifest is whole. The caller hol
 import uuid
 from contextlib import suppress
 
-from basketry.store.manifest import MANIFEST
 from basketry.locations.location import Location
+from basketry.store.manifest import MANIFEST
 
 
 def aside(target: Location, role: str) -> Location:

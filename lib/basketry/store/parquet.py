@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from basketry.engine.spark import session
 from basketry.locations.location import Location
 from basketry.store.target import unwritable_as_error
-from basketry.engine.spark import session
 
 if TYPE_CHECKING:
     from basketry.engine.rows import Rows

@@ -11,13 +11,13 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, SparkSession
 
 from basketry.errors import BasketryError, InputError
-from basketry.store import commit as swap
-from basketry.store.lease import check_held, claiming
 from basketry.locations.locate import check_shared, locate
-from basketry.store.manifest import FORMAT_VERSION, MANIFEST, data_files, read_manifest, write_manifest
-from basketry.store.parquet import write_rows, write_table
 from basketry.locations.location import Location
 from basketry.redact import redact
+from basketry.store import commit as swap
+from basketry.store.lease import check_held, claiming
+from basketry.store.manifest import FORMAT_VERSION, MANIFEST, data_files, read_manifest, write_manifest
+from basketry.store.parquet import write_rows, write_table
 from basketry.store.target import check_target, unwritable_as_error
 
 if TYPE_CHECKING:

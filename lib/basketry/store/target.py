@@ -10,10 +10,10 @@ from pyspark.sql import SparkSession
 
 from basketry.errors import InputError
 from basketry.locations.locate import is_surely_local, locate
-from basketry.store.manifest import read_manifest
 from basketry.locations.location import Location
 from basketry.redact import redact
 from basketry.store.commit import current, is_vacant
+from basketry.store.manifest import read_manifest
 
 
 def check_target(

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from basketry.core.arrays import offsets_of
 from basketry.core.hashing import label_hashes, mix, mixed, wrapping
-from basketry.core.jit import kernel
 from basketry.core.items.labels import Cleaning, LabelCounts
+from basketry.core.jit import kernel
 from basketry.core.sets import NO_ITEM, Sets
 from basketry.errors import LimitError
 
@@ -111,7 +111,9 @@ def pack(
         hashes = mixed(hashes + label_hashes(encoded.dictionary)[segment_ids])
     unsigned = hashes.view(np.uint64)
     fingerprint = Fingerprint(baskets.size, int(unsigned.sum()), int(np.cumsum(unsigned).sum()))
-    stats = BasketStats(fingerprint, lengths, len(labels), labels.nbytes, skipped_rows, raw.size - baskets.size)
+    stats = BasketStats(
+        fingerprint, lengths, len(labels), labels.nbytes, skipped_rows, raw.size - baskets.size
+    )
     counts = np.zeros(len(labels), np.int64)
     _count_items(baskets.items, counts)
     return Block(baskets, LabelCounts(labels, counts), stats, segment_counts, segment_ids)

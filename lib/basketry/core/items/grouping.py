@@ -3,7 +3,7 @@
 A batch of baskets has `items`, which is null if there are none, `skipped`, and the columns that they share.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -29,22 +29,27 @@ def runs(item: pa.Array, keys: Mapping[str, pa.Array], others: Mapping[str, pa.A
     return _baskets(ends, item if used.all() else item.filter(used), np.diff(offsets - ends), shared)
 
 
-def merged(batches: list[pa.RecordBatch]) -> pa.RecordBatch:
-    """One basket for all those that agree in their shared columns."""
+def merged(batches: list[pa.RecordBatch], keys: Sequence[str]) -> pa.RecordBatch:
+    """One row for all those that agree in `keys`. Their lists are joined, and their numbers summed."""
     table = pa.Table.from_batches(batches)
-    shared = {name: table[name].combine_chunks() for name in table.column_names[2:]}
-    first, *further = map(_numbered, shared.values())
+    columns = {name: table[name].combine_chunks() for name in table.column_names}
+    first, *further = (_numbered(columns[name]) for name in keys)
     for numbers in further:
         first = _numbered(pa.array(first.astype(np.int64) * (int(numbers.max(initial=0)) + 1) + numbers))
+    if first[-1] == len(first) - 1:
+        return pa.record_batch(columns)
     order, offsets = np.argsort(first, kind="stable"), offsets_of(np.bincount(first))
-    lists = table["items"].combine_chunks()
-    lists = lists if len(offsets) > len(order) else lists.take(order)
-    ends = offsets_of(np.asarray(lists.value_lengths().fill_null(0)))[offsets]
-    skipped = np.diff(offsets_of(table["skipped"].to_numpy()[order])[offsets])
-    firsts = order[offsets[:-1]]
-    return _baskets(
-        ends, lists.flatten(), skipped, {name: each.take(firsts) for name, each in shared.items()}
-    )
+
+    def joined(name: str, column: pa.Array) -> pa.Array:
+        if name in keys:
+            return column.take(order[offsets[:-1]])
+        if not pa.types.is_list(column.type):
+            return pa.array(np.add.reduceat(column.to_numpy()[order], offsets[:-1]))
+        lists = column.take(order)
+        ends = offsets_of(np.asarray(lists.value_lengths().fill_null(0)))[offsets]
+        return _lists(ends, lists.flatten())
+
+    return pa.record_batch({name: joined(name, column) for name, column in columns.items()})
 
 
 def compacted(baskets: pa.RecordBatch) -> pa.RecordBatch:
@@ -57,8 +62,12 @@ def compacted(baskets: pa.RecordBatch) -> pa.RecordBatch:
 def _baskets(
     ends: np.ndarray, items: pa.Array, skipped: np.ndarray, shared: Mapping[str, pa.Array]
 ) -> pa.RecordBatch:
-    lists = pa.ListArray.from_arrays(pa.array(ends, pa.int32()), items, mask=pa.array(np.diff(ends) == 0))
-    return pa.record_batch({"items": lists, "skipped": skipped, **shared})
+    return pa.record_batch({"items": _lists(ends, items), "skipped": skipped, **shared})
+
+
+def _lists(ends: np.ndarray, values: pa.Array) -> pa.ListArray:
+    """An empty list is null."""
+    return pa.ListArray.from_arrays(pa.array(ends, pa.int32()), values, mask=pa.array(np.diff(ends) == 0))
 
 
 def _has_values(column: pa.Array) -> np.ndarray:

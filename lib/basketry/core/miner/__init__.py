@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from basketry.core.miner.compact import CompactItemsets
 from basketry.core.miner import masks, state
+from basketry.core.miner.compact import CompactItemsets
 from basketry.core.miner.search import DONE, NEEDS_ROOM, search
 from basketry.core.occurrences import lay_out
 from basketry.core.sets import Sets, numbering

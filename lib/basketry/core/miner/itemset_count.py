@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.core.miner.compact import CompactItemsets, Lengths
 from basketry.core.miner import Miner
+from basketry.core.miner.compact import CompactItemsets, Lengths
 from basketry.options import Search
 
 # The ladder gives up at this many families, so that it ends in about a second.
@@ -68,7 +68,9 @@ class SupportEstimate(NamedTuple):
     complete: bool
 
 
-def count_by_support(miner: Miner, min_counts: Sequence[int], kind: str, lengths: Lengths, limit: int) -> list[SupportEstimate]:
+def count_by_support(
+    miner: Miner, min_counts: Sequence[int], kind: str, lengths: Lengths, limit: int
+) -> list[SupportEstimate]:
     """Count the itemsets at falling thresholds, until they are too many or take too long."""
     estimates = []
     for min_count in min_counts:
@@ -76,7 +78,13 @@ def count_by_support(miner: Miner, min_counts: Sequence[int], kind: str, lengths
         for _ in itemset_count.watch(miner.mine(np.full(miner.size, min_count), kind, lengths.most)):
             if itemset_count.families > _LADDER_WORK:
                 break
-        estimates.append(SupportEstimate(min_count, itemset_count.rows, not itemset_count.exceeded and itemset_count.families <= _LADDER_WORK))
+        estimates.append(
+            SupportEstimate(
+                min_count,
+                itemset_count.rows,
+                not itemset_count.exceeded and itemset_count.families <= _LADDER_WORK,
+            )
+        )
         if not estimates[-1].complete:
             break
     return estimates
@@ -107,7 +115,11 @@ def thresholds_above(min_count: int, highest: int) -> list[int]:
 
 
 def explosion(
-    search: Search, max_results: int, min_count: int | None, longest_basket: int, estimates: list[SupportEstimate]
+    search: Search,
+    max_results: int,
+    min_count: int | None,
+    longest_basket: int,
+    estimates: list[SupportEstimate],
 ) -> str:
     """Says why there are too many itemsets, and what would work."""
     working = [estimate for estimate in estimates if estimate.complete]

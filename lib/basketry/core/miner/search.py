@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from basketry.core.miner.compact import CompactItemsets
 from basketry.core.jit import kernel, step
 from basketry.core.miner import lists, masks
+from basketry.core.miner.compact import CompactItemsets
 from basketry.core.miner.state import ALL, CLOSED, GENERATORS, MASK_BITS, MAXIMAL, Goal, Root, Workspace
 
 DONE, NEEDS_ROOM, PAUSED = range(3)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.core.miner.compact import CompactItemsets
 from basketry.core.jit import records
+from basketry.core.miner.compact import CompactItemsets
 from basketry.core.occurrences import Occurrences
 from basketry.core.sets import Sets
 

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from basketry.core.miner.compact import CompactItemsets, Lengths
 from basketry.core.counting.pairs import Tally
+from basketry.core.miner.compact import CompactItemsets, Lengths
 from basketry.errors import LimitError
 from basketry.options import Search
 

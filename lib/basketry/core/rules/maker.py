@@ -12,15 +12,15 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from basketry.core.items.labels import Cleaning, places_in
+from basketry.core.items.vocabulary import Vocabulary
+from basketry.core.lookup import Step
 from basketry.core.rules import measures
 from basketry.core.rules.fisher import p_values
-from basketry.core.items.labels import Cleaning, places_in
-from basketry.core.lookup import Step
 from basketry.core.sets import Itemsets, Sets, spans
-from basketry.core.items.vocabulary import Vocabulary
 from basketry.errors import LimitError
-from basketry.run_log import log
 from basketry.options import RuleFilter
+from basketry.run_log import log
 
 # A rule with this many items on its right side implies a trillion others.
 _LONGEST_CONSEQUENT = 40

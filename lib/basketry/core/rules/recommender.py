@@ -8,11 +8,11 @@ import pyarrow.compute as pc
 
 from basketry.core.arrays import offsets_of
 from basketry.core.index import distinct
-from basketry.core.jit import kernel
 from basketry.core.items.labels import Cleaning, LabelCounts
+from basketry.core.items.vocabulary import Vocabulary
+from basketry.core.jit import kernel
 from basketry.core.sets import Sets
 from basketry.core.subsets import Matches, SubsetIndex
-from basketry.core.items.vocabulary import Vocabulary
 from basketry.options import Ranking
 
 RULE_COLUMNS = ["antecedent", "consequent", "confidence", "lift", "freq"]

@@ -11,11 +11,11 @@ import pyarrow as pa
 
 from basketry.core.index import MISSING, SetIndex, distinct
 from basketry.core.items.labels import Cleaning, LabelCounts
-from basketry.core.lookup import run_steps
-from basketry.core.rules.redundancy import drop_redundant
-from basketry.core.rules.maker import RuleLimit, RuleMaker, Rules, possible_rules, too_many_rules
-from basketry.core.sets import Itemsets, Sets, narrowed, spans
 from basketry.core.items.vocabulary import Vocabulary
+from basketry.core.lookup import run_steps
+from basketry.core.rules.maker import RuleLimit, RuleMaker, Rules, possible_rules, too_many_rules
+from basketry.core.rules.redundancy import drop_redundant
+from basketry.core.sets import Itemsets, Sets, narrowed, spans
 from basketry.options import RuleFilter
 
 # The freq of each set (rows) in each segment (columns).

@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import AnalysisException, PySparkException
 
+from basketry.engine.spark.failures import unmarked_errors
 from basketry.errors import InputError
 from basketry.redact import redact
-from basketry.engine.spark.failures import unmarked_errors
 
 
 @contextmanager

@@ -12,6 +12,7 @@ if __name__ == "__main__":
     import pandas  # noqa: F401
     from pyspark import daemon
 
-    import basketry.passes.tables  # noqa: F401
+    import basketry.core.rules.maker
+    import basketry.engine.spark.stream  # noqa: F401
 
     daemon.manager()

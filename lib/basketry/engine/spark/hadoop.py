@@ -1,12 +1,18 @@
 """Hadoop's file systems, through the JVM of a classic Spark session."""
 
 import io
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
 
+from basketry.engine.spark.session import is_classic
+from basketry.errors import InputError
+from basketry.locations.locate import locate
 from basketry.locations.location import Entry, FileSystem, Location
 from basketry.redact import redact
 
@@ -23,9 +29,21 @@ def _os_errors() -> Iterator[None]:
         raise (FileNotFoundError if missing else OSError)(redact(cause.toString())) from error
 
 
-@_os_errors()
-def hadoop_place(spark: Any, path: str) -> Location:
+def locate_on(spark: SparkSession, path: str | os.PathLike[str]) -> Location:
     """Where Spark would look for `path`. Without a scheme, that is on Hadoop's default file system."""
+    path = os.path.expanduser(path)
+    if not path or not is_classic(spark):
+        return locate(path)
+    try:
+        location = _hadoop_location(spark, path)
+    except (OSError, PySparkException) as error:
+        raise InputError(redact(f"Cannot reach {path} from this machine: {error}")) from error
+    # The JVM's working folder is the one it started in, which need not be ours any more.
+    return locate(path) if location.system.prefix == "file://" else location
+
+
+@_os_errors()
+def _hadoop_location(spark: Any, path: str) -> Location:
     jvm, settings = spark._jvm, spark._jsparkSession.sessionState().newHadoopConf()
     given = jvm.org.apache.hadoop.fs.Path(path)
     files = given.getFileSystem(settings)

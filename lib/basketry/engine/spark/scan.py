@@ -18,12 +18,12 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, types
 
 from basketry.core.arrays import plain_type
-from basketry.errors import InputError
-from basketry.engine.spark import session
-from basketry.engine.spark.stream import Partitions
 from basketry.engine.base import Stream
 from basketry.engine.embedded import Tasks, task_count
+from basketry.engine.spark import session
+from basketry.engine.spark.stream import Partitions
 from basketry.engine.spark.types import arrow_schema
+from basketry.errors import InputError
 
 _PARQUET = "org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat"
 # Dates and times are missing on purpose: Spark may shift them as it reads.

@@ -5,7 +5,6 @@ Executors import this file too, so the packages that only a launch needs are imp
 
 import os
 import re
-import shutil
 import sys
 import tempfile
 import weakref
@@ -17,35 +16,32 @@ from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
+from basketry.engine.machine import missing_java, submitted, usable_memory
 from basketry.errors import InputError
-from basketry.options import Connection
+from basketry.options import EngineOptions
 
 LOOPBACK = "127.0.0.1"
 _PIP_SPARK = Path(pyspark.__file__).parent
 _parallelism: "weakref.WeakKeyDictionary[SparkSession, int]" = weakref.WeakKeyDictionary()
 
 
-def start(connection: Connection, verbose: bool = False) -> SparkSession:
+def start(options: EngineOptions, verbose: bool = False) -> SparkSession:
     """Connect as asked. By default that starts `local[*]` on loopback."""
-    settings = dict(setting.split("=", 1) for setting in connection.conf)
+    settings = dict(setting.split("=", 1) for setting in options.conf)
     builder = SparkSession.builder
-    if remote := connection.remote or (not connection.master and os.environ.get("SPARK_REMOTE")):
+    if remote := options.remote or (not options.master and os.environ.get("SPARK_REMOTE")):
         builder = builder.remote(remote)
     elif not submitted():
-        _require_java()
-        master = connection.master or settings.get("spark.master", "local[*]")
+        if advice := missing_java():
+            raise InputError(advice)
+        master = options.master or settings.get("spark.master", "local[*]")
         settings = {"spark.master": master, **_launch_settings(master, verbose), **settings}
         _launch(settings, verbose)
-    elif connection.master:
+    elif options.master:
         raise InputError("Under spark-submit, give --master to spark-submit itself, before the job's file.")
     for key, value in settings.items():
         builder = builder.config(key, value)
     return builder.getOrCreate()
-
-
-def submitted() -> bool:
-    """Whether spark-submit started this process, and so chose its settings."""
-    return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
 def is_classic(spark: SparkSession) -> bool:
@@ -70,16 +66,6 @@ def parallelism(spark: SparkSession) -> int:
 
 def _is_local_master(master: str) -> bool:
     return re.fullmatch(r"local(\[.*\])?", master) is not None
-
-
-def _require_java() -> None:
-    home = os.environ.get("JAVA_HOME")
-    if not shutil.which("java", path=str(Path(home, "bin")) if home else None):
-        place = f"in JAVA_HOME ({home})" if home else "on the PATH"
-        raise InputError(
-            f"Spark needs Java 17 or later, and there is no `java` {place}. Install a JDK and set JAVA_HOME. "
-            "In Python, basketry.local.mine works without Java."
-        )
 
 
 def _launch(settings: dict[str, str], verbose: bool) -> None:
@@ -111,8 +97,6 @@ def _launch(settings: dict[str, str], verbose: bool) -> None:
 
 def _launch_settings(master: str, verbose: bool) -> dict[str, str]:
     """Settings for a JVM that we start. Also sets the variables that it reads as it starts."""
-    import psutil
-
     quiet = Path(__file__).with_name("quiet.properties")
     java_options = "" if verbose else f"-Dlog4j2.configurationFile={quiet.as_uri()}"
     settings = {
@@ -129,7 +113,7 @@ def _launch_settings(master: str, verbose: bool) -> dict[str, str]:
     if Path(os.environ.get("SPARK_HOME") or _PIP_SPARK) == _PIP_SPARK:
         settings["spark.python.daemon.module"] = "basketry.engine.spark.daemon"
     # The rest of the memory is for the Python workers, which do the mining.
-    heap = min(max(psutil.virtual_memory().total // 4, 2**30), 31 * 2**30)
+    heap = min(max(usable_memory() // 4, 2**30), 31 * 2**30)
     return settings | {
         "spark.driver.memory": f"{heap // 2**20}m",
         "spark.driver.extraJavaOptions": f"{java_options} -XX:+UseParallelGC",

@@ -3,9 +3,11 @@
 import functools
 import gc
 import sys
+import threading
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -13,82 +15,112 @@ from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 from pyspark.sql.types import StructType
 
+from basketry.engine.base import Cache, Stream
 from basketry.engine.spark import messages
 from basketry.engine.spark.failures import marked_errors, unmarked_errors
-from basketry.engine.base import Cache, Stream
+
+if TYPE_CHECKING:
+    from basketry.engine.spark.engine import SparkEngine
 
 T = TypeVar("T")
 U = TypeVar("U")
 
 
 class Partitions(Stream[T]):
-    """The values that `read` makes of each partition of `frame`."""
+    """What `work` makes of each partition of `frame`. `caches` stay alive for as long as this does."""
+
+    engine: "SparkEngine"
 
     def __init__(
-        self, frame: DataFrame, read: Callable[[Iterator[pa.RecordBatch]], Iterator[T]] = iter
+        self,
+        engine: "SparkEngine",
+        frame: DataFrame,
+        work: Callable[[Iterator[Any]], Iterable[T]] = iter,
+        size: int = 0,
+        caches: tuple[Cache, ...] = (),
     ) -> None:
-        self.spark, self.frame, self.read = frame.sparkSession, frame, read
+        self.engine, self.frame, self.work, self.size, self.caches = engine, frame, work, size, caches
 
     @property
     def in_jvm(self) -> bool:
-        return self.read is iter
+        """Whether the values are a DataFrame's rows, which have not come to Python yet."""
+        return self.work is iter
 
     def pipe(self, function: Callable[[Iterator[T]], Iterable[U]]) -> "Partitions[U]":
-        read = self.read
-        return Partitions(self.frame, lambda batches: iter(function(read(batches))))
+        work = self.work
+        return Partitions(
+            self.engine, self.frame, lambda batches: function(iter(work(batches))), self.size, self.caches
+        )
 
     def coalesce(self, tasks: int) -> "Partitions[T]":
-        return Partitions(self.frame.coalesce(tasks), self.read)
+        return Partitions(self.engine, self.frame.coalesce(tasks), self.work, self.size, self.caches)
 
-    def shuffle(self: "Partitions[tuple[int, U]]", tasks: int) -> "Partitions[U]":
-        return shuffle([self], tasks)
-
-    def keep(self: "Partitions[tuple[int, Any]]") -> Cache:
-        return _Cached(_rows(self).persist(StorageLevel.MEMORY_AND_DISK))
+    def cache(self: "Partitions[tuple[int, Any]]") -> Cache:
+        return _SparkCache(self)
 
     def collect(self) -> list[T]:
-        return [value for _, value in _collect(_rows(self.map(lambda value: (0, value))))]
+        return [value for _, value in _collect(_messages(self.map(lambda value: (0, value))))]
+
+    def iterate(self) -> Iterator[T]:
+        with unmarked_errors():
+            rows = _messages(self.map(lambda value: (0, value))).toLocalIterator()
+            yield from (value for _, value in messages.decode_rows(rows))
 
     def to_frame(self, schema: StructType | str) -> DataFrame:
+        """A DataFrame of the values, which are Arrow batches."""
         if self.in_jvm:
             return self.frame
-        read = self.read
+        work = self.work
 
         def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             with marked_errors():
-                yield from read(iter(batches))
+                yield from work(iter(batches))
             _freeze_heap(len(sys.modules))
 
-        return self.frame.mapInArrow(run, schema)
+        frame = self.frame.mapInArrow(run, schema)
+        vars(frame)["_basketry_caches"] = self.caches
+        return frame
 
 
-@dataclass(frozen=True)
-class _Cached(Cache):
-    rows: DataFrame
+class _SparkCache(Cache):
+    engine: "SparkEngine"
+
+    def __init__(self, keyed: Partitions[tuple[int, Any]]) -> None:
+        self.engine, self._rows = keyed.engine, _messages(keyed).persist(StorageLevel.MEMORY_AND_DISK)
+        self._release = weakref.finalize(self, _unpersist, self._rows)
+        self._release.atexit = False
 
     def stream(self, channel: int) -> Stream[Any]:
-        return _decoded(self.rows.where(f"key = {channel}"))
+        return _decoded(self.engine, self._rows.where(f"key = {channel}"), (self,))
 
-    def collect(self, channel: int) -> list[Any]:
-        # Unlike collecting the stream, this starts no Python on the executors.
-        return [value for _, value in _collect(self.rows.where(f"key = {channel}"))]
-
-    def everything(self) -> list[tuple[int, Any]]:
-        return _collect(self.rows)
+    def pairs(self, *channels: int) -> list[tuple[int, Any]]:
+        # Unlike collecting a stream, this starts no Python on the executors.
+        return _collect(self._rows.where(f"key IN ({', '.join(map(str, channels))})"))
 
     def release(self) -> None:
-        self.rows.unpersist()
+        self._release()
 
 
-def shuffle(streams: Sequence[Stream[tuple[int, U]]], tasks: int) -> Partitions[U]:
-    """Send each (task, value) to that task, where the values of an earlier stream arrive first."""
+def shuffle(streams: Sequence[Partitions[tuple[int, U]]], tasks: int) -> Partitions[U]:
     keys = _partition_keys(tasks)
     routed = [
-        _rows(stream.map(lambda sent: (keys[sent[0]], sent[1])), priority)
+        _messages(stream.map(lambda sent: (keys[sent[0]], sent[1])), priority)
         for priority, stream in enumerate(streams)
     ]
     rows = functools.reduce(lambda left, right: left.union(right), routed).repartition(tasks, "key")
-    return _decoded(rows.sortWithinPartitions("message", "countdown"))
+    caches = tuple(cache for stream in streams for cache in stream.caches)
+    return _decoded(streams[0].engine, rows.sortWithinPartitions("message", "countdown"), caches)
+
+
+def _unpersist(rows: DataFrame) -> None:
+    def unpersist() -> None:
+        with suppress(Exception):  # The session may have stopped, and its blocks with it.
+            rows.unpersist()
+
+    # The garbage collector may call this in the middle of a call to the JVM. A thread has a line of its own.
+    thread = threading.Thread(target=unpersist, daemon=True)
+    thread.start()
+    thread.join()
 
 
 @functools.cache
@@ -100,12 +132,13 @@ def _freeze_heap(modules: int) -> None:
     gc.freeze()
 
 
-def _rows(keyed: Stream[tuple[int, Any]], priority: int = 0) -> DataFrame:
+def _messages(keyed: Stream[tuple[int, Any]], priority: int = 0) -> DataFrame:
+    assert isinstance(keyed, Partitions)
     return keyed.pipe(lambda pairs: messages.encode(pairs, priority)).to_frame(messages.SCHEMA)
 
 
-def _decoded(rows: DataFrame) -> Partitions[Any]:
-    return Partitions(rows.select("countdown", "piece"), messages.decode)
+def _decoded(engine: "SparkEngine", rows: DataFrame, caches: tuple[Cache, ...]) -> Partitions[Any]:
+    return Partitions(engine, rows.select("countdown", "piece"), messages.decode, caches=caches)
 
 
 def _collect(rows: DataFrame) -> list[tuple[int, Any]]:

@@ -13,14 +13,14 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from basketry.core.arrays import plain_type
+from basketry.engine.base import Stream
+from basketry.engine.spark.complaints import explained
+from basketry.engine.spark.failures import refuse
 from basketry.errors import InputError
 from basketry.input.columns import folded, has_column
 from basketry.input.files import Files, is_uri, matches
-from basketry.input.text.file_splits import FileSplit, open_piece
-from basketry.engine.spark.complaints import explained
 from basketry.input.table import FrameTable
-from basketry.engine.spark.failures import refuse
-from basketry.engine.base import Stream
+from basketry.input.text.file_splits import FileSplit, open_piece
 
 # Columnar files are about this much smaller than their rows in a shuffle.
 _EXPANSION = 4

@@ -10,12 +10,12 @@ from pyspark.sql.types import ArrayType, BooleanType, DataType, NumericType, Str
 
 from basketry.errors import InputError
 from basketry.input.layouts.cells import Cell, Columns, OneHot, all_null, one_in_each
-from basketry.input.text.records import without
+from basketry.input.source import Source
 from basketry.input.table import Table, is_flat, require_flat
+from basketry.input.text.records import without
 from basketry.input.values import FALSE, TOTALS, is_key_name
 from basketry.input.where import filtered
 from basketry.options import CatalogOptions, InputOptions
-from basketry.input.source import Source
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,9 @@ class _Shape:
         return pa.record_batch({"items": items, **named, **({"key_0": items} if self.cart_as_key else {})})
 
 
-def row_source(table: Table, layout: str, reading: InputOptions, naming: CatalogOptions, keys: bool) -> Source:
+def row_source(
+    table: Table, layout: str, reading: InputOptions, naming: CatalogOptions, keys: bool
+) -> Source:
     basket = [table.find(name) for name in reading.basket]
     segment = [require_flat(table, naming.by, "--by")] if naming.by else []
     items = row_items(table, layout, reading, naming)

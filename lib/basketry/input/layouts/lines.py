@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql.types import StringType, StructField
 
+from basketry.input.source import Batches, Source
 from basketry.input.text import dialect
-from basketry.input.text.splits import Preview, TextSplit
 from basketry.input.text.records import ROWS, is_blank, without
+from basketry.input.text.splits import Preview, TextSplit
 from basketry.input.text.text import Text
 from basketry.input.values import numbered
-from basketry.input.source import Batches, Source
 
 _SPMF = re.compile(r"(?:[#%].*\n|\s*\n)*@(?:CONVERTED_FROM|ITEM=)")
 _SPMF_PREAMBLE = re.compile(r"(?:[@#%].*(?:\n|$)|[ \t]*\n)*")

@@ -11,14 +11,14 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType, DoubleType, FloatType, LongType, StringType, StructType
 
 from basketry.core.items.grouping import compacted, merged, runs
-from basketry.input.table import Table, require_flat
-from basketry.input.where import filtered
-from basketry.options import CatalogOptions, InputOptions
+from basketry.engine.base import Stream
+from basketry.engine.embedded import Tasks, task_count
 from basketry.engine.spark import session
 from basketry.engine.spark.stream import Partitions
 from basketry.input.source import Source
-from basketry.engine.base import Stream
-from basketry.engine.embedded import Tasks, task_count
+from basketry.input.table import Table, require_flat
+from basketry.input.where import filtered
+from basketry.options import CatalogOptions, InputOptions
 
 _UNKNOWN_SIZE = 2**63 - 1
 
@@ -59,7 +59,9 @@ def long_source(table: Table, reading: InputOptions, naming: CatalogOptions, key
     )
 
 
-def long_columns(table: Table, reading: InputOptions, naming: CatalogOptions) -> tuple[list[int], int, list[int]]:
+def long_columns(
+    table: Table, reading: InputOptions, naming: CatalogOptions
+) -> tuple[list[int], int, list[int]]:
     """The positions of the key, of the item, and of the segment if there is one."""
     return (
         [require_flat(table, name, "--basket") for name in reading.basket],

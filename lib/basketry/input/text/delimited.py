@@ -10,15 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql.types import StringType, StructField
 
+from basketry.engine.base import Stream
 from basketry.errors import InputError
 from basketry.input.columns import folded, has_column, listed, position
-from basketry.input.text.dialect import TITLE_ROWS, Header, declaration, find_header
-from basketry.input.text.splits import Preview, TextSplit
-from basketry.input.text.records import is_blank
-from basketry.input.table import SAMPLE_ROWS, Table
-from basketry.input.text.text import Text
 from basketry.input.source import Batches
-from basketry.engine.base import Stream
+from basketry.input.table import SAMPLE_ROWS, Table
+from basketry.input.text.dialect import TITLE_ROWS, Header, declaration, find_header
+from basketry.input.text.records import is_blank
+from basketry.input.text.splits import Preview, TextSplit
+from basketry.input.text.text import Text
 
 _FOLDER_VALUE = re.compile(r"(?<=/)([^/=]+)=([^/]*)(?=/)")
 

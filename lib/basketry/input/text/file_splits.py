@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from basketry.errors import InputError
 from basketry.input.files import ARROW_CODECS
-from basketry.input.text.splits import BLOCK_BYTES, TextSplit, decoded
 from basketry.input.text.records import regular_rows
+from basketry.input.text.splits import BLOCK_BYTES, TextSplit, decoded
 
 _COMPRESSION_RATIO = 5
 _WINDOW = 2**17
@@ -55,7 +55,9 @@ def open_piece(piece: FileSplit, encoding: str, separator: str = ",") -> TextSpl
 
     if not piece.start:
         return TextSplit.from_start(str(piece.path), texts(piece))
-    return TextSplit(TextSplit.from_start(str(piece.path), texts(FileSplit(piece.path))).head, texts(piece), None)
+    return TextSplit(
+        TextSplit.from_start(str(piece.path), texts(FileSplit(piece.path))).head, texts(piece), None
+    )
 
 
 def blocks(piece: FileSplit, separator: str = ",") -> Iterator[bytes]:

@@ -17,19 +17,26 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StringType, StructField, StructType
 
-from basketry.errors import InputError
-from basketry.input.text.dialect import TITLE_ROWS, find_separator, head_rows
-from basketry.input.files import WORKBOOK, Files
-from basketry.input.text.splits import BLOCK_BYTES, HEAD_LINES, Preview, TextSplit, decoded, splits_at_newlines
-from basketry.input.text.file_splits import FileSplit, blocks, deal, open_piece, weight
-from basketry.engine.spark.complaints import explained
-from basketry.input.formats.typed import spark_paths
-from basketry.input.text.workbook import sheet_parts
-from basketry.redact import redact
-from basketry.engine.spark.stream import Partitions
-from basketry.input.source import Batches
 from basketry.engine.base import Stream
 from basketry.engine.embedded import Tasks, task_count
+from basketry.engine.spark.complaints import explained
+from basketry.engine.spark.stream import Partitions
+from basketry.errors import InputError
+from basketry.input.files import WORKBOOK, Files
+from basketry.input.formats.typed import spark_paths
+from basketry.input.source import Batches
+from basketry.input.text.dialect import TITLE_ROWS, find_separator, head_rows
+from basketry.input.text.file_splits import FileSplit, blocks, deal, open_piece, weight
+from basketry.input.text.splits import (
+    BLOCK_BYTES,
+    HEAD_LINES,
+    Preview,
+    TextSplit,
+    decoded,
+    splits_at_newlines,
+)
+from basketry.input.text.workbook import sheet_parts
+from basketry.redact import redact
 
 Parser = Callable[[TextSplit], Batches]
 _HEADS = StructType([StructField("name", StringType()), StructField("text", StringType())])
@@ -132,7 +139,9 @@ class Text:
         return [Preview(*row) for row in rows]
 
 
-def _read_bytes(opener: Opener, heads: dict[str, Preview], whole: bool, parse: Parser, rows: Batches) -> Batches:
+def _read_bytes(
+    opener: Opener, heads: dict[str, Preview], whole: bool, parse: Parser, rows: Batches
+) -> Batches:
     for part in opener.from_spark(heads, whole, rows):
         yield from parse(part)
 

@@ -8,11 +8,11 @@ import vl_convert
 from markupsafe import Markup
 
 from basketry.errors import InputError
-from basketry.store.result import Stored
-from basketry.output.whole_file import whole_file
 from basketry.output.report import summary
 from basketry.output.report.contents import gather
 from basketry.output.report.payload import payload
+from basketry.output.whole_file import whole_file
+from basketry.store.result import Stored
 
 MAX_BYTES = 4_900_000
 

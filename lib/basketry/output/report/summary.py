@@ -4,9 +4,9 @@ import posixpath
 import shlex
 from typing import Any
 
+from basketry.options import as_flags
 from basketry.output.report.contents import Contents, Row
 from basketry.output.report.payload import item_names, segment_name
-from basketry.options import as_flags
 
 Manifest = dict[str, Any]
 

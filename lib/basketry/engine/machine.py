@@ -1,0 +1,40 @@
+"""What this machine, or the container on it, has to offer. Nothing here imports PySpark."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+# Where the two versions of Linux's control groups state a limit on memory.
+_MEMORY_LIMITS = (("/sys/fs/cgroup", "memory.max"), ("/sys/fs/cgroup/memory", "memory.limit_in_bytes"))
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def usable_memory() -> int:
+    import psutil
+
+    limits, groups = [psutil.virtual_memory().total], [Path("/")]
+    with suppress(OSError):
+        groups += [Path(line.split(":")[-1]) for line in Path("/proc/self/cgroup").read_text().splitlines()]
+    for group in {each for own in groups for each in (own, *own.parents)}:
+        for root, name in _MEMORY_LIMITS:
+            with suppress(OSError, ValueError):
+                limits.append(int(Path(f"{root}{group}", name).read_text()))
+    return int(min(limits))
+
+
+def missing_java() -> str | None:
+    """What to tell a user who has no Java, and None if there is one."""
+    home = os.environ.get("JAVA_HOME")
+    if shutil.which("java", path=str(Path(home, "bin")) if home else None):
+        return None
+    looked = f"in JAVA_HOME ({home})" if home else "on the PATH"
+    return f"Spark needs Java 17 or later, and there is no `java` {looked}. Install a JDK and set JAVA_HOME."
+
+
+def submitted() -> bool:
+    """Whether spark-submit started this process, and so chose its settings."""
+    return "PYSPARK_GATEWAY_PORT" in os.environ

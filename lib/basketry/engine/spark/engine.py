@@ -1,0 +1,98 @@
+"""The Spark engine: the same operations as jobs on executors."""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from basketry.engine.base import Engine, Stream
+from basketry.engine.embedded import Tasks
+from basketry.engine.spark import executors, session
+from basketry.engine.spark.hadoop import locate_on
+from basketry.engine.spark.stream import Partitions, shuffle
+from basketry.engine.spark.types import spark_schema
+from basketry.locations.location import Location
+
+if TYPE_CHECKING:
+    from basketry.engine.sql import Sql
+    from basketry.engine.table import Readers
+
+T = TypeVar("T")
+TASK_MEMORY = 512 * 2**20
+# Spark Connect refuses a function of over 128 MiB.
+_CONNECT_CLOSURE_BYTES = 96 * 2**20
+
+
+class SparkEngine(Engine):
+    name = "spark"
+    shares_memory = False
+    least_task_bytes = 2**22
+
+    def __init__(self, spark: SparkSession, task_memory: int | None = None) -> None:
+        executors.prepare(spark)
+        self.spark, self.task_memory = spark, task_memory or TASK_MEMORY
+        self.cores, self.is_local = session.parallelism(spark), session.is_local(spark)
+
+    @property
+    def budget(self) -> int:
+        return min(
+            super().budget, self.task_memory if session.is_classic(self.spark) else _CONNECT_CLOSURE_BYTES
+        )
+
+    def over(self, shares: Sequence[Sequence[T]], size: int = 0) -> Partitions[T]:
+        def values(batches: Iterator[pa.RecordBatch]) -> Iterator[T]:
+            return (value for batch in batches for at in batch[0].to_pylist() for value in shares[at])
+
+        return Partitions(self, self.spark.range(0, len(shares), 1, max(len(shares), 1)), values, size)
+
+    def shuffle(self, streams: Sequence[Stream[tuple[int, T]]], tasks: int) -> Partitions[T]:
+        return shuffle(list(map(self._on_executors, streams)), tasks)
+
+    def group(
+        self, batches: Stream[pa.RecordBatch], schema: pa.Schema, keys: Sequence[str]
+    ) -> Partitions[pa.RecordBatch]:
+        def joined(field: pa.Field) -> Column:
+            if not pa.types.is_list(field.type):
+                return F.sum(field.name)
+            values = F.flatten(F.collect_list(field.name))
+            return F.when(F.size(values) > 0, values)
+
+        rows = self.frame(batches.map(lambda batch: batch.cast(schema)), schema)
+        others = [joined(field).alias(field.name) for field in schema if field.name not in keys]
+        # Left to itself, Spark would make 200 partitions, and would not merge them in a cached plan.
+        tasks = self.task_count(batches.size) if batches.size else 4 * self.cores
+        grouped = rows.repartition(tasks, *keys).groupBy(*keys).agg(*others)
+        return Partitions(self, grouped.select(*schema.names), size=batches.size)
+
+    def require(self, nbytes: float) -> None:
+        """What does not fit on the executors goes to their disks."""
+
+    def locate(self, path: str | os.PathLike[str]) -> Location:
+        return locate_on(self.spark, path)
+
+    @cached_property
+    def sql(self) -> "Sql":
+        from basketry.engine.spark.sql import SparkSql
+
+        return SparkSql(self)
+
+    @cached_property
+    def readers(self) -> "Readers":
+        from basketry.engine.spark.readers import SparkReaders
+
+        return SparkReaders(self)
+
+    def frame(self, batches: Stream[pa.RecordBatch], schema: pa.Schema) -> DataFrame:
+        """The batches as a DataFrame, whichever engine they come from."""
+        return self._on_executors(batches).to_frame(spark_schema(schema))
+
+    def _on_executors(self, stream: Stream[Any]) -> Partitions[Any]:
+        if isinstance(stream, Tasks):
+            # Only what the threads start from is sent. For itemsets, that is their compact form.
+            return self.over([list(share) for share in stream.shares()], stream.size).pipe(stream.work)
+        assert isinstance(stream, Partitions)
+        return stream

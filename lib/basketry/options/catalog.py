@@ -1,0 +1,18 @@
+"""What else is known about the items and the baskets."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from basketry.options.declaring import Options, option
+from basketry.options.parsers import as_given, text
+
+
+@dataclass(frozen=True)
+class CatalogOptions(Options):
+    """Names, categories and segments"""
+
+    catalog: tuple[Any, ...] = option((), as_given, "FILE", "A product table. Repeat to chain tables.")
+    label: str | None = option(None, text, "COLUMN", "Show items by this column of the input or catalog.")
+    level: tuple[str, ...] = option((), text, "COLUMN", "Mine this column, a category, instead of the item.")
+    by: tuple[str, ...] = option((), text, "COLUMN", "Mine each segment (store, country) at its own support.")
+    customer: str | None = option(None, text, "COLUMN", "Who bought each basket. Adds the column customers.")

@@ -1,0 +1,72 @@
+"""Which itemsets and rules are asked for."""
+
+import math
+from dataclasses import dataclass, fields
+from fractions import Fraction
+from typing import Any
+
+from basketry.errors import InputError
+from basketry.options.declaring import Options, option
+from basketry.options.parsers import (
+    UNLIMITED,
+    as_given,
+    number,
+    one_of,
+    positive_share,
+    share,
+    support,
+    switch,
+    text,
+    whole,
+    whole_or_all,
+)
+
+KINDS = ("all", "closed", "maximal", "generators")
+
+
+@dataclass(frozen=True)
+class Search(Options):
+    """Which itemsets"""
+
+    min_support: Fraction | None = option(None, support, "SHARE", "Least share of the baskets: 0.01 or 1%.")
+    min_count: int | None = option(None, whole(), "N", "Least number of baskets.")
+    top_k: int | None = option(None, whole(), "K", "The K most frequent itemsets, and their ties.")
+    min_length: int = option(1, whole_or_all, "N", "Fewest items in an itemset.")
+    max_length: int = option(UNLIMITED, whole_or_all, "N", "Most items in an itemset. No cap by default.")
+    kind: str = option("all", one_of(*KINDS), "KIND", "all, closed, maximal or generators.")
+
+    def check(self) -> None:
+        if self.min_support is None and self.min_count is None and self.top_k is None:
+            raise InputError(
+                "Say how frequent an itemset must be: --min-support 1%, --min-count 50 or --top-k 100. "
+                "`basketry inspect` helps to choose."
+            )
+        if self.min_length > self.max_length:
+            raise InputError(f"--min-length {self.min_length} is above --max-length {self.max_length}.")
+        if self.top_k and self.kind == "maximal":
+            raise InputError(
+                "--top-k does not go with --kind maximal, because which sets are maximal depends on the "
+                "threshold. Use --kind closed, or give --min-support."
+            )
+
+    def count_for(self, baskets: int) -> int:
+        """The least count that the support and count thresholds allow among so many baskets."""
+        return max(1, self.min_count or 1, math.ceil((self.min_support or 0) * baskets))
+
+
+@dataclass(frozen=True)
+class RuleFilter(Options):
+    """Which rules (any of these asks for rules)"""
+
+    min_confidence: Fraction | None = option(None, share, "SHARE", "Least confidence: 0.5 or 50%.")
+    min_lift: Fraction | None = option(None, number, "X", "Least lift.")
+    min_interest: Fraction | None = option(None, share, "SHARE", "Least absolute interest.")
+    max_consequent: int | None = option(None, whole_or_all, "N|all", "Items on the right side. Default 1.")
+    antecedent: tuple[Any, ...] = option((), as_given, "ITEM", "The left side holds one of these items.")
+    consequent: tuple[Any, ...] = option((), as_given, "ITEM", "The right side holds only these items.")
+    drop_redundant: bool = option(False, switch, "", "Drop a rule when a simpler one is as confident.")
+    max_p_value: Fraction | None = option(None, positive_share, "P", "Fisher's test, Bonferroni-corrected.")
+    across: str | None = option(None, text, "COLUMN", "The two sides share no value of this column.")
+
+
+RULE_OPTIONS = {declared.name for declared in fields(RuleFilter)}

@@ -1,11 +1,39 @@
 """Showing items by their names."""
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 
+def item_names(items: pa.Array | pa.ChunkedArray, labels: pa.Table | None) -> pa.Array:
+    """Items, or lists of items, as people read them: by label, and as `tea (17)` where two would look alike.
+
+    All of `labels` (item, label) is compared, so an item has the same name in every row and table.
+    """
+    if labels is None:
+        return labelled(items, None)
+    labels = labels.filter(labels["label"].is_valid())
+    ids, names = (labelled(labels[column], None) for column in ("item", "label"))
+    shown = labelled(items, None)
+    shown = pc.unique(shown.flatten() if pa.types.is_list(shown.type) else shown)
+    bare_ids = shown.filter(pc.invert(pc.is_in(shown, ids))).drop_null()
+    looks = pc.replace_substring_regex(pa.concat_arrays([names, bare_ids]), r"[\s\pZ]+", " ")
+    look = np.asarray(pc.utf8_trim_whitespace(looks).dictionary_encode().indices)
+    alike = np.bincount(look)[look[: len(names)]] > 1
+    names = pc.if_else(alike, pc.binary_join_element_wise(names, " (", ids, ")", ""), names)
+    return labelled(items, pa.table({"item": ids, "label": names}))
+
+
+def joined_names(names: pa.Array) -> pa.Array:
+    """Each list of names as one text, `gin + limes`. A name with such a plus of its own is quoted."""
+    if not pa.types.is_list(names.type):
+        return names
+    quoted = pc.replace_substring_regex(names.flatten(), r"(?s)^(.* \+ .*)$", r'"\1"')
+    return pc.binary_join(with_values(names, quoted), " + ")
+
+
 def labelled(items: pa.Array | pa.ChunkedArray, labels: pa.Table | None) -> pa.Array:
-    """Items, or lists of items, as text: the label where `labels` (item, label) has one, else the id."""
+    """Items, or lists of items, as text for programs: the label where there is one, else the id."""
     if isinstance(items, pa.ChunkedArray):
         items = items.combine_chunks()
     if pa.types.is_list(items.type) or pa.types.is_large_list(items.type):

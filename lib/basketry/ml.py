@@ -19,7 +19,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from basketry.core.items.labels import Cleaning
-from basketry.core.rules.recommender import Recommender
+from basketry.core.serving.recommender import Recommender
 from basketry.engine.rows import Rows
 from basketry.errors import InputError
 from basketry.options import Ranking

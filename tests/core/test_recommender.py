@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 import oracle
 from basketry import local
 from basketry.core.items.labels import Cleaning
-from basketry.core.rules.recommender import Recommender
+from basketry.core.serving.recommender import Recommender
 from basketry.options import Ranking
 
 

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from basketry.cli.printing import say, show_rows
 from basketry.core.items.labels import places_in
-from basketry.core.rules.recommender import Recommender
+from basketry.core.serving.recommender import Recommender
 from basketry.errors import InputError
 from basketry.options import Ranking
 from basketry.output.labels import as_text

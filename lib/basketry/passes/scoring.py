@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from basketry.core.items.labels import Cleaning
-from basketry.core.rules.recommender import RULE_COLUMNS, Recommender
+from basketry.core.serving.recommender import RULE_COLUMNS, Recommender
 from basketry.core.sets import groups
 from basketry.engine.base import Stream
 from basketry.engine.rows import Rows

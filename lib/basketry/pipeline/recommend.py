@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from basketry.core.rules.recommender import RULE_COLUMNS
+from basketry.core.serving.recommender import RULE_COLUMNS
 from basketry.engine.spark import executors
 from basketry.engine.spark.failures import unmarked_errors
 from basketry.engine.spark.scan import batches_of

@@ -1,0 +1,1 @@
+"""Suggesting items for carts, and counting how often they are right."""

@@ -55,13 +55,13 @@ def _trimmed(job: Job, level: Itemsets, caches: ExitStack) -> Job:
         return job
     codes = np.where(alive, np.arange(vocabulary.size), NO_ITEM)
     shorter = job.changed(lambda baskets: baskets.recode(codes))
-    kept = (
+    cache = (
         shorter.changed(lambda baskets: baskets.take(baskets.lengths > length))
         .parts.map(lambda p: (0, p))
-        .keep()
+        .cache()
     )
-    caches.callback(kept.release)
+    caches.callback(cache.release)
     job.run_log.details["trimmed_after_pass"] = int(length)
     return replace(
-        job, parts=kept.stream(0), vocabulary=vocabulary._replace(counts=vocabulary.counts * alive)
+        job, parts=cache.stream(0), vocabulary=vocabulary._replace(counts=vocabulary.counts * alive)
     )

@@ -25,7 +25,7 @@ def frequent_buckets(job: Job) -> tuple[np.ndarray, int]:
     """A bitmap with a bit set for each bucket that reaches the minimum count, and the number of buckets."""
     # More buckets than put a sixteenth of the minimum count in each would filter no better.
     enough = max(1024, 16 * job.dataset.stats.pairs // job.min_count)
-    buckets = job.tuning.buckets or min(enough, job.tuning.task_memory // 2 // TRIANGLE_BYTES)
+    buckets = job.tuning.buckets or min(enough, job.engine.task_memory // 2 // TRIANGLE_BYTES)
     job.check_fits(buckets // 8 if buckets <= 2**31 else job.budget + 1, f"A bitmap of {buckets:,} buckets")
 
     def hashed_pairs(block: Block) -> Iterator[np.ndarray]:

@@ -33,10 +33,10 @@ def choose(job: Job) -> tuple[str, str]:
     """An algorithm, and the reason for it."""
     if job.search.kind != "all":
         return "projection", f"it reaches --kind {job.search.kind} without listing all the other sets"
-    if job.mining_tasks <= 1:
+    if job.fits_one_miner:
         return (
             "projection",
-            "the baskets fit in a task, so each core can search its own share with no candidates",
+            "the baskets fit in memory, so each core can search its own share with no candidates",
         )
     chunks = math.ceil(job.mining_tasks)
     local = job.min_count // chunks
@@ -72,7 +72,7 @@ def _run(job: Job, algorithm: str) -> MinedItemsets:
         return _generators(job) if job.search.kind == "generators" else projection(job)
     frequent = WITH_CANDIDATES[algorithm](job) if job.vocabulary.size else Itemsets.join([])
     frequent = of_kind(frequent, job.search.kind, job.vocabulary.baskets)
-    return MinedItemsets.ship(job.parts.spark, frequent, job.lengths, job.tuning)
+    return MinedItemsets.ship(job.engine, frequent, job.lengths, job.tuning.max_results)
 
 
 def _generators(job: Job) -> MinedItemsets:
@@ -82,7 +82,7 @@ def _generators(job: Job) -> MinedItemsets:
         steps = generator_steps(superset.itemset_count.longest, job.vocabulary.baskets)
         with job.run_log.timed("Keep the generators", superset.itemset_count.rows) as this:
             generators = look_up(steps, superset.itemsets(), superset, job.budget).map(CompactItemsets.of)
-            found = MinedItemsets.keep(generators, job.lengths, job.tuning.max_results)
+            found = MinedItemsets.cached(generators, job.lengths, job.tuning.max_results)
             this.survivors = found.itemset_count.rows
         return found
     finally:

@@ -16,6 +16,7 @@ from basketry.core.miner import BYTES_PER_ITEM, Miner
 from basketry.core.miner.compact import CompactItemsets
 from basketry.core.miner.projections import holding, prefixes, projection_sizes
 from basketry.core.sets import NO_ITEM, Itemsets, Sets, numbering
+from basketry.engine import Stream
 from basketry.errors import LimitError
 from basketry.passes.chunks import Chunk, gather
 from basketry.passes.counting import Table, count
@@ -24,6 +25,7 @@ from basketry.passes.job import Job, RankedBlock
 from basketry.run_log import plural
 
 _MOST_PREFIXES = 2_000
+_SHARES_PER_THREAD = 16
 
 
 class Branch(NamedTuple):
@@ -34,6 +36,24 @@ class Branch(NamedTuple):
 
 
 def projection(job: Job) -> MinedItemsets:
+    with job.run_log.timed("Mine the projections") as this:
+        search = on_shared_baskets if job.engine.shares_memory and job.fits_one_miner else in_groups
+        found = MinedItemsets.cached(search(job), job.lengths, job.tuning.max_results)
+        this.survivors = found.itemset_count.rows
+    return found
+
+
+def on_shared_baskets(job: Job) -> Stream[CompactItemsets]:
+    """Threads need no groups: they search one copy of the baskets, and draw roots until none is left."""
+    order, min_counts, kind, most = job.order, job.vocabulary.min_counts, job.search.kind, job.lengths.most
+    miner = Miner(Sets.join(part.baskets for part in job.parts.collect()), order, len(order))
+    shares = min(len(order), _SHARES_PER_THREAD * job.cores)
+    roots = iter([order[start::shares] for start in reversed(range(shares))])
+    threads = job.engine.over([[thread] for thread in range(job.cores)])
+    return threads.flat_map(lambda _: miner.mine(min_counts, kind, most, roots))
+
+
+def in_groups(job: Job) -> Stream[CompactItemsets]:
     kind, lengths, order = job.search.kind, job.lengths, job.order
     ranks, min_counts, whole = (
         numbering(order, len(order)),
@@ -57,10 +77,7 @@ def projection(job: Job) -> MinedItemsets:
             yield CompactItemsets.of(split)
 
     job.run_log.details["groups"] = groups
-    with job.run_log.timed(f"Mine {plural(groups, 'group')} of projections") as this:
-        found = MinedItemsets.keep(gather(job, deal, groups).flat_map(mine), lengths, job.tuning.max_results)
-        this.survivors = found.itemset_count.rows
-    return found
+    return gather(job, deal, groups).flat_map(mine)
 
 
 def plan_in_memory(job: Job) -> tuple[list[Branch], Itemsets]:
@@ -78,7 +95,7 @@ def plan_by_size(job: Job) -> tuple[list[Branch], Itemsets]:
     Also returns the itemsets that became such prefixes, since no group mines them.
     """
     vocabulary, ranks = job.vocabulary, numbering(job.order, job.vocabulary.size)
-    capacity = job.tuning.task_memory // BYTES_PER_ITEM
+    capacity = job.engine.task_memory // BYTES_PER_ITEM
     branches, split, groups, prefix_count = [], [], 0, 0
     pending: dict[tuple[int, ...], int] = {(): job.baskets}
     while pending:

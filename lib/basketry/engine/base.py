@@ -90,6 +90,8 @@ class Rows:
 
 class Engine(ABC):
     name: str
+    # Why this engine was chosen, for the user.
+    reason: str = "it was asked for"
     # How many tasks run at once, and the bytes that each may use.
     cores: int
     task_memory: int

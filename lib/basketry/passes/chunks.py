@@ -10,7 +10,7 @@ from basketry.core.miner import Miner
 from basketry.core.miner.compact import Lengths
 from basketry.core.miner.itemset_count import ItemsetCount
 from basketry.core.sets import Itemsets, Sets
-from basketry.engine.base import Stream
+from basketry.engine import Stream
 from basketry.passes.dataset import FingerprintSum, check_unchanged
 from basketry.passes.job import Job, RankedBlock
 

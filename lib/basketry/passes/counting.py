@@ -12,7 +12,7 @@ from basketry.core.counting.pairs import TRIANGLE_BYTES, TRIPLE_BYTES, Tally, Tr
 from basketry.core.hashing import mixed
 from basketry.core.items.blocks import Fingerprint
 from basketry.core.sets import Itemsets, Sets, groups, narrowed
-from basketry.engine.base import Stream
+from basketry.engine import Stream
 from basketry.errors import CandidatesDoNotFitError
 from basketry.passes.dataset import FingerprintSum, check_unchanged
 from basketry.passes.job import Job
@@ -94,7 +94,7 @@ def reduce_counts(
     blocks: Stream[tuple[Fingerprint, Any]] | None = None,
 ) -> list[tuple[Any, int]]:
     """For each slice of the summed table, `finish` of it and how many of its keys occurred."""
-    memory = job.tuning.task_memory // 2
+    memory = job.engine.task_memory // 2
     passes: list[Any]
     if table.occurring is None:
         stripe = memory // TRIANGLE_BYTES

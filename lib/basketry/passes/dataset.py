@@ -3,14 +3,14 @@
 import functools
 import itertools
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql.types import DataType, StringType
 
 from basketry.core.arrays import is_text
 from basketry.core.hashing import label_hashes
@@ -18,17 +18,18 @@ from basketry.core.items import blocks
 from basketry.core.items.blocks import BasketStats, Block, Fingerprint
 from basketry.core.items.labels import Cleaning, LabelCounts, case_clashes, places_in
 from basketry.core.sets import groups
-from basketry.engine.base import Cache, Stream
-from basketry.engine.embedded import Held
-from basketry.engine.spark import session
-from basketry.engine.spark.types import arrow_type
-from basketry.errors import BasketryError, InputError, LimitError
+from basketry.engine import Cache, Engine, Stream
+from basketry.engine.embedded import EmbeddedEngine
+from basketry.engine.machine import usable_cores
+from basketry.errors import BasketryError, InputError, LimitError, OutgrownError
+from basketry.run_log import RunLog
 from basketry.input.source import Source
 from basketry.options import Tuning
 
+T = TypeVar("T")
 MOST_FREQUENT_ITEMS = 5_000_000
 MOST_SEGMENTS = 100_000
-_BLOCKS, _SHAPES, _ITEMS, _SEGMENTS = range(4)
+_BLOCKS, _STATS, _ITEMS, _SEGMENTS = range(4)
 # Packing holds each item as Arrow data, in hash tables, and as ids several times over.
 _PACKING_BYTES_PER_ITEM = 256
 _SUMMING_BYTES_PER_LABEL = 160
@@ -36,6 +37,9 @@ _SUMMING_BYTES_PER_LABEL = 160
 _ITEMS_PER_TASK = 2**26
 # Fetching more bytes of blocks from Spark takes longer than the jobs that it spares.
 _MOST_FETCHED = 2**25
+_MOST_BLOCK_ITEMS = 2**21
+# Packed, a source is rarely under this share of its size.
+_LEAST_PACKED = 1 / 8
 
 
 class ItemStats(NamedTuple):
@@ -50,16 +54,17 @@ class ItemStats(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
-    kept: Cache
+    cache: Cache
     stats: BasketStats
     cleaning: Cleaning
-    item_type: DataType
-    cores: int
-    memory: int
+
+    @property
+    def engine(self) -> Engine:
+        return self.cache.engine
 
     @property
     def blocks(self) -> Stream[Block]:
-        return self.kept.stream(_BLOCKS).coalesce(max(self.cores, self.stats.items // _ITEMS_PER_TASK))
+        return self.cache.stream(_BLOCKS).coalesce(max(self.engine.cores, self.stats.items // _ITEMS_PER_TASK))
 
     def items(self, min_count: int, top: int = 1) -> ItemStats:
         """Sum the item counts on the executors. Only the frequent and the top items reach the driver."""
@@ -67,7 +72,7 @@ class Dataset:
         levels = self.cleaning.levels
         categories = None if levels is None else self.cleaning.spelled(levels["value"].unique())
         totals = self._totals(
-            _ITEMS, math.ceil(size / self.memory), min_count, top, MOST_FREQUENT_ITEMS, categories
+            _ITEMS, math.ceil(size / self.engine.task_memory), min_count, top, MOST_FREQUENT_ITEMS, categories
         )
         if totals is None:
             raise LimitError(
@@ -101,7 +106,7 @@ class Dataset:
                 totals = ItemStats(frequent, present.top(top), len(present.counts), clashes, unmatched)
                 yield fingerprints.total, totals if len(frequent.counts) <= most // tasks * 1.1 else None
 
-        counted = self.kept.stream(channel)
+        counted = self.cache.stream(channel)
         tasks = max(tasks, 1)
         spread = counted.coalesce(1) if tasks == 1 else counted.flat_map(_by_label(tasks)).shuffle(tasks)
         parts = []
@@ -144,16 +149,44 @@ def check_unchanged(seen: Fingerprint, first: Fingerprint) -> None:
         )
 
 
-def pack(source: Source, cleaning: Cleaning, max_basket_size: int | None, tuning: Tuning) -> Dataset:
+def with_dataset(
+    source: Source,
+    cleaning: Cleaning,
+    work: Callable[[Dataset], T],
+    run_log: RunLog,
+    max_basket_size: int | None = None,
+    may_hand_over: bool = True,
+) -> T:
+    """Pack the source and work on it: on the driver's threads, if Spark packed it into little."""
+    with run_log.timed("Read and pack"):
+        dataset = pack(source, cleaning, max_basket_size)
+    try:
+        engine = dataset.engine
+        small = dataset.stats.nbytes <= min(engine.budget, _MOST_FETCHED)
+        if may_hand_over and small and not engine.shares_memory:
+            with suppress(OutgrownError):
+                run_log.details["mined_on"] = "the driver"
+                return work(_on_driver(dataset))
+            del run_log.details["mined_on"]
+        return work(dataset)
+    finally:
+        dataset.cache.release()
+
+
+def _on_driver(dataset: Dataset) -> Dataset:
+    driver = EmbeddedEngine(2 * dataset.engine.task_memory, min(usable_cores(), dataset.engine.cores))
+    return replace(dataset, cache=driver.over([dataset.cache.pairs(_BLOCKS, _ITEMS, _SEGMENTS)]).cache())
+
+
+def pack(source: Source, cleaning: Cleaning, max_basket_size: int | None) -> Dataset:
     """Scan the source, and cache it as blocks."""
-    spark, memory = source.batches.spark, tuning.task_memory
-    cores = session.parallelism(spark)
-    item_type = source.item_type if cleaning.levels is None else StringType()
-    cleaning.named(cleaning.exclude, arrow_type(item_type))
+    engine = source.batches.engine
+    engine.require(source.batches.size * _LEAST_PACKED)
+    block_items = min(engine.task_memory // _PACKING_BYTES_PER_ITEM, _MOST_BLOCK_ITEMS)
 
     def pack_partition(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[int, Any]]:
         stats = BasketStats()
-        for table in _block_sized(batches, memory // _PACKING_BYTES_PER_ITEM):
+        for table in _block_sized(batches, block_items):
             segments = table["segment"] if "segment" in table.column_names else None
             block = blocks.pack(table["items"], cleaning, max_basket_size, segments)
             stats = stats.plus(block.stats)
@@ -164,27 +197,25 @@ def pack(source: Source, cleaning: Cleaning, max_basket_size: int | None, tuning
             yield _ITEMS, (block.stats.fingerprint, block.items)
             if segments is not None:
                 yield _SEGMENTS, (block.stats.fingerprint, block.segments)
-        yield _SHAPES, stats
+        yield _STATS, stats
 
-    rows = source.batches.on_driver(tuning.driver_memory)
     # On one machine more tasks bring no more cores, only more overhead.
-    kept = (rows.coalesce(4 * cores) if session.is_local(spark) else rows).pipe(pack_partition).keep()
+    rows = source.batches.coalesce(4 * engine.cores) if engine.is_local else source.batches
+    cache = rows.pipe(pack_partition).cache()
     try:
-        stats = functools.reduce(BasketStats.plus, kept.collect(_SHAPES), BasketStats())
+        stats = functools.reduce(BasketStats.plus, cache.collect(_STATS), BasketStats())
         if not stats.baskets:
             raise InputError(_no_baskets(stats))
-        if session.is_local(spark) and stats.nbytes <= min(tuning.driver_memory, _MOST_FETCHED):
-            kept = Held.of(kept, spark, tuning.driver_memory)
     except BaseException:
-        kept.release()
+        cache.release()
         raise
-    return Dataset(kept, stats, cleaning, item_type, cores, memory)
+    return Dataset(cache, stats, cleaning)
 
 
 def _no_baskets(stats: BasketStats) -> str:
     if stats.large_baskets:
-        return f"All {shape.large_baskets:,} baskets have more items than --max-basket-size allows."
-    skipped = f"its {shape.skipped_rows:,} rows are blank or lack a key or an item"
+        return f"All {stats.large_baskets:,} baskets have more items than --max-basket-size allows."
+    skipped = f"its {stats.skipped_rows:,} rows are blank or lack a key or an item"
     cause = skipped if stats.skipped_rows else "it is empty, or --where keeps no row"
     return f"The input has no baskets: {cause}."
 

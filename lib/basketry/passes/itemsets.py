@@ -1,18 +1,15 @@
-"""Mined itemsets, as they wait on the executors to be listed."""
+"""Mined itemsets, as they wait in the tasks to be listed."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from pyspark.sql import SparkSession
 
 from basketry.core.miner.compact import CompactItemsets, Lengths, listed
 from basketry.core.miner.itemset_count import ItemsetCount
 from basketry.core.sets import Itemsets
-from basketry.engine.base import Cache, Stream
-from basketry.engine.embedded import Tasks
-from basketry.engine.spark import session
+from basketry.engine import Cache, Engine, Stream
 from basketry.errors import TooManyItemsetsError
 from basketry.options import Tuning
 
@@ -24,25 +21,25 @@ _ITEMSETS_PER_TASK = 5_000
 class MinedItemsets:
     families: Stream[CompactItemsets]
     itemset_count: ItemsetCount  # of the lengths that are reported
-    kept: Cache | None = None
+    cache: Cache | None = None
     # The same sets, if the driver has them anyway.
     held: Itemsets | None = None
 
     @staticmethod
-    def ship(spark: SparkSession, itemsets: Itemsets, lengths: Lengths, tuning: Tuning) -> "MinedItemsets":
+    def ship(engine: Engine, itemsets: Itemsets, lengths: Lengths, limit: int) -> "MinedItemsets":
         """Spread itemsets that the driver holds."""
         families = CompactItemsets.of(itemsets)
-        itemset_count = ItemsetCount(lengths, tuning.max_results).of([families])
+        itemset_count = ItemsetCount(lengths, limit).of([families])
         if itemset_count.exceeded:
             raise TooManyItemsetsError
-        size = max(_ITEMSETS_PER_TASK, math.ceil(itemsets.size / session.parallelism(spark)))
+        size = max(_ITEMSETS_PER_TASK, math.ceil(itemsets.size / engine.cores))
         shares = [[families.slice(at, at + size)] for at in range(0, itemsets.size, size)]
         return MinedItemsets(
-            Tasks.over(spark, shares).on_driver(tuning.driver_memory), itemset_count, held=itemsets
+            engine.over(shares), itemset_count, held=itemsets
         )
 
     @staticmethod
-    def keep(families: Stream[CompactItemsets], lengths: Lengths, limit: int) -> "MinedItemsets":
+    def cached(families: Stream[CompactItemsets], lengths: Lengths, limit: int) -> "MinedItemsets":
         """Compute and cache families where they are made. Only their numbers reach the driver."""
 
         def counted(found: Iterator[CompactItemsets]) -> Iterator[tuple[int, Any]]:
@@ -50,16 +47,16 @@ class MinedItemsets:
             yield from ((_FAMILIES, each) for each in itemset_count.watch(found))
             yield _CENSUS, itemset_count
 
-        kept, total = families.pipe(counted).keep(), ItemsetCount(lengths, limit)
+        cache, total = families.pipe(counted).cache(), ItemsetCount(lengths, limit)
         try:
-            for itemset_count in kept.collect(_CENSUS):
+            for itemset_count in cache.collect(_CENSUS):
                 total.add(itemset_count.by_length, itemset_count.families)
             if total.exceeded:
                 raise TooManyItemsetsError
         except BaseException:
-            kept.release()
+            cache.release()
             raise
-        return MinedItemsets(kept.stream(_FAMILIES), total, kept)
+        return MinedItemsets(cache.stream(_FAMILIES), total, cache)
 
     @staticmethod
     def count(families: Stream[CompactItemsets], lengths: Lengths, limit: float) -> "MinedItemsets":
@@ -77,9 +74,9 @@ class MinedItemsets:
         if self.held is not None:
             families = [CompactItemsets.of(self.held)]
         else:
-            families = self.kept.collect(_FAMILIES) if self.kept else self.families.collect()
+            families = self.cache.collect(_FAMILIES) if self.cache else self.families.collect()
         return Itemsets.join(listed(families, self.itemset_count.lengths))
 
     def release(self) -> None:
-        if self.kept:
-            self.kept.release()
+        if self.cache:
+            self.cache.release()

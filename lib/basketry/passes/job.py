@@ -11,15 +11,11 @@ from basketry.core.items.vocabulary import Vocabulary
 from basketry.core.miner import BYTES_PER_ITEM, by_frequency
 from basketry.core.miner.compact import Lengths
 from basketry.core.sets import Sets
-from basketry.engine.base import Stream
-from basketry.engine.spark import session
+from basketry.engine import Engine, Stream
 from basketry.errors import CandidatesDoNotFitError
 from basketry.options import Search, Tuning
 from basketry.passes.dataset import Dataset
 from basketry.run_log import RunLog
-
-# Spark Connect refuses a function of over 128 MiB.
-_CONNECT_CLOSURE_BYTES = 96 * 2**20
 
 
 class RankedBlock(NamedTuple):
@@ -45,8 +41,12 @@ class Job:
         return self.dataset.stats.baskets
 
     @property
+    def engine(self) -> Engine:
+        return self.dataset.engine
+
+    @property
     def cores(self) -> int:
-        return self.dataset.cores
+        return self.engine.cores
 
     @property
     def items(self) -> int:
@@ -74,11 +74,16 @@ class Job:
     @property
     def mining_tasks(self) -> float:
         """How many tasks' memory the miner would need for all the baskets."""
-        return (self.items + self.baskets) * BYTES_PER_ITEM / self.tuning.task_memory
+        return (self.items + self.baskets) * BYTES_PER_ITEM / self.engine.task_memory
+
+    @property
+    def fits_one_miner(self) -> bool:
+        """Whether every core can search all the baskets. Threads pool their memory to share them."""
+        return self.mining_tasks <= (self.cores if self.engine.shares_memory else 1)
 
     @property
     def budget(self) -> int:
-        return shipping_budget(self.parts, self.tuning)
+        return self.engine.budget
 
     def check_fits(self, nbytes: int, what: str) -> None:
         if nbytes > self.budget:
@@ -88,12 +93,6 @@ class Job:
         return replace(
             self, parts=self.parts.map(lambda part: RankedBlock(part.fingerprint, change(part.baskets)))
         )
-
-
-def shipping_budget(stream: Stream, tuning: Tuning) -> int:
-    """The bytes of itemsets that the driver may hold, and send to every task."""
-    budget = tuning.task_memory // 4
-    return budget if session.is_classic(stream.spark) else min(budget, _CONNECT_CLOSURE_BYTES)
 
 
 def ranked(block: Block, vocabulary: Vocabulary) -> RankedBlock:

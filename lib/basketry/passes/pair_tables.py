@@ -9,7 +9,7 @@ MOST_STRIPES = 16
 
 
 def stripes(job: Job, triangle: Triangle) -> float:
-    return triangle.size * TRIANGLE_BYTES / (job.tuning.task_memory // 2)
+    return triangle.size * TRIANGLE_BYTES / (job.engine.task_memory // 2)
 
 
 def pair_table(job: Job, triangle: Triangle) -> Table:

@@ -14,7 +14,7 @@ from basketry.core.items.labels import LabelCounts, places_in
 from basketry.core.items.vocabulary import Vocabulary
 from basketry.core.rules.segments import Segmented
 from basketry.core.sets import Itemsets, Sets, groups, numbering
-from basketry.engine.base import Stream
+from basketry.engine import Stream
 from basketry.errors import LimitError, TooManyItemsetsError
 from basketry.passes.counting import Table, count
 from basketry.passes.job import Job, RankedBlock, ranked
@@ -79,7 +79,7 @@ class Segments:
     def _frequent_items(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         job, size = self._whole, self._whole.vocabulary.size
         cells = size * len(self.min_counts)
-        occurring = job.items if cells > job.items or 16 * cells > job.tuning.task_memory else None
+        occurring = job.items if cells > job.items or 16 * cells > job.engine.task_memory else None
         table = Table(lambda block: [_keys(block, size)], cells, occurring, int(self.min_counts.min()))
         tally, _ = count(job, table, self._blocks(job.vocabulary))
         segment, item = np.divmod(tally.keys, max(size, 1))

@@ -9,8 +9,7 @@ from typing import Any
 from basketry.core.index import FreqIndex, set_hashes
 from basketry.core.lookup import Step, run_steps
 from basketry.core.sets import Itemsets, groups
-from basketry.engine.base import Stream
-from basketry.engine.spark.stream import shuffle
+from basketry.engine import Stream
 from basketry.passes.itemsets import MinedItemsets
 
 
@@ -22,7 +21,7 @@ def look_up(steps: list[Step], batches: Stream[Any], known: MinedItemsets, budge
     answers = known.itemsets().flat_map(functools.partial(_answers_by_shard, shards))
     for step in steps:
         questions = batches.flat_map(functools.partial(_questions_by_shard, step, shards))
-        batches = shuffle([answers, questions], shards).pipe(functools.partial(_answer, step))
+        batches = answers.engine.shuffle([answers, questions], shards).pipe(functools.partial(_answer, step))
     return batches
 
 

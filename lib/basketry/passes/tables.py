@@ -1,4 +1,4 @@
-"""The itemset and rule tables of a result. Their rows are made and labelled on the executors."""
+"""The itemset and rule tables of a result. Their rows are made and labelled in the tasks."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import SparkSession
 
 from basketry.core.index import distinct, set_hashes
 from basketry.core.items.labels import Cleaning
@@ -17,15 +16,12 @@ from basketry.core.rules.maker import RuleLimit, RuleMaker, Rules, too_many_rule
 from basketry.core.rules.redundancy import drop_redundant
 from basketry.core.rules.segments import CountInSegments, Segmented
 from basketry.core.sets import Itemsets, Sets, groups, spans
-from basketry.engine.base import Stream
-from basketry.engine.embedded import Tasks
-from basketry.engine.rows import Rows
-from basketry.engine.spark import session
+from basketry.engine import Engine, Rows, Stream
 from basketry.errors import LimitError
 from basketry.options import RuleFilter, Tuning
 from basketry.passes.counting import count_sets
 from basketry.passes.itemsets import MinedItemsets
-from basketry.passes.job import Job, shipping_budget
+from basketry.passes.job import Job
 from basketry.passes.subset_counts import look_up, look_up_shipped
 
 # Finding redundant rules holds each rule about this many times over.
@@ -59,7 +55,7 @@ class PlainTables:
         size, nbytes = self._measured(rules)
         if wanted.drop_redundant and size:
             rules = _without_redundant(
-                rules, math.ceil(nbytes * _REDUNDANCY_COPIES / self.tuning.task_memory)
+                rules, math.ceil(nbytes * _REDUNDANCY_COPIES / rules.engine.task_memory)
             )
             size, _ = self._measured(rules)
         return Rows(rules.map(maker.rows), maker.rows(Rules.join([])).schema, size)
@@ -68,7 +64,7 @@ class PlainTables:
         self.found.release()
 
     def _answered(self, maker: RuleMaker, splits: Stream[Rules]) -> Stream[Rules]:
-        known, budget = self.found, shipping_budget(splits, self.tuning)
+        known, budget = self.found, splits.engine.budget
         if self.job and self.job.search.kind == "all" and known.itemset_count.lengths.least > 1:
             every_length = Lengths(1, known.itemset_count.lengths.most)
             known = replace(
@@ -128,7 +124,7 @@ def _counted_subsets(job: Job, found: MinedItemsets, maker: RuleMaker) -> Itemse
 
 def _without_redundant(rules: Stream[Rules], tasks: int) -> Stream[Rules]:
     """A rule and those that could make it redundant share a consequent, and so a task."""
-    tasks = max(tasks, session.parallelism(rules.spark))
+    tasks = max(tasks, rules.engine.cores)
 
     def by_consequent(batch: Rules) -> Iterable[tuple[int, Rules]]:
         return ((task, batch.take(rows)) for task, rows in groups(set_hashes(batch.consequents) % tasks))
@@ -142,7 +138,7 @@ def _without_redundant(rules: Stream[Rules], tasks: int) -> Stream[Rules]:
 
 @dataclass(frozen=True)
 class SegmentTables:
-    spark: SparkSession
+    engine: Engine
     segmented: Segmented
     cleaning: Cleaning
     tuning: Tuning
@@ -164,10 +160,10 @@ class SegmentTables:
 
     def _spread(self, rows: Callable[[int, int], pa.RecordBatch], lengths: np.ndarray) -> Rows:
         costs = (lengths + 8) * self.segmented.width
-        tasks = session.parallelism(self.spark)
+        tasks = self.engine.cores
         batches = list(spans(costs, min(2**21, costs.sum() / tasks)))
-        shares = Tasks.over(self.spark, [batches[task::tasks] for task in range(min(tasks, len(batches)))])
-        listed = shares.on_driver(self.tuning.driver_memory).map(lambda span: rows(*span))
+        shares = self.engine.over([batches[task::tasks] for task in range(min(tasks, len(batches)))])
+        listed = shares.map(lambda span: rows(*span))
         return Rows(listed, rows(0, 0).schema, len(lengths) * self.segmented.width)
 
 

@@ -1,200 +1,50 @@
-"""One run of `mine`: pack, rank, search, and describe what was done."""
+"""One run of `mine`: pack, search, name the items, and make the rules."""
 
 from dataclasses import replace
-from typing import Any
 
-import numpy as np
-import pyarrow as pa
-from pyspark.sql import SparkSession
-
-from basketry.algorithms import planner
-from basketry.algorithms.forecast import forecast
-from basketry.core.counting.pairs import Tally
-from basketry.core.items.vocabulary import Vocabulary
-from basketry.core.miner import itemset_count
-from basketry.core.miner.compact import Lengths
-from basketry.core.miner.top_k import best_of, counted_lengths, search_top_k, top_freqs
 from basketry.core.rules import measures
-from basketry.engine.spark import executors
-from basketry.engine.spark.failures import unmarked_errors
-from basketry.errors import CandidatesDoNotFitError, InputError, LimitError, TooManyItemsetsError
-from basketry.input.input import Origin
+from basketry.engine import Engine
+from basketry.errors import InputError
+from basketry.input import Input
 from basketry.options import Request, plain_values
-from basketry.passes import segments
-from basketry.passes.dataset import Dataset, ItemStats, pack
-from basketry.passes.itemsets import MinedItemsets
-from basketry.passes.job import Job, ranked
-from basketry.passes.tables import PlainTables, SegmentTables, Tables
-from basketry.pipeline.result import Result
+from basketry.passes.dataset import Dataset, with_dataset
+from basketry.pipeline.outcome import Data, Outcome, described
+from basketry.pipeline.rules import with_rules
+from basketry.pipeline.search import ItemsetSearch
 from basketry.run_log import RunLog
 
-# Below this count, rules are mostly chance.
-LOW_COUNT = 10
-_RESERVED = {"items", "antecedent", "consequent", "frequent", "p_value", *measures.COLUMNS}
+_RESERVED = {"items", "antecedent", "consequent", "frequent", "p_value", "customers", *measures.COLUMNS}
 
 
-def mine(data: Any, *, spark: SparkSession | None = None, **options: Any) -> Result:
-    """Mine frequent itemsets from a Spark DataFrame, or from paths.
+def mine(engine: Engine, data: Data, request: Request, may_hand_over: bool = True) -> Outcome:
+    """Without `may_hand_over`, and for a named algorithm, every pass runs on `engine` itself."""
+    input, run_log = Input(engine, data, request.input, request.catalog), RunLog()
+    segment = input.source.segment_field
+    if segment is not None and segment.name.strip().lower() in _RESERVED:
+        raise InputError(f"--by {segment.name}: the result has a column of that name. Rename yours.")
 
-    Keywords mirror the flags of `basketry mine`: `min_support=0.01`, `basket="order", item="sku"`, ...
-    """
-    return run(data, spark, Request.of(**options))
-
-
-def run(data: Any, spark: SparkSession | None, request: Request) -> Result:
-    if (request.naming.by or "").strip().lower() in _RESERVED:
-        raise InputError(f"--by {request.naming.by}: the result has a column of that name. Rename yours.")
-    with unmarked_errors():
-        origin, run_log = Origin.of(data, spark, request.reading, request.naming), RunLog()
-        dataset = pack_origin(origin, request, run_log)
+    def work(dataset: Dataset) -> Outcome:
+        search = ItemsetSearch(dataset, request, run_log)
+        tables = search.whole() if segment is None else search.by_segment(segment.name)
         try:
-            search = _Search(dataset, request, run_log)
-            tables = search.by_segment(origin) if request.naming.by else search.whole()
-            try:
-                return Result.mined(
-                    tables, origin, request, run_log, search.facts | _input_facts(origin, dataset)
-                )
-            except BaseException:
-                tables.release()
-                raise
-        finally:
-            dataset.kept.release()
+            itemsets = tables.itemsets()
+            facts = search.facts | {"request": plain_values(request.given()), "itemsets": itemsets.size}
+            outcome = Outcome(
+                engine,
+                described(engine, input, dataset, run_log, facts),
+                {"itemsets": itemsets},
+                input,
+                counts=lambda: tables,
+                release=tables.release,
+            ).with_labels(request.catalog.label, tables.items, tables.cleaning)
+            outcome = with_rules(outcome, request.rules) if request.wants_rules else outcome
+            outcome.require(request.tuning.min_results)
+        except BaseException:
+            tables.release()
+            raise
+        if dataset.engine is engine:
+            return outcome
+        return replace(outcome, on_executors=lambda: mine(engine, data, request, may_hand_over=False))
 
-
-def pack_origin(origin: Origin, request: Request, run_log: RunLog) -> Dataset:
-    executors.prepare(origin.spark)
-    with run_log.timed("Read and pack"):
-        return pack(origin.source, origin.cleaning, request.reading.max_basket_size, request.tuning)
-
-
-def job_of(dataset: Dataset, totals: ItemStats, min_count: int, request: Request, run_log: RunLog) -> Job:
-    vocabulary = Vocabulary.of(totals.frequent, min_count, dataset.stats.baskets)
-    parts = dataset.blocks.map(lambda block: ranked(block, vocabulary))
-    return Job(dataset, parts, vocabulary, request.search, request.tuning, run_log)
-
-
-class _Search:
-    """Finds the itemsets, and gathers the facts about that for the manifest."""
-
-    def __init__(self, dataset: Dataset, request: Request, run_log: RunLog) -> None:
-        self.dataset, self.request, self.run_log = dataset, request, run_log
-        self.facts: dict[str, Any] = {
-            "baskets": dataset.stats.baskets,
-            "exact": request.tuning.algorithm != "sample",
-        }
-
-    def whole(self) -> Tables:
-        min_count = self.request.search.count_for(self.dataset.stats.baskets)
-        if self.request.search.top_k:
-            job, found, min_count = self._top_k(self.request.search.top_k, min_count)
-        else:
-            job = self._job(min_count)
-            try:
-                found = self._find(job)
-            except TooManyItemsetsError:
-                thresholds = itemset_count.thresholds_above(min_count, int(job.vocabulary.counts.max()))
-                raise self._explosion(min_count, forecast(job, thresholds)[0]) from None
-        self._settle(min_count, int((job.vocabulary.counts >= min_count).sum()))
-        return PlainTables(job.vocabulary, found, self.dataset.cleaning, job.tuning, job)
-
-    def by_segment(self, origin: Origin) -> Tables:
-        assert origin.source.segment_field is not None
-        column, sizes = origin.source.segment_field.name, self.dataset.segments()
-        min_counts = np.array([self.request.search.count_for(size) for size in sizes.counts.tolist()])
-        try:
-            each = segments.Segments(self._job(int(min_counts.min())), sizes, min_counts)
-            found = self._find(each.job)
-            try:
-                each.job.check_fits(int(found.itemset_count.nbytes), "The segments' itemsets")
-                segmented = each.compared(column, found.collect())
-            finally:
-                found.release()
-        except (TooManyItemsetsError, CandidatesDoNotFitError) as error:
-            if isinstance(error, CandidatesDoNotFitError) and min_counts.min() >= LOW_COUNT:
-                raise
-            raise segments.explosion(sizes, min_counts) from error
-        described = {"segment": sizes.labels, "baskets": sizes.counts, "min_count": min_counts}
-        self.facts |= {"by": column, "segments": pa.table(described).to_pylist()}
-        self._settle(int(min_counts.min()), len(segmented.labels))
-        return SegmentTables(origin.spark, segmented, self.dataset.cleaning, self.request.tuning, each.count)
-
-    def _job(self, min_count: int) -> Job:
-        return job_of(self.dataset, self._totals(min_count), min_count, self.request, self.run_log)
-
-    def _totals(self, min_count: int, top: int = 1) -> ItemStats:
-        with self.run_log.timed("Count items") as this:
-            totals = self.dataset.items(min_count, top)
-            this.candidates, this.survivors = totals.distinct, len(totals.frequent.counts)
-        self.facts["items"], self._best_item = totals.distinct, totals.top
-        if totals.clashes:
-            shown = "; ".join(" and ".join(map(repr, clash)) for clash in totals.clashes[:3])
-            self.run_log.warn(
-                f"Some items differ only in letter case: {shown}. --fold-case counts them as one."
-            )
-        if totals.unmatched:
-            self.facts["unmatched"] = totals.unmatched
-        return totals
-
-    def _find(self, job: Job) -> MinedItemsets:
-        found, self.facts["algorithm"], self.facts["reason"] = planner.find(job)
-        return found
-
-    def _top_k(self, k: int, floor: int) -> tuple[Job, MinedItemsets, int]:
-        search, tuning = self.request.search, self.request.tuning
-        reported, counted = Lengths.of(search), counted_lengths(search, self.request.wants_rules)
-        tried: list[MinedItemsets] = []
-
-        def trial(min_count: int, limit: int) -> tuple[Job, Tally]:
-            job = self._job(min_count)
-            while tried:
-                tried.pop().release()
-            tried.append(self._find(replace(job, tuning=replace(tuning, max_results=limit))))
-            return job, best_of(
-                tried[0].families.pipe(lambda found: [top_freqs(found, counted, k)]).collect(), k
-            )
-
-        try:
-            item_counts = self._totals(self.dataset.stats.baskets + 1, min(k, 1_000_000)).top.counts
-            job, min_count = search_top_k(trial, k, floor, item_counts, tuning.max_results)
-            best = tried[0].families.map(lambda families: families.at_least(min_count))
-            return job, MinedItemsets.keep(best, reported, tuning.max_results), min_count
-        except TooManyItemsetsError:
-            raise self._explosion(None, []) from None
-        finally:
-            for found in tried:
-                found.release()
-
-    def _explosion(self, min_count: int | None, estimates: list[itemset_count.SupportEstimate]) -> LimitError:
-        search, limit = self.request.search, self.request.tuning.max_results
-        return LimitError(
-            itemset_count.explosion(search, limit, min_count, self.dataset.stats.longest, estimates)
-        )
-
-    def _settle(self, min_count: int, frequent_items: int) -> None:
-        self.facts |= {"min_count": min_count, "frequent_items": frequent_items}
-        self.facts["request"] = plain_values(self.request.given())
-        best, baskets = self._best_item, self.dataset.stats.baskets
-        if not frequent_items and len(best.counts):
-            self.run_log.warn(
-                f"Nothing is frequent. The highest support is {best.counts[0] / baskets:.4g}: "
-                f"{best.labels[0]} is in {best.counts[0]:,} of the {baskets:,} baskets."
-            )
-        elif min_count < LOW_COUNT:
-            self.run_log.warn(
-                f"The minimum count is {min_count}. Under {LOW_COUNT} baskets, rules are mostly chance; "
-                f"--min-count {LOW_COUNT} sets a floor."
-            )
-        if self.dataset.stats.longest == 1:
-            self.run_log.warn(
-                "No basket has two items. If that is wrong, check --separator, or the --basket key."
-            )
-        if not self.facts["exact"]:
-            estimated = ", and the counts are estimates" if self.request.tuning.no_verify else ""
-            self.run_log.warn(f"This result is approximate: a sample may miss sets{estimated}.")
-
-
-def _input_facts(origin: Origin, dataset: Dataset) -> dict[str, Any]:
-    return {
-        "input": {"paths": origin.paths, **origin.source.description, "text": origin.source.from_text},
-        "skipped": {"rows": dataset.stats.skipped_rows, "large_baskets": dataset.stats.large_baskets},
-    }
+    hand_over = may_hand_over and request.tuning.algorithm == "auto"
+    return with_dataset(input.source, input.cleaning, work, run_log, request.input.max_basket_size, hand_over)

@@ -123,7 +123,7 @@ def explosion(
 ) -> str:
     """Says why there are too many itemsets, and what would work."""
     working = [estimate for estimate in estimates if estimate.complete]
-    ways = [f"--min-count {rung.min_count} would work." for estimate in working[-1:]]
+    ways = [f"--min-count {estimate.min_count} would work." for estimate in working[-1:]]
     ways = ways or ["Raise --min-support or --min-count."]
     ways += ["--max-basket-size skips long baskets, and --max-length caps the sets."]
     if search.kind in ("all", "generators"):

@@ -1,0 +1,119 @@
+"""What a command found, before it is shown or stored. Its large tables are still streams."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NoReturn, cast
+
+import pyarrow as pa
+
+from basketry.core.items.labels import Cleaning
+from basketry.engine import Engine, Rows
+from basketry.engine.table import Table
+from basketry.errors import InputError, LimitError
+from basketry.input import Input
+from basketry.passes.dataset import Dataset
+from basketry.passes.tables import Tables
+from basketry.run_log import RunLog
+from basketry.store.manifest import Manifest
+from basketry.store.readable import Readable
+from basketry.store.result import Draft, writing
+
+# Paths, or a table that stands for a DataFrame or for data in memory.
+Data = list[str] | Table
+
+
+def _no_counts() -> NoReturn:
+    raise InputError("Rules are made from the itemsets of `mine`, and this result is of another command.")
+
+
+@dataclass(frozen=True)
+class Outcome(Readable):
+    engine: Engine
+    manifest: Manifest
+    tables: dict[str, Rows | pa.Table]
+    # Where the baskets came from, and what their catalogs say about the items.
+    input: Input
+    # What rules are made from. A stored result reads it only once they are asked for.
+    counts: Callable[[], Tables] = _no_counts
+    release: Callable[[], None] = lambda: None
+    # If this is held by a Spark driver: the same run on the executors, for rules that outgrow it.
+    on_executors: Callable[[], "Outcome"] | None = None
+
+    def has(self, table: str) -> bool:
+        return table in self.tables
+
+    def stream(self, table: str) -> Rows:
+        if table not in self.tables:
+            raise InputError(f"This result has no {table}. It holds: {', '.join(self.tables)}.")
+        rows = self.tables[table]
+        return rows if isinstance(rows, Rows) else Rows(self.engine.over([rows.to_batches()]), rows.schema, len(rows))
+
+    def rows(self, table: str) -> int:
+        return self.stream(table).size
+
+    def schema(self, table: str) -> pa.Schema:
+        return self.stream(table).schema
+
+    def batches(self, table: str) -> Iterator[pa.RecordBatch]:
+        rows = self.tables.get(table)
+        return iter(rows.to_batches()) if isinstance(rows, pa.Table) else self.stream(table).batches.iterate()
+
+    def table(self, table: str) -> pa.Table:
+        if isinstance(held := self.tables.get(table), pa.Table):
+            return held
+        return pa.Table.from_batches(self.stream(table).batches.collect(), self.schema(table))
+
+    @property
+    def labels(self) -> pa.Table | None:
+        return self.table("labels") if self.has("labels") else None
+
+    def with_labels(self, column: str | None, items: pa.Array, cleaning: Cleaning) -> "Outcome":
+        """With the table `labels` for these items, if a column was named."""
+        if column is None:
+            return self
+        with RunLog().timed("Look up labels") as this:
+            labels = self.input.values(column, items, cleaning).rename_columns(["item", "label"])
+        manifest = self.manifest.copy()
+        manifest["unlabelled"], manifest["passes"] = len(items) - len(labels), [*manifest["passes"], asdict(this)]
+        return replace(self, manifest=manifest, tables=self.tables | {"labels": labels})
+
+    def require(self, min_results: int) -> None:
+        """Raise LimitError if there are fewer rules, or, without rules, fewer itemsets."""
+        name = "rules" if self.has("rules") else "itemsets"
+        if (size := self.rows(name)) < min_results:
+            raise LimitError(
+                f"There are {size:,} {name}, fewer than --min-results {min_results:,}. Nothing was written, "
+                "so an earlier result is still in place. Check that the input is complete."
+            )
+
+    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        with self.saving(path, overwrite):
+            pass
+
+    @contextmanager
+    def saving(self, path: str | os.PathLike[str], overwrite: bool) -> Iterator[Draft]:
+        """Yield the written draft, for more to be added before it is swapped in."""
+        with writing(self.engine, path, overwrite, self.input.files) as draft:
+            for name, rows in self.tables.items():
+                with RunLog().timed(f"Write {name}"):
+                    draft.write(name, rows)
+            draft.manifest = self.manifest
+            yield draft
+
+
+def described(engine: Engine, input: Input, dataset: Dataset, run_log: RunLog, facts: dict[str, Any]) -> Manifest:
+    """The manifest of a run over baskets: `facts`, and what every such run has to say."""
+    stats, source = dataset.stats, input.source
+    common = {
+        "engine": engine.name,
+        "engine_reason": engine.reason,
+        "by": None,
+        "baskets": stats.baskets,
+        "exact": True,
+        "input": {"paths": input.paths, **source.description, "text": source.from_text},
+        "skipped": {"rows": stats.skipped_rows, "large_baskets": stats.large_baskets},
+    }
+    logged = {"details": run_log.details, "notes": run_log.notes, "passes": list(map(asdict, run_log.passes))}
+    return cast(Manifest, common | facts | logged)

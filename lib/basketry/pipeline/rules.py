@@ -1,0 +1,28 @@
+"""Making rules from itemsets that were mined just now, or stored."""
+
+from dataclasses import asdict, replace
+
+from basketry.errors import OutgrownError
+from basketry.options import RULE_OPTIONS, RuleFilter, plain_values
+from basketry.pipeline.outcome import Outcome
+from basketry.run_log import RunLog
+
+
+def with_rules(outcome: Outcome, wanted: RuleFilter) -> Outcome:
+    """The same itemsets with these rules."""
+    try:
+        with RunLog().timed("Make rules") as this:
+            tables = outcome.counts()
+            across = wanted.across
+            categories = outcome.input.values(across, tables.items, tables.cleaning) if across else None
+            rules = tables.rules(wanted, categories)
+            this.survivors = rules.size
+    except OutgrownError:
+        if outcome.on_executors is None:
+            raise
+        return with_rules(outcome.on_executors(), wanted)
+    manifest = outcome.manifest.copy()
+    asked = {name: value for name, value in manifest["request"].items() if name not in RULE_OPTIONS}
+    manifest["request"], manifest["rules"] = asked | plain_values(wanted.given()), rules.size
+    manifest["passes"] = [each for each in manifest["passes"] if each["name"] != this.name] + [asdict(this)]
+    return replace(outcome, manifest=manifest, tables=outcome.tables | {"rules": rules})

@@ -3,14 +3,14 @@ import os
 from collections import namedtuple
 from pathlib import Path
 
-import findspark
-import pyspark
+import pyarrow as pa
 import pytest
 from hypothesis import HealthCheck, settings
 
 import basketry.cli
-from basketry.options import Connection
-from basketry.engine.spark import session
+from basketry import local
+from basketry.engine.embedded import EmbeddedEngine
+from basketry.options import EngineOptions
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -25,7 +25,11 @@ def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="also run the slow tests")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if "spark" in item.fixturenames:
+            item.add_marker("spark")
     if not config.getoption("--all"):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
         items[:] = [item for item in items if not item.get_closest_marker("slow")]
@@ -33,11 +37,16 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(scope="session")
 def spark():
+    import findspark
+    import pyspark
+
+    from basketry.engine.spark import session
+
     # findspark alone would prefer a system Spark to the one that pip installed.
     findspark.init(os.environ.get("SPARK_HOME") or str(Path(pyspark.__file__).parent))
     remote = os.environ.get("SPARK_REMOTE")
-    local = Connection(master="local[2]", conf=("spark.driver.memory=2g",))
-    started = session.start(Connection(remote=remote) if remote else local)
+    here = EngineOptions(master="local[2]", conf=("spark.driver.memory=2g",))
+    started = session.start(EngineOptions(remote=remote) if remote else here)
     yield started
     started.stop()
 
@@ -73,9 +82,52 @@ def _literal(basket):
     return f"array({', '.join(items)})"
 
 
+@pytest.fixture(params=["embedded", pytest.param("spark", marks=pytest.mark.spark)])
+def engine(request):
+    """Each engine, with two cores."""
+    if request.param == "embedded":
+        return EmbeddedEngine(threads=2)
+    from basketry.engine.spark.engine import SparkEngine
+
+    return SparkEngine(request.getfixturevalue("spark"))
+
+
+class Api:
+    """The Python API of one engine. `api.mine(data, ...)` takes paths, lists of baskets or an Arrow table."""
+
+    def __init__(self, engine, frame):
+        self.engine, self._frame = engine, frame
+
+    def data(self, data):
+        """The data as this API takes it, in several partitions."""
+        if isinstance(data, list) and not isinstance(data[0], str | Path):
+            return self._frame(data) if self._frame else data
+        if isinstance(data, pa.Table):
+            if self._frame:
+                from basketry.engine.spark.types import spark_schema
+
+                rows = list(zip(*data.to_pydict().values(), strict=True))
+                return self.engine.spark.createDataFrame(rows, spark_schema(data.schema)).repartition(3)
+            return pa.Table.from_batches(data.to_batches(len(data) // 3 + 1), data.schema)
+        return data
+
+    def load(self, path, **options):
+        return basketry.load(self.engine.spark, path, **options) if self._frame else local.load(path, **options)
+
+    def __getattr__(self, name):
+        function = getattr(basketry if self._frame else local, name)
+        own = {"engine": "spark"} if self._frame else {"threads": 2}
+        return lambda *data, **options: function(*map(self.data, data), **own | options)
+
+
 @pytest.fixture
-def cli(spark, capsys):
-    """Runs a command in this process, on the running session."""
+def api(engine, request):
+    return Api(engine, request.getfixturevalue("frame") if engine.name == "spark" else None)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command in this process. With `--engine spark` it needs the `spark` or `engine` fixture too."""
 
     def run(*arguments):
         capsys.readouterr()

@@ -1,4 +1,4 @@
-"""Exact frequent itemsets and association rules on Apache Spark."""
+"""Exact frequent itemsets and association rules, on Apache Spark or on one machine."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -6,21 +6,16 @@ from typing import TYPE_CHECKING, Any
 from basketry.errors import BasketryError, InputError, LimitError
 
 if TYPE_CHECKING:
-    from basketry.pipeline.load import load
-    from basketry.pipeline.mine import mine
-    from basketry.pipeline.recommend import recommend
-    from basketry.pipeline.result import Result
+    from basketry.api import Result, load, mine
 
-__version__ = "0.1.0"
-__all__ = ["BasketryError", "InputError", "LimitError", "Result", "load", "mine", "recommend"]
-
-_HOMES = {"load": "loading", "mine": "mining", "recommend": "recommending", "Result": "result"}
+__version__ = "0.2.0"
+__all__ = ["BasketryError", "InputError", "LimitError", "Result", "load", "mine"]
 
 
 def __getattr__(name: str) -> Any:
-    # Executors and `basketry.local` import this file too, and must not pay for the Spark API.
-    if name in _HOMES:
-        return getattr(importlib.import_module(f"basketry.api.{_HOMES[name]}"), name)
+    # Executors and `basketry.local` import this file too, and must not pay for PySpark.
+    if name in __all__:
+        return getattr(importlib.import_module("basketry.api"), name)
     if name in ("local", "ml"):
         return importlib.import_module(f"basketry.{name}")
     raise AttributeError(f"module 'basketry' has no attribute {name!r}")

@@ -11,7 +11,7 @@ class BasketryError(Exception):
 
 
 class InputError(BasketryError, ValueError):
-    """Bad arguments or bad input. Each of `tries` has the options for one plausible reading, the likeliest first."""
+    """Bad arguments or input. Each of `tries` has the options of a plausible reading, the likeliest first."""
 
     status = 2
 
@@ -28,6 +28,10 @@ class InputError(BasketryError, ValueError):
 class NeedsSparkError(InputError):
     """Only Spark can do what was asked. The message says what that is, as in "Only Spark reads Avro"."""
 
+    @property
+    def reason(self) -> str:
+        return self.message[0].lower() + self.message[1:].rstrip(".")
+
 
 class LimitError(BasketryError):
     """A limit on memory or on results was reached."""
@@ -40,11 +44,10 @@ class OutgrownError(LimitError):
 
     def __init__(self, memory: int) -> None:
         allowed = f"{memory // 2**20:,} MiB" if memory >= 2**20 else f"{memory // 2**10:,} KiB"
-        self.reason = f"needs more than the {allowed} that the embedded engine may use"
+        self.reason = f"the run needs more than the {allowed} that the embedded engine may use"
         super().__init__(
-            f"The run {self.reason}.\n"
-            "  --memory allows it more, and --engine spark has no such limit, but needs Java 17 or later.\n"
-            "  A higher --min-support, or --max-length, gives fewer itemsets."
+            f"T{self.reason[1:]} (--memory).\n"
+            "  A higher --min-support, or --max-length, needs less. Spark has no such limit."
         )
 
 

@@ -1,6 +1,7 @@
 """The `basketry` command."""
 
 import os
+import shlex
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -9,7 +10,8 @@ import rich_click as click
 
 from basketry.cli.commands import basketry
 from basketry.cli.progress import report_failure, showing_progress
-from basketry.errors import BasketryError
+from basketry.errors import BasketryError, InputError
+from basketry.options import as_flags
 
 INTERRUPTED = 130
 
@@ -31,6 +33,10 @@ def run(arguments: Sequence[str]) -> int:
     except (click.Abort, KeyboardInterrupt):
         report_failure("Interrupted. Nothing was written.", verbose)
         return INTERRUPTED
+    except InputError as error:
+        tries = (shlex.join(as_flags(dict(options))) for options in error.tries)
+        report_failure("\nTry: ".join([error.message, *tries]), verbose)
+        return error.status
     except BasketryError as error:
         report_failure(str(error), verbose)
         return error.status

@@ -1,5 +1,6 @@
 """Summaries and top rows. They go to stdout, and are the same on every run."""
 
+import json
 import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -10,17 +11,10 @@ from rich.console import Console
 from rich.table import Table
 
 from basketry.cli.progress import plain
-from basketry.output.labels import labelled
+from basketry.output.display import FORMATS, shown_columns
+from basketry.store.manifest import Manifest, json_ready
 from basketry.redact import redact
 from basketry.run_log import plural
-
-TOP_ROWS = 10
-_LISTED_ITEMS = 12
-_SHOWN = {
-    "itemsets": ["items", "freq", "support"],
-    "rules": ["antecedent", "consequent", "confidence", "lift", "freq", "p_value"],
-}
-_FORMATS = {"freq": ",", "support": ".2%", "confidence": ".1%", "lift": ".2f", "p_value": ".1e", "rank": "d"}
 
 
 def _stdout() -> Console:
@@ -37,7 +31,7 @@ def show_facts(facts: dict[str, Any]) -> None:
         say(f"{name:{width}}  {value:,}" if isinstance(value, int) else f"{name:{width}}  {value}")
 
 
-def show_table(title: str, columns: Mapping[str, Iterable[str]], numeric: Iterable[str] = _FORMATS) -> None:
+def show_table(title: str, columns: Mapping[str, Iterable[str]], numeric: Iterable[str] = FORMATS) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name in columns:
         table.add_column(plain(name), justify="right" if name in numeric else "left", overflow="fold")
@@ -50,23 +44,8 @@ def show_table(title: str, columns: Mapping[str, Iterable[str]], numeric: Iterab
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
-def show_rows(title: str, rows: pa.Table, names: Iterable[str], labels: pa.Table | None) -> None:
-    def cells(name: str) -> list[str]:
-        if name in _FORMATS:
-            return [format(value, _FORMATS[name]) for value in rows[name].to_pylist()]
-        named = labelled(
-            rows[name], labels if name in ("item", "items", "antecedent", "consequent") else None
-        )
-        return [listed(value) if isinstance(value, list) else str(value) for value in named.to_pylist()]
-
-    show_table(title, {name: cells(name) for name in names if name in rows.column_names})
-
-
-def listed(items: list[Any], length: int | None = None) -> str:
-    """Items with commas between them. One that has a comma of its own is quoted."""
-    shown = [f'"{item}"' if "," in str(item) else str(item) for item in items[:_LISTED_ITEMS]]
-    more = (length or len(items)) - len(shown)
-    return ", ".join(shown + [f"and {more:,} more"] * (more > 0))
+def show_json(summary: Mapping[str, Any]) -> None:
+    print(json.dumps(json_ready(summary), ensure_ascii=False))
 
 
 def skipped(rows: int, large_baskets: int) -> str:
@@ -76,7 +55,7 @@ def skipped(rows: int, large_baskets: int) -> str:
 
 
 def show_result(
-    manifest: dict[str, Any], tops: dict[str, pa.Table], labels: pa.Table | None, output: str | None
+    manifest: Manifest, tops: dict[str, pa.Table], labels: pa.Table | None, output: str | None
 ) -> None:
     share = manifest["min_count"] / manifest["baskets"]
     facts = {
@@ -96,25 +75,15 @@ def show_result(
         if manifest.get(key):
             facts[key.capitalize()] = f"{manifest[key]:,} {what}, and keep their id"
     details = [f"{name.replace('_', ' ')} {_number(value)}" for name, value in manifest["details"].items()]
+    if "engine" in manifest:
+        facts["Engine"] = manifest["engine"]
     facts["Algorithm"] = manifest["algorithm"] + (f" ({', '.join(details)})" if details else "")
     approximate = "" if manifest["exact"] else " (approximate)"
     facts |= {name.capitalize(): f"{manifest[name]:,}{approximate}" for name in tops}
     show_facts(facts | {"Stored in": output or "nothing; -o FOLDER stores the result"})
     for name, rows in tops.items():
         if len(rows):
-            show_rows(f"Top {name}{approximate}", rows, [*filter(None, [by]), *_SHOWN[name]], labels)
-
-
-def show_recommended(manifest: dict[str, Any], output: str) -> None:
-    approximate = "" if manifest["exact"] else " (from approximate rules)"
-    show_facts(
-        {
-            "Carts": manifest["baskets"],
-            "Carts with no suggestion": manifest["carts_without_suggestions"],
-            "Suggestions": f"{manifest['recommendations']:,}{approximate}",
-            "Stored in": output,
-        }
-    )
+            show_table(f"Top {name}{approximate}", shown_columns(rows, labels, by))
 
 
 def _number(value: Any) -> str:

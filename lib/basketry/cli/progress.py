@@ -66,14 +66,6 @@ def showing_progress() -> Iterator[None]:
         log.propagate = propagated
 
 
-def silence_libraries() -> None:
-    """Py4J and PySpark log tracebacks of failures, and of Ctrl-C, that we report in our own words."""
-    # The root's level reaches every logger that has none of its own, such as all of Py4J's.
-    logging.getLogger().setLevel(logging.CRITICAL)
-    for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
-        logging.getLogger(name).disabled = True
-
-
 def report_failure(message: str, verbose: bool) -> None:
     if verbose:
         stderr.print(plain(redact(traceback.format_exc()).expandtabs(4), "dim"))

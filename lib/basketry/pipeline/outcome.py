@@ -1,7 +1,7 @@
 """What a command found, before it is shown or stored. Its large tables are still streams."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NoReturn, cast
@@ -9,6 +9,7 @@ from typing import Any, NoReturn, cast
 import pyarrow as pa
 
 from basketry.core.items.labels import Cleaning
+from basketry.core.ordering import top_rows
 from basketry.engine import Engine, Rows
 from basketry.engine.table import Table
 from basketry.errors import InputError, LimitError
@@ -22,6 +23,7 @@ from basketry.store.result import Draft, writing
 
 # Paths, or a table that stands for a DataFrame or for data in memory.
 Data = list[str] | Table
+_SHOWN = ("itemsets", "rules")
 
 
 def _no_counts() -> NoReturn:
@@ -68,6 +70,21 @@ class Outcome(Readable):
     @property
     def labels(self) -> pa.Table | None:
         return self.table("labels") if self.has("labels") else None
+
+    @property
+    def shown(self) -> list[str]:
+        """The tables that a summary shows. The last matters most."""
+        return ["companions"] if self.has("companions") else [name for name in _SHOWN if self.has(name)]
+
+    def top(self, table: str, limit: int = 10) -> pa.Table:
+        """The first rows, in the order in which people read them."""
+
+        def best(batches: Iterable[pa.RecordBatch]) -> list[pa.RecordBatch]:
+            rows = top_rows(batches, limit)
+            return [] if rows is None else rows.combine_chunks().to_batches()
+
+        rows = self.stream(table)
+        return pa.Table.from_batches(best(rows.batches.pipe(best).collect()) if rows.size else [], rows.schema)
 
     def with_labels(self, column: str | None, items: pa.Array, cleaning: Cleaning) -> "Outcome":
         """With the table `labels` for these items, if a column was named."""

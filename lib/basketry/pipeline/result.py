@@ -1,144 +1,94 @@
-"""What `basketry.mine` and `basketry.load` return."""
+"""What both Python APIs return. They differ only in the type of their tables."""
 
+import html
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
+from basketry.options import RuleFilter, split_options
+from basketry.pipeline.outcome import Outcome
+from basketry.pipeline.rules import with_rules
 
-from basketry.engine.embedded import Tasks
-from basketry.engine.rows import Rows
-from basketry.engine.spark.failures import unmarked_errors
-from basketry.engine.spark.types import spark_schema
-from basketry.errors import LimitError
-from basketry.input.input import Origin
-from basketry.options import RULE_OPTIONS, Request, RuleFilter, plain_values, split_options
-from basketry.passes.tables import Tables
-from basketry.run_log import RunLog
-from basketry.store.result import Draft, writing
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+Frame = TypeVar("Frame")
 
 
-@dataclass(frozen=True)
-class Result:
+class BaseResult(ABC, Generic[Frame]):
     """Frequent itemsets, the rules that were asked for with them, and a manifest that describes both."""
 
-    spark: SparkSession
-    manifest: dict[str, Any]
-    # The tables that `save` writes, besides the labels.
-    rows: dict[str, Rows]
-    label_table: pa.Table | None
-    _origin: Origin
-    # A stored result reads its counts only once new rules are asked for.
-    _tables: Callable[[], Tables]
-    _release: Callable[[], None] = field(default=lambda: None)
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
 
-    @staticmethod
-    def mined(
-        tables: Tables, origin: Origin, request: Request, run_log: RunLog, facts: dict[str, Any]
-    ) -> "Result":
-        labels, rows = None, tables.itemsets()
-        if column := request.naming.label:
-            with run_log.timed("Look up labels"):
-                labels = origin.values(column, tables.items, tables.cleaning).rename_columns(
-                    ["item", "label"]
-                )
-            facts = facts | {"unlabelled": len(tables.items) - len(labels)}
-        manifest = {
-            "by": None,
-            **facts,
-            "itemsets": rows.size,
-            "details": run_log.details,
-            "notes": run_log.notes,
-        }
-        manifest["passes"] = list(map(asdict, run_log.passes))
-        result = Result(
-            origin.spark, manifest, {"itemsets": rows}, labels, origin, lambda: tables, tables.release
-        )
-        result = result._with(request.rules) if request.wants_rules else result
-        result.require(request.tuning.min_results)
-        return result
+    @abstractmethod
+    def table(self, name: str) -> Frame:
+        """One of the tables that `save` writes."""
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        return dict(self.outcome.manifest)
+
+    @property
+    def baskets(self) -> int:
+        return self.outcome.manifest["baskets"]
+
+    @property
+    def min_count(self) -> int:
+        return self.outcome.manifest["min_count"]
 
     @cached_property
-    def itemsets(self) -> DataFrame:
+    def itemsets(self) -> Frame:
         """`items`, `freq` and `support`."""
-        return self.rows["itemsets"].frame()
+        return self.table("itemsets")
 
     @cached_property
-    def labels(self) -> DataFrame | None:
+    def labels(self) -> Frame | None:
         """`item` and `label`, if a label column was named."""
-        if (table := self.label_table) is None:
-            return None
-        return Tasks.over(self.spark, [table.to_batches()]).to_frame(spark_schema(table.schema))
+        return self.table("labels") if self.outcome.has("labels") else None
 
-    def rules(self, **options: Any) -> DataFrame:
+    def rules(self, **filters: Any) -> Frame:
         """Rules, filtered by keywords such as `min_confidence=0.5`.
 
         Without keywords: the rules that were mined or stored with the itemsets, or else all of them.
         """
-        return self.rule_rows(**options).frame()
+        return (self if self.outcome.has("rules") and not filters else self.with_rules(**filters)).table("rules")
 
-    def rule_rows(self, **options: Any) -> Rows:
-        return (self if "rules" in self.rows and not options else self.with_rules(**options)).rows["rules"]
-
-    def with_rules(self, **options: Any) -> "Result":
+    def with_rules(self, **filters: Any) -> "Self":
         """The same itemsets with these rules, ready to save."""
-        return self._with(*split_options(options, RuleFilter))
+        return type(self)(with_rules(self.outcome, *split_options(filters, RuleFilter)))
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the result aside, and then swap it in."""
-        with self.saving(path, overwrite):
-            pass
+        self.outcome.save(path, overwrite)
 
-    @contextmanager
-    def saving(self, path: str | os.PathLike[str], overwrite: bool) -> Iterator[Draft]:
-        """Yield the written draft, for more to be added before it is swapped in."""
-        inputs = [
-            *self._origin.paths,
-            *(each for each in self._origin.naming.catalog if isinstance(each, str)),
-        ]
-        with unmarked_errors(), writing(self.spark, path, overwrite, inputs) as draft:
-            for name, rows in self.rows.items():
-                with RunLog().timed(f"Write {name}"):
-                    draft.write(name, rows)
-            if self.label_table is not None:
-                draft.write("labels", self.label_table)
-            draft.manifest = self.manifest
-            yield draft
+    def export(self, path: str | os.PathLike[str], table: str | None = None, **options: Any) -> int:
+        """Write one table to a file, with the keywords of `basketry export`. Returns how many rows."""
+        from basketry.output.export import export
 
-    def require(self, min_results: int) -> None:
-        """Raise LimitError if there are fewer rules, or, without rules, fewer itemsets."""
-        name = "rules" if "rules" in self.rows else "itemsets"
-        if (size := self.rows[name].size) < min_results:
-            raise LimitError(
-                f"There are {size:,} {name}, fewer than --min-results {min_results:,}. Nothing was written, "
-                "so an earlier result is still in place. Check that the input is complete."
-            )
+        return export(self.outcome, table, path, **options)
+
+    def report(self, path: str | os.PathLike[str], overwrite: bool = False, title: str | None = None) -> None:
+        """Write one self-contained HTML page."""
+        from basketry.output.report import write_report
+
+        write_report(self.outcome, path, overwrite, title)
 
     def unpersist(self) -> None:
         """Free what Spark caches for this result. Using it again then reads the input again."""
-        self._release()
-
-    def _with(self, wanted: RuleFilter) -> "Result":
-        run_log = RunLog()
-        with unmarked_errors(), run_log.timed("Make rules") as this:
-            tables = self._tables()
-            categories = (
-                self._origin.values(wanted.across, tables.items, tables.cleaning) if wanted.across else None
-            )
-            rules = tables.rules(wanted, categories)
-            this.survivors = rules.size
-        request = {
-            name: value for name, value in self.manifest["request"].items() if name not in RULE_OPTIONS
-        }
-        passes = [each for each in self.manifest["passes"] if each["name"] != this.name] + [asdict(this)]
-        changed = {"request": request | plain_values(wanted.given()), "rules": rules.size, "passes": passes}
-        return replace(self, manifest=self.manifest | changed, rows=self.rows | {"rules": rules})
+        self.outcome.release()
 
     def __repr__(self) -> str:
-        sizes = ", ".join(f"{rows.size:,} {name}" for name, rows in self.rows.items())
-        approximate = "" if self.manifest["exact"] else ", approximate"
-        return f"<basketry.Result: {sizes} from {self.manifest['baskets']:,} baskets{approximate}>"
+        sizes = ", ".join(f"{self.outcome.rows(name):,} {name}" for name in self.outcome.shown)
+        approximate = "" if self.outcome.manifest["exact"] else ", approximate"
+        package = type(self).__module__.removesuffix(".api")
+        return f"<{package}.Result: {sizes} from {self.baskets:,} baskets{approximate}>"
+
+    def _repr_html_(self) -> str:
+        """A notebook shows the best rows, by name."""
+        from basketry.output.display import html_table, shown_columns
+
+        name = self.outcome.shown[-1]
+        columns = shown_columns(self.outcome.top(name), self.outcome.labels, self.outcome.manifest["by"])
+        return f"<p>{html.escape(repr(self)[1:-1])}. The top {name}:</p>{html_table(columns)}"

@@ -1,11 +1,25 @@
 """Making rules from itemsets that were mined just now, or stored."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from basketry.errors import OutgrownError
-from basketry.options import RULE_OPTIONS, RuleFilter, plain_values
+from basketry.options import RULE_OPTIONS, RuleFilter, Tuning, plain_values
+from basketry.engine import Engine
+from basketry.pipeline.load import load
+from basketry.store.provenance import check_has_counts
 from basketry.pipeline.outcome import Outcome
 from basketry.run_log import RunLog
+
+
+def rules_of_stored(
+    engine: Engine, path: str, wanted: RuleFilter, catalog: Sequence[str], tuning: Tuning
+) -> Outcome:
+    stored = load(engine, path, catalog, tuning)
+    check_has_counts(stored.manifest, wanted.given())
+    outcome = with_rules(stored, wanted)
+    outcome.require(tuning.min_results)
+    return outcome
 
 
 def with_rules(outcome: Outcome, wanted: RuleFilter) -> Outcome:

@@ -10,7 +10,10 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from basketry.engine.base import Engine, Stream
-from basketry.engine.embedded import Tasks
+from basketry.engine.embedded import EmbeddedEngine, Tasks
+from basketry.engine.machine import usable_cores, usable_memory
+from basketry.errors import NeedsSparkError
+from basketry.options import EngineOptions
 from basketry.engine.spark import executors, session
 from basketry.engine.spark.hadoop import locate_on
 from basketry.engine.spark.stream import Partitions, shuffle
@@ -96,3 +99,21 @@ class SparkEngine(Engine):
             return self.over([list(share) for share in stream.shares()], stream.size).pipe(stream.work)
         assert isinstance(stream, Partitions)
         return stream
+
+
+class DriverThreads(EmbeddedEngine):
+    """The embedded engine in the driver of a local Spark, for whatever is on this machine's disk."""
+
+    reason = "Spark is local, and its driver can read and hold the baskets"
+
+    def __init__(self, spark: SparkEngine, options: EngineOptions) -> None:
+        threads = options.threads or min(spark.cores, usable_cores())
+        # The JVM has its share of the machine too.
+        memory = 2 * threads * options.task_memory if options.task_memory else usable_memory() // 4
+        super().__init__(options.memory or memory, threads)
+        self._spark = spark
+
+    def locate(self, path: str | os.PathLike[str]) -> Location:
+        if not (location := self._spark.locate(path)).is_local:
+            raise NeedsSparkError(f"Only Spark's executors read {location}.")
+        return location

@@ -1,0 +1,88 @@
+"""The Spark API: DataFrames or paths in, DataFrames out. `basketry` has these names."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import fields, replace
+from typing import Any
+
+from pyspark.sql import DataFrame, SparkSession
+
+from basketry.engine import Engine
+from basketry.engine.spark.engine import DriverThreads, SparkEngine
+from basketry.engine.spark.failures import unmarked_errors
+from basketry.engine.spark.frames import FrameTable
+from basketry.errors import InputError, NeedsSparkError, OutgrownError
+from basketry.options import EngineOptions, Request, Tuning, split_options
+from basketry.pipeline import load as loading
+from basketry.pipeline import mine as mining
+from basketry.pipeline.arguments import as_paths, with_catalogs
+from basketry.pipeline.outcome import Data, Outcome
+from basketry.pipeline.result import BaseResult
+
+
+class Result(BaseResult[DataFrame]):
+    """A result whose tables are DataFrames."""
+
+    def table(self, name: str) -> DataFrame:
+        engine, rows = self.outcome.engine, self.outcome.stream(name)
+        assert isinstance(engine, SparkEngine)
+        return engine.frame(rows.batches, rows.schema)
+
+
+def mine(data: Any, *, spark: SparkSession | None = None, **options: Any) -> Result:
+    """Mine frequent itemsets from a Spark DataFrame, or from paths.
+
+    Keywords mirror the flags of `basketry mine`: `min_support=0.01`, `basket="order", item="sku"`, ...
+    """
+    call = _Call(data, spark, options)
+    request = Request.of(**call.options)
+    return call.result(lambda engine: mining.mine(engine, call.data, request), request.tuning.algorithm)
+
+
+def load(spark: SparkSession, path: str | os.PathLike[str], **options: Any) -> Result:
+    """Open a stored result. `catalog`, `task_memory` and `max_results` serve rules that are made from it."""
+    call = _Call([], spark, options)
+    catalog = call.options.pop("catalog", ())
+    with unmarked_errors():
+        return Result(loading.load(call.engine, path, catalog, *split_options(call.options, Tuning)))
+
+
+class _Call:
+    """The arguments of one call, with DataFrames as tables and the engine's options taken out."""
+
+    def __init__(self, data: Any, spark: SparkSession | None, options: dict[str, Any]) -> None:
+        self.data, self.options = _data(data), with_catalogs(options, _data)
+        own = {each.name: self.options.pop(each.name) for each in fields(EngineOptions) if each.name in options}
+        self._asked = asked = EngineOptions(**own)
+        if asked.engine == "embedded" or asked.master or asked.remote or asked.conf:
+            raise InputError("This runs on your SparkSession. For the embedded engine, use basketry.local.")
+        session = data.sparkSession if _is_frame(data) else spark or SparkSession.active()
+        self.engine = SparkEngine(session, asked.task_memory)
+        self.engine.reason = "this is the Spark API"
+
+    def result(self, work: Callable[[Engine], Outcome], algorithm: str = "auto") -> Result:
+        """A local driver has the same cores as its executors, so its threads try first and spare the jobs."""
+
+        def on_executors() -> Outcome:
+            with unmarked_errors():
+                return work(self.engine)
+
+        if self.engine.is_local and algorithm == self._asked.engine == "auto":
+            with suppress(NeedsSparkError, OutgrownError):
+                outcome = work(DriverThreads(self.engine, self._asked))
+                return Result(replace(outcome, engine=self.engine, on_executors=on_executors))
+        return Result(on_executors())
+
+
+def _data(data: Any) -> Data:
+    if _is_frame(data):
+        return FrameTable(data)
+    if (paths := as_paths(data)) is None:
+        raise InputError("Give a Spark DataFrame or paths. For data in memory, use basketry.local.mine.")
+    return paths
+
+
+def _is_frame(data: object) -> bool:
+    # On Spark 3.5, a Connect DataFrame is not a pyspark.sql.DataFrame.
+    return hasattr(data, "sparkSession")

@@ -1,0 +1,20 @@
+"""The commands and their flags. Each imports its work only when it runs, which keeps `--help` quick."""
+
+import rich_click as click
+
+from basketry import __version__
+from basketry.cli.commands import export, inspect, mine, report, rules
+
+
+@click.group()
+@click.rich_config(
+    {"max_width": 110, "options_table_column_types": ["opt_short", "opt_long", "metavar", "help"]}
+)
+@click.version_option(__version__)
+@click.help_option("-h", "--help")
+def basketry() -> None:
+    """Find what sells together: exact frequent itemsets and association rules, on one machine or on Spark."""
+
+
+for module in (inspect, mine, rules, export, report):
+    basketry.add_command(module.command)

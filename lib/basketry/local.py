@@ -1,0 +1,70 @@
+"""The embedded engine's API: paths or data in memory in, Arrow tables out. It needs no Java."""
+
+import glob
+import os
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
+
+import pyarrow as pa
+
+from basketry.engine.embedded import EmbeddedEngine
+from basketry.errors import InputError
+from basketry.input.formats.memory import memory_table
+from basketry.options import EngineOptions, Request, Tuning, split_options
+from basketry.pipeline import load as loading
+from basketry.pipeline import mine as mining
+from basketry.pipeline.arguments import as_paths, with_catalogs
+from basketry.pipeline.outcome import Data
+from basketry.pipeline.result import BaseResult
+
+__all__ = ["Result", "load", "mine"]
+
+
+class Result(BaseResult[pa.Table]):
+    """A result whose tables are Arrow tables, with the columns that the Spark API gives."""
+
+    def table(self, name: str) -> pa.Table:
+        return self.outcome.table(name)
+
+
+def mine(data: Any, **options: Any) -> Result:
+    """Mine paths, lists of items, a pandas, Polars or Arrow table or column, or a NumPy or SciPy matrix.
+
+    Keywords mirror the flags of `basketry mine`. `columns` names the items of a matrix.
+    """
+    call = _Call(data, options)
+    return Result(mining.mine(call.engine, call.data, Request.of(**call.options)))
+
+
+def load(path: str | os.PathLike[str], **options: Any) -> Result:
+    """Open a stored result. `catalog`, `memory` and `max_results` serve rules that are made from it."""
+    call = _Call(path, options)
+    catalog = call.options.pop("catalog", ())
+    return Result(loading.load(call.engine, path, catalog, *split_options(call.options, Tuning)))
+
+
+class _Call:
+    """The arguments of one call, with data in memory as tables and the engine's options taken out."""
+
+    def __init__(self, data: Any, options: dict[str, Any]) -> None:
+        self.options = with_catalogs(options, _data)
+        self.data = _data(data, self.options.pop("columns", None))
+        own = {each.name: self.options.pop(each.name) for each in fields(EngineOptions) if each.name in options}
+        asked = EngineOptions(**own)
+        if asked.engine == "spark" or asked.master or asked.remote or asked.conf:
+            raise InputError("basketry.local is the embedded engine. For Spark, use basketry.mine.")
+        self.engine = EmbeddedEngine(asked.memory, asked.threads, asked.task_memory)
+        self.engine.reason = "this is basketry.local"
+
+
+def _data(data: Any, columns: Sequence[Any] | None = None) -> Data:
+    paths = as_paths(data)
+    # Strings in a list may also be baskets that were not split, which `memory_table` refuses as such.
+    if paths and (not isinstance(data, list | tuple) or any(map(_looks_like_path, data[:10]))):
+        return paths
+    return memory_table(data, columns)
+
+
+def _looks_like_path(given: str | os.PathLike[str]) -> bool:
+    return not isinstance(given, str) or "://" in given or bool(glob.glob(os.path.expanduser(given))) or os.path.exists(given)

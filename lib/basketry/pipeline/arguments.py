@@ -1,0 +1,23 @@
+"""What the two Python APIs do alike with their arguments."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from basketry.pipeline.outcome import Data
+
+
+def as_paths(data: Any) -> list[str] | None:
+    """The paths, if that is what `data` is."""
+    paths = [data] if isinstance(data, str | os.PathLike) else data
+    if isinstance(paths, list | tuple) and all(isinstance(path, str | os.PathLike) for path in paths):
+        return list(map(os.fspath, paths))
+    return None
+
+
+def with_catalogs(options: dict[str, Any], as_data: Callable[[Any], Data]) -> dict[str, Any]:
+    """A copy of the options, with each catalog as a path or a Table."""
+    if (given := options.get("catalog")) is None:
+        return dict(options)
+    opened = map(as_data, given if isinstance(given, list | tuple) else [given])
+    return options | {"catalog": [each[0] if isinstance(each, list) else each for each in opened]}

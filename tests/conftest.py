@@ -112,7 +112,9 @@ class Api:
         return data
 
     def load(self, path, **options):
-        return basketry.load(self.engine.spark, path, **options) if self._frame else local.load(path, **options)
+        return (
+            basketry.load(self.engine.spark, path, **options) if self._frame else local.load(path, **options)
+        )
 
     def __getattr__(self, name):
         function = getattr(basketry if self._frame else local, name)

@@ -53,7 +53,9 @@ class _Call:
 
     def __init__(self, data: Any, spark: SparkSession | None, options: dict[str, Any]) -> None:
         self.data, self.options = _data(data), with_catalogs(options, _data)
-        own = {each.name: self.options.pop(each.name) for each in fields(EngineOptions) if each.name in options}
+        own = {
+            each.name: self.options.pop(each.name) for each in fields(EngineOptions) if each.name in options
+        }
         self._asked = asked = EngineOptions(**own)
         if asked.engine == "embedded" or asked.master or asked.remote or asked.conf:
             raise InputError("This runs on your SparkSession. For the embedded engine, use basketry.local.")

@@ -50,7 +50,9 @@ class _Call:
     def __init__(self, data: Any, options: dict[str, Any]) -> None:
         self.options = with_catalogs(options, _data)
         self.data = _data(data, self.options.pop("columns", None))
-        own = {each.name: self.options.pop(each.name) for each in fields(EngineOptions) if each.name in options}
+        own = {
+            each.name: self.options.pop(each.name) for each in fields(EngineOptions) if each.name in options
+        }
         asked = EngineOptions(**own)
         if asked.engine == "spark" or asked.master or asked.remote or asked.conf:
             raise InputError("basketry.local is the embedded engine. For Spark, use basketry.mine.")
@@ -67,4 +69,9 @@ def _data(data: Any, columns: Sequence[Any] | None = None) -> Data:
 
 
 def _looks_like_path(given: str | os.PathLike[str]) -> bool:
-    return not isinstance(given, str) or "://" in given or bool(glob.glob(os.path.expanduser(given))) or os.path.exists(given)
+    return (
+        not isinstance(given, str)
+        or "://" in given
+        or bool(glob.glob(os.path.expanduser(given)))
+        or os.path.exists(given)
+    )

@@ -22,7 +22,6 @@ from basketry.passes.chunks import Chunk, gather
 from basketry.passes.counting import Table, count
 from basketry.passes.itemsets import MinedItemsets
 from basketry.passes.job import Job, RankedBlock
-from basketry.run_log import plural
 
 _MOST_PREFIXES = 2_000
 _SHARES_PER_THREAD = 16

@@ -50,7 +50,10 @@ def value_flag(*names: str, **settings: Any) -> Decorator:
 
 
 def flags_of(
-    group: type[Options], only: Collection[str] | None = None, panel: str | None = None, apart: Collection[str] = ()
+    group: type[Options],
+    only: Collection[str] | None = None,
+    panel: str | None = None,
+    apart: Collection[str] = (),
 ) -> Decorator:
     """A flag for each option of the group. Values stay text here: the group parses them.
 

@@ -12,9 +12,9 @@ from rich.table import Table
 
 from basketry.cli.progress import plain
 from basketry.output.display import FORMATS, shown_columns
-from basketry.store.manifest import Manifest, json_ready
 from basketry.redact import redact
 from basketry.run_log import plural
+from basketry.store.manifest import Manifest, json_ready
 
 
 def _stdout() -> Console:

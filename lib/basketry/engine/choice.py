@@ -23,7 +23,7 @@ def on_engine(
     check: Callable[[Engine], object] | None = None,
     verbose: bool = False,
 ) -> T:
-    """Do the work on the engine that suits it. `check` refuses what it can before a JVM takes seconds to start."""
+    """Do the work on the engine that suits it. `check` refuses what it can before a JVM starts."""
     embedded = EmbeddedEngine(options.memory, options.threads, options.task_memory)
     reason = why_spark(options, algorithm)
     if reason is None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from basketry.output.labels import labelled
+from basketry.output.labels import item_names
 
 _LISTED_ITEMS = 12
 # The columns that are shown, in their order.
@@ -23,10 +23,12 @@ FORMATS = {
 
 def shown_columns(rows: pa.Table, labels: pa.Table | None, by: str | None = None) -> dict[str, list[str]]:
     """The main columns of a result's rows as text, with names in place of ids."""
-    names = [name for name in rows.column_names if not (name == "support" and "confidence" in rows.column_names)]
+    names = [
+        name for name in rows.column_names if not (name == "support" and "confidence" in rows.column_names)
+    ]
     columns = {by: [str(value) for value in rows[by].to_pylist()]} if by else {}
     for name in filter(names.__contains__, _ITEMS):
-        named = labelled(rows[name], labels).to_pylist()
+        named = item_names(rows[name], labels).to_pylist()
         columns[name] = [listed(value) if isinstance(value, list) else str(value) for value in named]
     for name in filter(names.__contains__, FORMATS):
         columns[name] = [format(value, FORMATS[name]) for value in rows[name].to_pylist()]

@@ -3,8 +3,8 @@
 import functools
 import itertools
 import math
-from contextlib import suppress
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -22,9 +22,8 @@ from basketry.engine import Cache, Engine, Stream
 from basketry.engine.embedded import EmbeddedEngine
 from basketry.engine.machine import usable_cores
 from basketry.errors import BasketryError, InputError, LimitError, OutgrownError
-from basketry.run_log import RunLog
 from basketry.input.source import Source
-from basketry.options import Tuning
+from basketry.run_log import RunLog
 
 T = TypeVar("T")
 MOST_FREQUENT_ITEMS = 5_000_000
@@ -64,7 +63,9 @@ class Dataset:
 
     @property
     def blocks(self) -> Stream[Block]:
-        return self.cache.stream(_BLOCKS).coalesce(max(self.engine.cores, self.stats.items // _ITEMS_PER_TASK))
+        return self.cache.stream(_BLOCKS).coalesce(
+            max(self.engine.cores, self.stats.items // _ITEMS_PER_TASK)
+        )
 
     def items(self, min_count: int, top: int = 1) -> ItemStats:
         """Sum the item counts on the executors. Only the frequent and the top items reach the driver."""

@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-
 from basketry.core.miner.compact import CompactItemsets, Lengths, listed
 from basketry.core.miner.itemset_count import ItemsetCount
 from basketry.core.sets import Itemsets
 from basketry.engine import Cache, Engine, Stream
 from basketry.errors import TooManyItemsetsError
-from basketry.options import Tuning
 
 _FAMILIES, _CENSUS = range(2)
 _ITEMSETS_PER_TASK = 5_000
@@ -34,9 +32,7 @@ class MinedItemsets:
             raise TooManyItemsetsError
         size = max(_ITEMSETS_PER_TASK, math.ceil(itemsets.size / engine.cores))
         shares = [[families.slice(at, at + size)] for at in range(0, itemsets.size, size)]
-        return MinedItemsets(
-            engine.over(shares), itemset_count, held=itemsets
-        )
+        return MinedItemsets(engine.over(shares), itemset_count, held=itemsets)
 
     @staticmethod
     def cached(families: Stream[CompactItemsets], lengths: Lengths, limit: int) -> "MinedItemsets":

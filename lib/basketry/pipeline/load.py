@@ -1,15 +1,14 @@
-"""Opening a stored result on Spark."""
+"""Opening a stored result."""
 
 import functools
 import math
 import os
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import SparkSession
-from pyspark.sql import functions as F
 
 from basketry.core.index import distinct
 from basketry.core.items.labels import Cleaning, LabelCounts, places_in
@@ -17,43 +16,31 @@ from basketry.core.items.vocabulary import Vocabulary
 from basketry.core.miner.compact import CompactItemsets, Lengths
 from basketry.core.rules.segments import Segmented
 from basketry.core.sets import Itemsets
-from basketry.engine.rows import Rows
-from basketry.engine.spark import executors
+from basketry.engine import Engine, Rows
 from basketry.errors import InputError
-from basketry.input.input import Origin
-from basketry.options import CatalogOptions, InputOptions, Tuning, split_options
+from basketry.input import Input
+from basketry.options import CatalogOptions, InputOptions, Tuning
 from basketry.passes.itemsets import MinedItemsets
 from basketry.passes.tables import PlainTables, SegmentTables, Tables
-from basketry.pipeline.result import Result
+from basketry.pipeline.outcome import Outcome
+from basketry.store.manifest import Manifest
 from basketry.store.provenance import check_has_counts, cleaning_of
 from basketry.store.result import Stored, open_result
 
+_LARGE = ("itemsets", "rules", "companions", "recommendations")
 
-def load(spark: SparkSession, path: str | os.PathLike[str], *, catalog: Any = (), **limits: Any) -> Result:
-    """Open a stored result. `catalog`, `task_memory` and `max_results` serve rules that are made from it."""
-    stored, (tuning,) = open_result(path, spark), split_options(limits, Tuning)
-    executors.prepare(spark)
-    tables = ["itemsets", "rules"] if stored.has("rules") else ["itemsets"]
-    rows = {name: Rows.of(stored.frame(spark, name), stored.rows(name), tuning) for name in tables}
-    itemsets, request = rows["itemsets"].frame(), stored.manifest["request"]
-    labels = stored.table("labels") if stored.has("labels") else None
-    # The items stand in for the input, so that a catalog can be joined to them.
-    item = request.get("level") or request.get("item")
-    listed = (
-        itemsets.select(F.explode("items").alias(item), F.lit(0).alias("_"))
-        if item
-        else itemsets.select("items")
-    )
-    naming = CatalogOptions(catalog=catalog or request.get("catalog", ()))
-    origin = Origin(spark, listed, InputOptions(basket=("_",), item=item) if item else InputOptions(), naming)
-    return Result(
-        spark,
-        stored.manifest,
-        rows,
-        labels,
-        origin,
-        functools.cache(lambda: _tables(stored, rows["itemsets"], tuning)),
-    )
+
+def load(engine: Engine, path: str | os.PathLike[str], catalog: Sequence[Any], tuning: Tuning) -> Outcome:
+    stored = open_result(path, engine)
+    request = stored.manifest["request"]
+    tables: dict[str, Rows | pa.Table] = {
+        name: stored.read(engine, name) if name in _LARGE else stored.table(name)
+        for name in stored.manifest["tables"]
+    }
+    options = InputOptions(item=request.get("level") or request.get("item"), encoding=request.get("encoding"))
+    input = Input(engine, [], options, CatalogOptions(catalog=catalog or request.get("catalog", ())))
+    counts = functools.cache(lambda: _tables(stored, stored.read(engine, "itemsets"), tuning))
+    return Outcome(engine, stored.manifest, tables, input, counts)
 
 
 def _tables(stored: Stored, itemsets: Rows, tuning: Tuning) -> Tables:
@@ -61,7 +48,7 @@ def _tables(stored: Stored, itemsets: Rows, tuning: Tuning) -> Tables:
     check_has_counts(manifest)
     if manifest["by"]:
         segmented = _segmented(stored.table("itemsets"), manifest)
-        return SegmentTables(itemsets.batches.spark, segmented, cleaning_of(manifest), tuning, _cannot_count)
+        return SegmentTables(itemsets.batches.engine, segmented, cleaning_of(manifest), tuning, _cannot_count)
 
     def singles(batch: pa.RecordBatch) -> LabelCounts:
         batch = batch.filter(pc.equal(batch["items"].value_lengths(), 1))
@@ -80,7 +67,7 @@ def _tables(stored: Stored, itemsets: Rows, tuning: Tuning) -> Tables:
     return PlainTables(vocabulary, found, cleaning_of(manifest), tuning)
 
 
-def _segmented(table: pa.Table, manifest: dict[str, Any]) -> Segmented:
+def _segmented(table: pa.Table, manifest: Manifest) -> Segmented:
     column = manifest["by"]
     labels, names = pc.list_flatten(table["items"]).unique().sort(), table[column].unique().sort()
     vocabulary = Vocabulary.of(LabelCounts(labels, np.ones(len(labels), int)), 1, 1)

@@ -50,7 +50,11 @@ class Outcome(Readable):
         if table not in self.tables:
             raise InputError(f"This result has no {table}. It holds: {', '.join(self.tables)}.")
         rows = self.tables[table]
-        return rows if isinstance(rows, Rows) else Rows(self.engine.over([rows.to_batches()]), rows.schema, len(rows))
+        return (
+            rows
+            if isinstance(rows, Rows)
+            else Rows(self.engine.over([rows.to_batches()]), rows.schema, len(rows))
+        )
 
     def rows(self, table: str) -> int:
         return self.stream(table).size
@@ -84,7 +88,9 @@ class Outcome(Readable):
             return [] if rows is None else rows.combine_chunks().to_batches()
 
         rows = self.stream(table)
-        return pa.Table.from_batches(best(rows.batches.pipe(best).collect()) if rows.size else [], rows.schema)
+        return pa.Table.from_batches(
+            best(rows.batches.pipe(best).collect()) if rows.size else [], rows.schema
+        )
 
     def with_labels(self, column: str | None, items: pa.Array, cleaning: Cleaning) -> "Outcome":
         """With the table `labels` for these items, if a column was named."""
@@ -93,7 +99,10 @@ class Outcome(Readable):
         with RunLog().timed("Look up labels") as this:
             labels = self.input.values(column, items, cleaning).rename_columns(["item", "label"])
         manifest = self.manifest.copy()
-        manifest["unlabelled"], manifest["passes"] = len(items) - len(labels), [*manifest["passes"], asdict(this)]
+        manifest["unlabelled"], manifest["passes"] = (
+            len(items) - len(labels),
+            [*manifest["passes"], asdict(this)],
+        )
         return replace(self, manifest=manifest, tables=self.tables | {"labels": labels})
 
     def require(self, min_results: int) -> None:
@@ -120,7 +129,9 @@ class Outcome(Readable):
             yield draft
 
 
-def described(engine: Engine, input: Input, dataset: Dataset, run_log: RunLog, facts: dict[str, Any]) -> Manifest:
+def described(
+    engine: Engine, input: Input, dataset: Dataset, run_log: RunLog, facts: dict[str, Any]
+) -> Manifest:
     """The manifest of a run over baskets: `facts`, and what every such run has to say."""
     stats, source = dataset.stats, input.source
     common = {

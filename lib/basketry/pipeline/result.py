@@ -53,7 +53,9 @@ class BaseResult(ABC, Generic[Frame]):
 
         Without keywords: the rules that were mined or stored with the itemsets, or else all of them.
         """
-        return (self if self.outcome.has("rules") and not filters else self.with_rules(**filters)).table("rules")
+        return (self if self.outcome.has("rules") and not filters else self.with_rules(**filters)).table(
+            "rules"
+        )
 
     def with_rules(self, **filters: Any) -> "Self":
         """The same itemsets with these rules, ready to save."""

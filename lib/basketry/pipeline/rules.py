@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
+from basketry.engine import Engine
 from basketry.errors import OutgrownError
 from basketry.options import RULE_OPTIONS, RuleFilter, Tuning, plain_values
-from basketry.engine import Engine
 from basketry.pipeline.load import load
-from basketry.store.provenance import check_has_counts
 from basketry.pipeline.outcome import Outcome
 from basketry.run_log import RunLog
+from basketry.store.provenance import check_has_counts
 
 
 def rules_of_stored(

@@ -13,11 +13,10 @@ from basketry.core.items.vocabulary import Vocabulary
 from basketry.core.miner import itemset_count
 from basketry.core.miner.compact import Lengths
 from basketry.core.miner.top_k import best_of, counted_lengths, search_top_k, top_freqs
-from basketry.core.rules import measures
-from basketry.errors import CandidatesDoNotFitError, InputError, LimitError, TooManyItemsetsError
-from basketry.options import Request, plain_values
+from basketry.errors import CandidatesDoNotFitError, LimitError, TooManyItemsetsError
+from basketry.options import Request
 from basketry.passes import segments
-from basketry.passes.dataset import Dataset, ItemStats, pack
+from basketry.passes.dataset import Dataset, ItemStats
 from basketry.passes.itemsets import MinedItemsets
 from basketry.passes.job import Job, ranked
 from basketry.passes.tables import PlainTables, SegmentTables, Tables
@@ -75,7 +74,9 @@ class ItemsetSearch:
         described = {"segment": sizes.labels, "baskets": sizes.counts, "min_count": min_counts}
         self.facts |= {"by": column, "segments": pa.table(described).to_pylist()}
         self._settle(int(min_counts.min()), len(segmented.labels))
-        return SegmentTables(self.dataset.engine, segmented, self.dataset.cleaning, self.request.tuning, each.count)
+        return SegmentTables(
+            self.dataset.engine, segmented, self.dataset.cleaning, self.request.tuning, each.count
+        )
 
     def _job(self, min_count: int) -> Job:
         return job_of(self.dataset, self._totals(min_count), min_count, self.request, self.run_log)
@@ -149,5 +150,3 @@ class ItemsetSearch:
         if not self.facts["exact"]:
             estimated = ", and the counts are estimates" if self.request.tuning.no_verify else ""
             self.run_log.warn(f"This result is approximate: a sample may miss sets{estimated}.")
-
-

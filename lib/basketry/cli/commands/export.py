@@ -12,7 +12,9 @@ from basketry.cli.flags import general
 @click.option("--sort", metavar="MEASURE", help="Put the highest of this column first.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Write only the first N rows.")
 @general()
-def command(result: str, table: str | None, to: str, sort: str | None, limit: int | None, **values: Any) -> None:
+def command(
+    result: str, table: str | None, to: str, sort: str | None, limit: int | None, **values: Any
+) -> None:
     """Write a table of a result as CSV, JSON Lines or Excel."""
     from basketry.cli.printing import say
     from basketry.output.export import TABLES, export

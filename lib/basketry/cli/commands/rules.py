@@ -20,4 +20,6 @@ def command(result: str, **values: Any) -> None:
     from basketry.cli import running
     from basketry.pipeline.rules import rules_of_stored
 
-    running.finish(invocation, lambda engine: rules_of_stored(engine, result, wanted, catalog.catalog, tuning))
+    running.finish(
+        invocation, lambda engine: rules_of_stored(engine, result, wanted, catalog.catalog, tuning)
+    )

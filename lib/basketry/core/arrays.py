@@ -11,6 +11,12 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
     return offsets
 
 
+def list_keys(offsets: np.ndarray, numbers: np.ndarray) -> pa.Array:
+    """A byte string for each list of non-negative int32s. They compare as the lists do."""
+    buffers = [None, pa.py_buffer(offsets * 4), pa.py_buffer(numbers.astype(">i4"))]
+    return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
+
+
 def is_text(item_type: pa.DataType) -> bool:
     return bool(pa.types.is_string(item_type) or pa.types.is_large_string(item_type))
 

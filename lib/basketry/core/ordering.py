@@ -1,12 +1,12 @@
-"""The order in which rows of itemsets and rules are shown."""
+"""The order in which rows of itemsets and rules are shown. It needs no Numba."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.core.sets import Sets
+from basketry.core.arrays import list_keys, offsets_of
 
 _MEASURES = ("confidence", "lift", "freq")
 _SIDES = ("items", "antecedent", "consequent")
@@ -15,17 +15,55 @@ _SIDES = ("items", "antecedent", "consequent")
 def top_rows(
     batches: Iterable[pa.RecordBatch], limit: int | None, sort: str | None = None
 ) -> pa.Table | None:
-    """The first `limit` rows, or all, in order. None if there are no batches.
+    """The first `limit` rows, or all, in the order for programs. None if there are no batches.
 
     Itemsets go by freq, and rules by confidence, lift and freq, after `sort` if it is given. Ties
     go by the items. Rows that do not pass in their segment come last.
     """
+    return _streamed(batches, limit, lambda table: _best(table, limit, sort))
+
+
+def leading_rows(batches: Iterable[pa.RecordBatch], limit: int | None) -> pa.Table | None:
+    """The same in the order for people: the best rule of each itemset by g_score, and then the others.
+
+    The rules of one itemset say much the same, and those of a pair even share their g_score.
+    """
+    return _streamed(batches, limit, lambda table: _leading(table, limit))
+
+
+def distinct_rows(table: pa.Table) -> tuple[np.ndarray, np.ndarray]:
+    """The first row of each different itemset or rule, and the number of each row's among those."""
+    return _distinct([_item_keys([table[name]]) for name in _SIDES if name in table.column_names])
+
+
+def _streamed(
+    batches: Iterable[pa.RecordBatch], limit: int | None, best: Callable[[pa.Table], pa.Table]
+) -> pa.Table | None:
     kept: list[pa.Table] = []
+    rows = 0
     for batch in batches:
         kept.append(pa.Table.from_batches([batch]))
-        if limit is not None and sum(map(len, kept)) > 2 * limit:
-            kept = [_best(pa.concat_tables(kept), limit, sort)]
-    return _best(pa.concat_tables(kept), limit, sort) if kept else None
+        rows += len(batch)
+        if limit is not None and rows > 2 * limit:
+            kept, rows = [best(pa.concat_tables(kept))], limit
+    return best(pa.concat_tables(kept)) if kept else None
+
+
+def _leading(table: pa.Table, limit: int | None) -> pa.Table:
+    if "antecedent" not in table.column_names:
+        return _best(table, limit, None)
+    wanted = len(table) if limit is None else limit
+    looked_at = 4 * wanted
+    while True:
+        rules = _best(table, looked_at, "g_score")
+        itemsets = _item_keys([rules["antecedent"], rules["consequent"]])
+        first, _ = _distinct([itemsets, *_segment(rules).values()])
+        repeats = np.ones(len(rules), bool)
+        repeats[first] = False
+        fails = ~rules["frequent"].to_numpy() if "frequent" in rules.column_names else np.zeros_like(repeats)
+        if len(rules) == len(table) or np.sum(~repeats & (fails == fails[-1:])) >= wanted:
+            return rules.take(np.lexsort([repeats, fails])[:wanted])
+        looked_at *= 4
 
 
 def _best(table: pa.Table, limit: int | None, sort: str | None) -> pa.Table:
@@ -34,12 +72,15 @@ def _best(table: pa.Table, limit: int | None, sort: str | None) -> pa.Table:
     if limit is not None and 0 < limit < len(table):
         table = table.filter(_contenders(table, measures, limit))
     keys = {name: table[name] for name in measures}
-    keys |= {name: _list_keys(table[name]) for name in _SIDES if name in names}
-    if "frequent" in names:
-        # The segment is the only other column that can tell two rows apart.
-        keys |= {name: table[name] for name in names[-2:-1]}
+    keys |= {name: _item_keys([table[name]]) for name in _SIDES if name in names} | _segment(table)
     order = [(name, "descending" if name in measures else "ascending") for name in keys]
     return table.take(pc.sort_indices(pa.table(keys), sort_keys=order)[:limit])
+
+
+def _segment(table: pa.Table) -> dict[str, pa.Array]:
+    """The segment column, if there is one. It stands before `frequent`, which is last."""
+    names = table.column_names
+    return {names[-2]: table[names[-2]].combine_chunks()} if "frequent" in names else {}
 
 
 def _contenders(table: pa.Table, measures: list[str], limit: int) -> np.ndarray:
@@ -56,7 +97,21 @@ def _contenders(table: pa.Table, measures: list[str], limit: int) -> np.ndarray:
     return chosen
 
 
-def _list_keys(column: pa.ChunkedArray) -> pa.Array:
-    encoded = pc.list_flatten(column).combine_chunks().dictionary_encode()
-    ranks = np.asarray(pc.rank(encoded.dictionary))[np.asarray(encoded.indices)]
-    return Sets.of_lengths(pc.list_value_length(column).to_numpy(), ranks).sort_keys()
+def _item_keys(sides: Sequence[pa.ChunkedArray]) -> pa.Array:
+    """A byte string for the items of all the sides of each row. They compare as the lists do."""
+    items = [chunk for side in sides for chunk in pc.list_flatten(side).chunks]
+    encoded = pa.chunked_array(items, sides[0].type.value_type).combine_chunks().dictionary_encode()
+    ranks = np.asarray(pc.rank(encoded.dictionary)).astype(np.int64)[np.asarray(encoded.indices)]
+    lengths = [pc.list_value_length(side).to_numpy() for side in sides]
+    if len(sides) > 1:
+        rows = np.concatenate([np.repeat(np.arange(len(each)), each) for each in lengths])
+        ranks = np.sort(rows << 32 | ranks) & 0xFFFFFFFF
+    return list_keys(offsets_of(np.sum(lengths, axis=0)), ranks)
+
+
+def _distinct(columns: Sequence[pa.Array]) -> tuple[np.ndarray, np.ndarray]:
+    codes = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        codes = codes << 32 | np.asarray(pc.dictionary_encode(column, "encode").indices)
+        _, first, codes = np.unique(codes, return_index=True, return_inverse=True)
+    return first, codes

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.core.arrays import offsets_of
+from basketry.core.arrays import list_keys, offsets_of
 from basketry.core.jit import kernel
 
 NO_ITEM = -1
@@ -101,13 +101,8 @@ class Sets(NamedTuple):
         new = np.diff(ordered.owners << 32 | ordered.items, prepend=-1) != 0
         return Sets.of_lengths(ordered.sums(new), ordered.items[new])
 
-    def sort_keys(self) -> pa.Array:
-        """A byte string for each set. They compare as the lists of items do."""
-        buffers = [None, pa.py_buffer(self.offsets * 4), pa.py_buffer(self.items.astype(">i4"))]
-        return pa.Array.from_buffers(pa.large_binary(), self.size, buffers)
-
     def lexical_order(self) -> np.ndarray:
-        return np.asarray(pc.sort_indices(self.sort_keys())).astype(np.int64)
+        return np.asarray(pc.sort_indices(list_keys(*self))).astype(np.int64)
 
 
 class Itemsets(NamedTuple):

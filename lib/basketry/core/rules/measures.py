@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 
 class Counts(NamedTuple):
@@ -44,6 +45,41 @@ def at_least(ratio: Ratio, counts: Counts, threshold: Fraction) -> np.ndarray:
     return passed
 
 
+def g_score(counts: Counts) -> np.ndarray:
+    """The G statistic of each rule's 2 × 2 table, 2 Σ O ln(O / E), negative when the lift is under 1."""
+    freq, left, right, baskets = counts.cast(float)
+    # Every cell is this far from what independence gives, times the number of baskets.
+    surplus = freq * baskets - left * right
+
+    def cell(observed: np.ndarray, beyond: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.where((observed > 0) & (expected > 0), observed * np.log1p(beyond / expected), 0)
+
+    not_left, not_right = baskets - left, baskets - right
+    # Summed in pairs, so that a rule and its reverse get the very same float.
+    agree = cell(freq, surplus, left * right) + cell(not_left - right + freq, surplus, not_left * not_right)
+    differ = cell(left - freq, -surplus, left * not_right) + cell(right - freq, -surplus, not_left * right)
+    return np.asarray(2 * np.sign(surplus) * np.abs(agree + differ))
+
+
+def with_g_score(rules: pa.RecordBatch) -> pa.RecordBatch:
+    """Stored rules with the column `g_score`, which format 1 does not require."""
+    names = rules.schema.names
+    if "g_score" in names:
+        return rules
+    freq, left, right, support, leverage = (
+        rules[name].to_numpy().astype(float)
+        for name in ("freq", "antecedent_freq", "consequent_freq", "support", "leverage")
+    )
+    # A row's measures tell how many baskets its segment has. If a side never occurs, any number gives 0.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        baskets = np.rint(np.where(freq > 0, freq / support, np.sqrt(left * right / -leverage)))
+    scores = g_score(Counts(freq, left, right, np.where(left * right > 0, baskets, left + right)))
+    at, columns = names.index("zhangs_metric") + 1, rules.columns
+    fields = rules.schema.insert(at, pa.field("g_score", pa.float64()))
+    return pa.RecordBatch.from_arrays([*columns[:at], pa.array(scores), *columns[at:]], schema=fields)
+
+
 def measure_columns(counts: Counts) -> dict[str, np.ndarray]:
     """The columns of a rule after its two sides. Edge cases take the values that mlxtend gives."""
     freq, antecedent, consequent, baskets = floats = counts.cast(float)
@@ -68,6 +104,7 @@ def measure_columns(counts: Counts) -> dict[str, np.ndarray]:
             "jaccard": freq / (antecedent + consequent - freq),
             "kulczynski": (conf + freq / consequent) / 2,
             "zhangs_metric": np.where(zhang_scale == 0, 0, leverage / zhang_scale),
+            "g_score": g_score(floats),
         }
 
 

@@ -5,13 +5,12 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
+from basketry.core.arrays import NO_ITEM as NO_ITEM
 from basketry.core.arrays import list_keys, offsets_of
 from basketry.core.jit import kernel
 
-NO_ITEM = -1
 # Work on results goes in batches of about this many items, which bounds its memory.
 BATCH_ITEMS = 2**21
 

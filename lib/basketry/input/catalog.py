@@ -1,112 +1,152 @@
 """What the input or its catalogs say about each item: a name, a category."""
 
-from pyspark.sql import Column, DataFrame, SparkSession
-from pyspark.sql import functions as F
-from pyspark.sql.types import DataType, DoubleType, FloatType, StringType
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 
-from basketry.engine.spark.complaints import explained
-from basketry.errors import InputError
-from basketry.input.baskets import open_baskets, source_of
-from basketry.input.columns import has_column, listed
-from basketry.input.layouts.long import has_value
-from basketry.input.opening import Origin, open_table
-from basketry.input.table import Table, require_flat
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry.core.items.labels import as_items, cleaned_text, is_blank, places_or_null, written
+from basketry.engine import Engine, Stream
+from basketry.engine.table import Table
+from basketry.errors import InputError, LimitError
+from basketry.input.columns import has_column, listed, require_flat
+from basketry.input.layouts.cells import compound
+from basketry.input.opening import open_table
 from basketry.input.values import is_key_name
-from basketry.input.where import filtered
-from basketry.options import CatalogOptions, InputOptions
+
+MOST_CATALOG_ITEMS = 5_000_000
+# Respells distinct items, and makes null those that are not wanted.
+Respelling = Callable[[pa.Array], pa.Array]
 
 
-def item_values(
-    spark: SparkSession, origin: Origin, reading: InputOptions, naming: CatalogOptions, column: str
-) -> DataFrame:
-    """One row of `item` and `value` for each item that has a value in `column`."""
-    opened = open_baskets(spark, origin, reading, naming)
-    table = opened.data if isinstance(opened.data, Table) and reading.item else None
-    if table and has_column(table.names, column):
-        return _from_input(table, reading, column)
-    catalogs = [each for path in naming.catalog if (each := open_table(spark, path, reading.encoding))]
-    holder = next((at for at, each in enumerate(catalogs) if has_column(each.names, column)), None)
-    if holder is None:
-        searched = [f"{each.name} has: {listed(each.names)}." for each in filter(None, [table, *catalogs])]
-        advice = [] if catalogs else ["Give a table of the items that has it, with --catalog FILE."]
-        raise InputError(" ".join([f"There is no column {column!r} for the items.", *searched, *advice]))
-    item_type = source_of(opened, naming, keys=False).item_type
-    return _looked_up(catalogs[: holder + 1], column, reading.item, item_type).toDF("item", "value")
+class Catalogs:
+    """Tables about the items. Each is joined to the items, or to an earlier one."""
+
+    def __init__(
+        self, engine: Engine, given: Sequence[str | Table], item: Sequence[str], encoding: str | None
+    ) -> None:
+        self._engine, self._given, self._item, self._encoding = engine, given, item, encoding
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        return [
+            open_table(self._engine, each if isinstance(each, Table) else [str(each)], self._encoding)
+            for each in self._given
+        ]
+
+    def has(self, column: str) -> bool:
+        return any(has_column(table.names, column) for table in self.tables)
+
+    def values(self, column: str, item_type: pa.DataType, wanted: Respelling) -> pa.Table:
+        """`item`, `value` and `count`, for the wanted items that have a value in `column`."""
+        holder = next(at for at, table in enumerate(self.tables) if has_column(table.names, column))
+        return self._looked_up(holder, column, item_type, wanted)
+
+    def _looked_up(self, at: int, column: str, item_type: pa.DataType, wanted: Respelling) -> pa.Table:
+        catalog = self.tables[at]
+        if at == 0 or self._has_item(catalog):
+            return self._pairs(catalog, self._key(catalog), column, item_type, wanted)
+        links = [
+            (name, earlier)
+            for name in catalog.names
+            for earlier in range(at)
+            if has_column(self.tables[earlier].names, name)
+        ]
+        if not links:
+            raise InputError(
+                f"{catalog.name} shares no column with the catalogs before it, so it cannot be joined to "
+                f"them. Its columns are: {listed(catalog.names)}."
+            )
+        # Two tables may both have a `name`; an id is the likelier link.
+        link, earlier = max(links, key=lambda each: is_key_name(each[0]))
+        near = self._looked_up(earlier, link, item_type, wanted)
+        far = self._pairs(catalog, [link], column, pa.string(), cleaned_text)
+        values = far["value"].take(places_or_null(near["value"], far["item"]))
+        return near.set_column(1, "value", values).drop_null()
+
+    def _has_item(self, catalog: Table) -> bool:
+        return bool(self._item) and all(has_column(catalog.names, name) for name in self._item)
+
+    def _key(self, catalog: Table) -> Sequence[str]:
+        if self._has_item(catalog):
+            return self._item
+        if named := [name for name in ("item", "id") if has_column(catalog.names, name)]:
+            return named[:1]
+        if self._item:
+            raise InputError(
+                f"{catalog.name} has no column {' and '.join(map(repr, self._item))} to join the items on. "
+                f"Its columns are: {listed(catalog.names)}. Rename the one that holds the items."
+            )
+        return catalog.names[:1]
+
+    def _pairs(
+        self, catalog: Table, key: Sequence[str], column: str, key_type: pa.DataType, wanted: Respelling
+    ) -> pa.Table:
+        columns = [require_flat(catalog, name, "--catalog") for name in (*key, column)]
+
+        def keys(values: pa.Array) -> pa.Array:
+            # They are respelled only afterwards, since two spellings of a key are no conflict.
+            typed = as_items(values, key_type)
+            return pc.if_else(wanted(typed).is_valid(), typed, None)
+
+        pairs = counted_pairs(catalog.read(self._engine, columns), key_type, keys).sort_by("item")
+        if (at := pc.index(pc.equal(pairs["item"][1:], pairs["item"][:-1]), True).as_py()) >= 0:
+            name, (one, other) = " and ".join(key), sorted(pairs["value"][at : at + 2].to_pylist())
+            raise InputError(
+                f"{catalog.name}: {name} {pairs['item'][at].as_py()!r} is there more than once, with "
+                f"{column} {one!r} and {other!r}. Keep one row for each {name}."
+            )
+        return pairs.set_column(0, "item", wanted(pairs["item"].combine_chunks()))
 
 
-def commonest(pairs: DataFrame) -> DataFrame:
-    """Each `item` with the `value` that most of its rows have, or the first such value."""
-    best = F.min(F.struct((-F.col("count")).alias("rank"), "value"))
-    return pairs.groupBy("item", "value").count().groupBy("item").agg(best["value"].alias("value"))
+def counted_pairs(rows: Stream[pa.RecordBatch], item_type: pa.DataType, wanted: Respelling) -> pa.Table:
+    """How many rows have each `item` and `value`. The last column has the value, and the others the item."""
+
+    def counted(batch: pa.RecordBatch) -> pa.Table:
+        *parts, value = batch.columns
+        pairs = summed(pa.table({"item": compound(parts) if parts[1:] else parts[0], "value": value}))
+        item, value = (pairs[name].combine_chunks() for name in ("item", "value"))
+        item, value = wanted(item), pc.if_else(is_blank(value), None, cleaned_text(written(value)))
+        return pa.table({"item": item, "value": value, "count": pairs["count"]}).drop_null()
+
+    def of_task(batches: Iterator[pa.RecordBatch]) -> Iterable[pa.Table]:
+        parts = [counted(batch) for batch in batches if len(batch)]
+        return [summed(pa.concat_tables(parts))] if parts else []
+
+    parts = rows.pipe(of_task).collect()
+    if not parts:
+        return pa.schema({"item": item_type, "value": pa.string(), "count": pa.int64()}).empty_table()
+    if len(pairs := summed(pa.concat_tables(parts))) > MOST_CATALOG_ITEMS:
+        raise LimitError(
+            f"A catalog may have at most {MOST_CATALOG_ITEMS:,} items. Join it to the input first."
+        )
+    return pairs
 
 
-def _from_input(table: Table, reading: InputOptions, column: str) -> DataFrame:
-    columns = [table.find(str(reading.item)), require_flat(table, column, column)]
-    rows = filtered(table, columns, reading.where).to_frame(table.schema(columns))
-    pairs = rows.where(has_value(table, columns[0], "c0")).select(
-        F.col("c0").alias("item"), _as_text("c1", table.type_of(columns[1])).alias("value")
+def summed(pairs: pa.Table) -> pa.Table:
+    """Each different `item` and `value` once, with the sum of its `count`, or else the number of its rows."""
+    item, value = (_encoded(pairs[name].combine_chunks()) for name in ("item", "value"))
+    width = max(len(value.dictionary), 1)
+    both = pa.array(
+        np.asarray(item.indices, np.int64) * width + np.asarray(value.indices)
+    ).dictionary_encode()
+    weights = pairs["count"].to_numpy() if "count" in pairs.column_names else None
+    items, values = np.divmod(np.asarray(both.dictionary), width)
+    counts = np.bincount(np.asarray(both.indices), weights).astype(np.int64)
+    return pa.table(
+        {"item": item.dictionary.take(items), "value": value.dictionary.take(values), "count": counts}
     )
-    return commonest(pairs.where(F.col("value") != ""))
 
 
-def _looked_up(catalogs: list[Table], column: str, item: str | None, item_type: DataType) -> DataFrame:
-    """`key` and `value`: each item, and its `column` in the last of the catalogs."""
-    *earlier, last = catalogs
-    if not earlier or (item and has_column(last.names, item)):
-        return _pairs(last, _item_column(last, item), column, item_type)
-    links = [
-        (name, at) for name in last.names for at, each in enumerate(earlier) if has_column(each.names, name)
-    ]
-    if not links:
-        raise InputError(
-            f"{last.name} shares no column with the catalogs before it, so it cannot be joined to them. "
-            f"Its columns are: {listed(last.names)}."
-        )
-    # Two tables may both have a `name`; an id is the likelier link.
-    link, at = max(links, key=lambda each: is_key_name(each[0]))
-    near = _looked_up(earlier[: at + 1], link, item, item_type).toDF("key", "link")
-    far = _pairs(last, link, column, StringType()).toDF("link", "value")
-    return near.join(far, "link").select("key", "value")
+def commonest(pairs: pa.Table) -> pa.Table:
+    """Each `item`, in order, with the `value` that most of its rows have, or the first such value."""
+    ranked = summed(pairs).sort_by([("item", "ascending"), ("count", "descending"), ("value", "ascending")])
+    firsts = pc.index_in(ranked["item"].unique(), ranked["item"])
+    return ranked.take(firsts).select(["item", "value"]).combine_chunks()
 
 
-def _item_column(catalog: Table, item: str | None) -> str:
-    for name in filter(None, [item, "item", "id"]):
-        if has_column(catalog.names, name):
-            return name
-    if item:
-        raise InputError(
-            f"{catalog.name} has no column {item!r} to join the items on. Its columns are: "
-            f"{listed(catalog.names)}. Rename the one that holds the items."
-        )
-    return catalog.names[0]
-
-
-def _pairs(catalog: Table, key: str, column: str, key_type: DataType) -> DataFrame:
-    columns = [require_flat(catalog, name, "--catalog") for name in (key, column)]
-    own_type, value_type = map(catalog.type_of, columns)
-    rows = catalog.rows(columns).withColumn("value", _as_text("c1", value_type))
-    if own_type != key_type:
-        rows = rows.withColumn("c0", _as_text("c0", own_type))
-    pairs = rows.selectExpr(f"try_cast(c0 AS {key_type.simpleString()}) AS key", "value")
-    grouped = (
-        pairs.where("key IS NOT NULL AND value != ''")
-        .groupBy("key")
-        .agg(F.min("value").alias("value"), F.max("value").alias("other"))
-    )
-    with explained(f"{catalog.name} cannot be read"):
-        conflicts = grouped.where("value != other").orderBy("key").take(1)
-    for repeated, value, other in conflicts:
-        raise InputError(
-            f"{catalog.name}: {key} {repeated!r} is there more than once, with {column} {value!r} and "
-            f"{other!r}. Keep one row for each {key}."
-        )
-    return grouped.select("key", "value")
-
-
-def _as_text(name: str, kind: DataType) -> Column:
-    text = F.trim(F.col(name).cast("string"))
-    if not isinstance(kind, FloatType | DoubleType):
-        return text
-    # pandas turns a column of ids into floats as soon as one is missing.
-    whole = F.expr(f"try_cast({name} AS bigint)")
-    return F.when(whole == F.col(name), whole.cast("string")).when(~F.isnan(name), text)
+def _encoded(values: pa.Array) -> pa.DictionaryArray:
+    plain = values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
+    return pc.dictionary_encode(plain, "encode")

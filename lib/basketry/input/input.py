@@ -1,107 +1,85 @@
 """Where baskets come from, and what the input or its catalogs say about their items."""
 
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
 
-from basketry.core.items.labels import Cleaning, places_in
-from basketry.engine.spark.stream import Partitions
-from basketry.errors import InputError, LimitError
-from basketry.input import frame_source, item_values, read_source
-from basketry.input.catalog import commonest
-from basketry.input.columns import has_column
-from basketry.input.opening import is_frame, open_input
+from basketry.core.items.labels import Cleaning, places_or_null
+from basketry.engine import Engine
+from basketry.engine.table import Table
+from basketry.errors import InputError
+from basketry.input.baskets import open_baskets
+from basketry.input.catalog import Catalogs, Respelling, commonest, counted_pairs
+from basketry.input.columns import has_column, listed, require_flat
 from basketry.input.source import Source
-from basketry.input.table import Table
+from basketry.input.where import selected
 from basketry.options import CatalogOptions, InputOptions
-
-MOST_CATALOG_ITEMS = 5_000_000
 
 
 @dataclass(frozen=True)
-class Origin:
-    spark: SparkSession
-    data: DataFrame | Sequence[str]
-    reading: InputOptions
-    naming: CatalogOptions
-    # Whether the baskets' keys are wanted.
-    keys: bool = False
+class Input:
+    """With no `data`, as for a stored result, only the catalogs are asked."""
 
-    @staticmethod
-    def of(
-        data: Any,
-        spark: SparkSession | None,
-        reading: InputOptions,
-        naming: CatalogOptions,
-        keys: bool = False,
-    ) -> "Origin":
-        if is_frame(data):
-            spark = data.sparkSession
-        else:
-            data = [data] if isinstance(data, str | os.PathLike) else data
-            if not isinstance(data, list | tuple) or not all(isinstance(p, str | os.PathLike) for p in data):
-                raise InputError(
-                    "Give a Spark DataFrame or paths. For data in memory, use basketry.local.mine."
-                )
-            data, spark = list(map(str, data)), spark or SparkSession.active()
-        if naming.level and reading.item:
-            opened = open_input(spark, data, reading)
-            if opened and isinstance(opened.data, Table) and has_column(opened.data.names, naming.level):
-                reading, naming = replace(reading, item=naming.level), replace(naming, level=None)
-        return Origin(spark, data, reading, naming, keys)
+    engine: Engine
+    data: list[str] | Table
+    options: InputOptions
+    catalog: CatalogOptions
+    # Whether the baskets' keys are wanted, and the money on each row.
+    keys: bool = False
+    value: str | None = None
 
     @property
     def paths(self) -> list[str]:
         return self.data if isinstance(self.data, list) else []
 
+    @property
+    def files(self) -> list[str]:
+        """All that is read, which a result must not replace."""
+        given = [*(self.paths or [self.data]), *self.catalog.catalog]
+        return [
+            str(path)
+            for each in given
+            for path in (getattr(each, "input_files", []) if isinstance(each, Table | list) else [each])
+        ]
+
     @cached_property
     def source(self) -> Source:
-        if is_frame(self.data):
-            return frame_source(self.data, self.reading, self.naming, self.keys)
-        return read_source(self.spark, self.paths, self.reading, self.naming, self.keys)
+        return open_baskets(self.engine, self.data, self.options, self.catalog, self.keys, self.value)
 
     @cached_property
     def cleaning(self) -> Cleaning:
-        cleaning = Cleaning(self.source.from_text, self.reading.fold_case, self.reading.exclude)
-        if not self.naming.level:
+        cleaning = Cleaning(self.source.from_text, self.options.fold_case, self.options.exclude)
+        if not self.catalog.level:
             return cleaning
-        values = self._values(self.naming.level).limit(MOST_CATALOG_ITEMS + 1)
-        batches = Partitions[pa.RecordBatch](values).collect()
-        if not batches:
-            raise InputError(f"No item has a value in the column {self.naming.level} (--level).")
-        if sum(map(len, batches)) > MOST_CATALOG_ITEMS:
-            raise LimitError(
-                f"--level takes a catalog of at most {MOST_CATALOG_ITEMS:,} items. Join it in Spark."
-            )
-        return cleaning._replace(levels=pa.Table.from_batches(batches).combine_chunks().sort_by("item"))
+        levels = commonest(self._pairs(self.catalog.level[0], self.source.item_type, cleaning.spelled))
+        return cleaning._replace(levels=levels, item_column=" / ".join(self.options.item) or "item")
 
     def values(self, column: str, items: pa.Array, cleaning: Cleaning) -> pa.Table:
         """`item` and `value`, for those of the mined items that have a value in `column`."""
-        values, spelling = self._values(column), cleaning._replace(levels=None)
-        if self.naming.level:
-            # The mined items are categories, and each takes its products' most common value.
-            categories = self._values(self.naming.level).toDF("item", "category")
-            values = commonest(values.join(categories, "item").selectExpr("category AS item", "value"))
-
-        def matched(batch: pa.RecordBatch) -> tuple[np.ndarray, pa.Array]:
-            places = places_in(spelling.spelled(batch["item"]), items)
-            return places[places >= 0], batch["value"].filter(places >= 0).cast(pa.string())
-
-        places, found = zip(
-            (np.empty(0, int), pa.array([], pa.string())),
-            *Partitions[Any](values).map(matched).collect(),
-            strict=True,
+        spelling = Cleaning(cleaning.from_text, cleaning.fold_case)
+        return commonest(
+            self._pairs(
+                column, items.type, lambda own: items.take(places_or_null(spelling.spelled(own), items))
+            )
         )
-        pairs = pa.table({"place": np.concatenate(places), "value": pa.concat_arrays(found)})
-        # Two spellings of an item may have become one.
-        one_each = pairs.group_by("place").aggregate([("value", "min")]).sort_by("place")
-        return pa.table({"item": items.take(one_each["place"]), "value": one_each["value_min"]})
 
-    def _values(self, column: str) -> DataFrame:
-        return item_values(self.spark, self.data, self.reading, self.naming, column)
+    @cached_property
+    def _catalogs(self) -> Catalogs:
+        return Catalogs(self.engine, self.catalog.catalog, self.options.item, self.options.encoding)
+
+    def _pairs(self, column: str, item_type: pa.DataType, wanted: Respelling) -> pa.Table:
+        table = self.source.table if self.options.item and (self.data or self.options.from_table) else None
+        if table and has_column(table.names, column):
+            columns = [require_flat(table, name, name) for name in (*self.options.item, column)]
+            return counted_pairs(
+                selected(self.engine, table, columns, (), self.options.where)[0], item_type, wanted
+            )
+        if self._catalogs.has(column):
+            return self._catalogs.values(column, item_type, wanted)
+        tables = [*filter(None, [table]), *self._catalogs.tables]
+        searched = [f"{each.name} has: {listed(each.names)}." for each in tables]
+        advice = (
+            [] if self.catalog.catalog else ["Give a table of the items that has it, with --catalog FILE."]
+        )
+        raise InputError(" ".join([f"There is no column {column!r} for the items.", *searched, *advice]))

@@ -8,9 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.core.arrays import is_text, with_one_zero
-from basketry.core.sets import NO_ITEM
-from basketry.errors import InputError
+from basketry.core.arrays import NO_ITEM, is_text, with_one_zero
+
+# Control characters other than tabs and line ends, the byte-order mark and the zero-width space.
+_STRAY = r"[\x00-\x08\x0e-\x1f\x7f\x{feff}\x{200b}]"
+_NO_BREAK_SPACE = r"[\x{a0}\x{2007}\x{202f}]"
 
 
 class Cleaning(NamedTuple):
@@ -18,38 +20,43 @@ class Cleaning(NamedTuple):
 
     from_text: bool = False
     fold_case: bool = False
+    # Ids, and with `levels` also categories.
     exclude: tuple[Any, ...] = ()
-    # Items and the categories that replace them. Unmatched items keep their id.
+    # Each `item` and the `value` that replaces it, both spelled already. Unmatched items keep their id.
     levels: pa.Table | None = None
+    # Tells an item from a category of the same name, as in sku=1.
+    item_column: str = "item"
 
     def spelled(self, labels: pa.Array) -> pa.Array:
         """The labels with their spelling made uniform."""
         if not is_text(labels.type):
             return with_one_zero(labels)
         if self.from_text:
-            labels = _composed(pc.utf8_trim_whitespace(labels))
+            labels = cleaned_text(labels)
         return pc.utf8_lower(labels) if self.fold_case else labels
 
     def named(self, values: Sequence[Any], item_type: pa.DataType) -> pa.Array:
-        """Items that the user named in an option, as the input has them."""
-        try:
-            return self.spelled(pa.array([pa.scalar(v).cast(item_type) for v in values], item_type))
-        except pa.ArrowException:
-            raise InputError(f"The items are of type {item_type}, and {list(values)} are not.") from None
+        """Ids that the user typed, as the input has them. Null for one that is not of the items' type."""
+        return self.spelled(pa.array([_as_item(value, item_type) for value in values], item_type))
 
     def __call__(self, labels: pa.Array) -> pa.Array:
         """The labels to count, with null for those to drop."""
         labels = self.spelled(labels)
-        dropped = pc.is_null(labels, nan_is_null=True)
-        if is_text(labels.type):
-            dropped = pc.or_kleene(dropped, pc.equal(labels, ""))
+        dropped = is_blank(labels)
         if self.levels is not None:
-            places = pc.index_in(labels, self.spelled(self.levels["item"].combine_chunks()).cast(labels.type))
-            labels = labels.cast(pa.string())
-            dropped = pc.or_(dropped, self._excluded(labels))
-            categories = self.spelled(self.levels["value"].combine_chunks()).cast(pa.string())
-            labels = pc.coalesce(categories.take(places), labels)
+            categories = self.levels["value"].take(places_or_null(labels, self.levels["item"]))
+            own = self.beside_categories(labels)
+            dropped = pc.or_(dropped, self._excluded(own))
+            labels = pc.coalesce(categories.combine_chunks(), own)
         return pc.if_else(pc.or_(dropped, self._excluded(labels)), pa.scalar(None, labels.type), labels)
+
+    def beside_categories(self, labels: pa.Array) -> pa.Array:
+        """Spelled items as text that is no category's name."""
+        assert self.levels is not None
+        text = written(labels)
+        prefix = self.spelled(pa.array([self.item_column]))[0]
+        taken = pc.is_in(text, self.levels["value"].unique())
+        return pc.if_else(taken, pc.binary_join_element_wise(prefix, text, "="), text)
 
     def _excluded(self, labels: pa.Array) -> pa.Array:
         return pc.is_in(labels, self.named(self.exclude, labels.type))
@@ -89,9 +96,54 @@ class LabelCounts(NamedTuple):
 
 def places_in(labels: pa.Array, known: pa.Array) -> np.ndarray:
     """Where each label stands in `known`, or NO_ITEM."""
+    return np.asarray(places_or_null(labels, known).fill_null(NO_ITEM))
+
+
+def places_or_null(labels: pa.Array, known: pa.Array) -> pa.Array:
     if labels.type != known.type:
         labels, known = labels.cast(pa.string()), known.cast(pa.string())
-    return np.asarray(pc.index_in(labels, known).fill_null(NO_ITEM))
+    return pc.index_in(labels, known)
+
+
+def cleaned_text(cells: pa.Array) -> pa.Array:
+    """Text in NFC, without stray control characters, no-break spaces or the spaces around it."""
+    unusual = pc.invert(pc.ascii_is_printable(cells)).fill_null(False)
+    if unusual.true_count:
+        mended = pc.replace_substring_regex(cells.filter(unusual), _STRAY, "")
+        mended = pc.replace_substring_regex(mended, _NO_BREAK_SPACE, " ")
+        # Arrow's utf8_normalize does not compose in every release that we support.
+        composed = [unicodedata.normalize("NFC", cell) for cell in mended.to_pylist()]
+        cells = pc.replace_with_mask(cells, unusual, pa.array(composed, cells.type))
+    return pc.utf8_trim_whitespace(cells)
+
+
+def is_blank(cells: pa.Array) -> pa.Array:
+    """Which cells are null, NaN or nothing but spaces."""
+    absent = pc.is_null(cells, nan_is_null=True)
+    return (
+        pc.or_kleene(absent, pc.equal(pc.utf8_ltrim_whitespace(cells), "")) if is_text(cells.type) else absent
+    )
+
+
+def written(values: pa.Array) -> pa.Array:
+    """Values as text. A whole float has no point, since pandas turns ids into floats once one is missing."""
+    if pa.types.is_binary(values.type):
+        return pa.array([None if value is None else value.hex() for value in values.to_pylist()], pa.string())
+    if not pa.types.is_floating(values.type):
+        return values.cast(pa.string())
+    whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**63))
+    integers = pc.if_else(whole, values, None).cast(pa.int64(), safe=False)
+    return pc.coalesce(integers.cast(pa.string()), values.cast(pa.string()))
+
+
+def as_items(values: pa.Array, item_type: pa.DataType) -> pa.Array:
+    """The values in the items' type, with null for those that it cannot hold."""
+    if is_text(item_type):
+        return written(values).cast(item_type)
+    try:
+        return values.cast(item_type)
+    except pa.ArrowException:
+        return pa.array([_as_item(value, item_type) for value in values.to_pylist()], item_type)
 
 
 def case_clashes(labels: pa.Array, limit: int = 5) -> list[list[str]]:
@@ -111,8 +163,10 @@ def _merged(parts: list[LabelCounts]) -> LabelCounts:
     return LabelCounts(encoded.dictionary, counts)
 
 
-def _composed(labels: pa.Array) -> pa.Array:
-    # Arrow's utf8_normalize does not compose in every release that we support.
-    accented = pc.invert(pc.string_is_ascii(labels)).fill_null(False)
-    composed = [unicodedata.normalize("NFC", label) for label in labels.filter(accented).to_pylist()]
-    return pc.replace_with_mask(labels, accented, pa.array(composed, labels.type)) if composed else labels
+def _as_item(value: Any, item_type: pa.DataType) -> Any:
+    if isinstance(value, str) and pa.types.is_integer(item_type):
+        value = value.strip().removesuffix(".0")
+    try:
+        return pa.scalar(value).cast(item_type).as_py()
+    except (pa.ArrowException, OverflowError):
+        return None

@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 
 import pyarrow as pa
 
 from basketry.engine.base import Engine, Rows, Stream
 from basketry.errors import NeedsSparkError
+from basketry.locations.locate import locate
 from basketry.locations.location import Location
 
 SAMPLE_ROWS = 1000
@@ -24,11 +26,20 @@ class Table(ABC):
     def names(self) -> list[str]:
         return list(self.schema.names)
 
+    @property
+    def input_files(self) -> list[str]:
+        """The files behind a table that did not come as paths, so that no result replaces them."""
+        return []
+
     def type_of(self, column: int) -> pa.DataType:
         return self.schema.field(column).type
 
     def schema_of(self, columns: Sequence[int]) -> pa.Schema:
         return pa.schema([(f"c{at}", self.type_of(column)) for at, column in enumerate(columns)])
+
+    def encoded(self, columns: Sequence[int]) -> "Table":
+        """The table, with leave to give the values of these columns dictionary-encoded, also in lists."""
+        return self
 
     @abstractmethod
     def read(self, engine: Engine, columns: Sequence[int], every: bool = False) -> Stream[pa.RecordBatch]:
@@ -39,9 +50,37 @@ class Table(ABC):
         """The values in the column's first rows, as text and without the nulls."""
 
 
+def as_sample(values: pa.Array | pa.ChunkedArray) -> list[str]:
+    values = values[:SAMPLE_ROWS]
+    with suppress(pa.ArrowException):
+        values = values.cast(pa.string())
+    return [str(value).strip() for value in values.to_pylist() if value is not None]
+
+
 class Readers(ABC):
+    def locate(self, path: str) -> Location:
+        """As `Engine.locate`, but it need only be readable."""
+        return locate(path)
+
     @abstractmethod
     def catalog_table(self, name: str) -> Table: ...
+
+    @abstractmethod
+    def source_table(self, name: str, format: str, paths: Sequence[str]) -> Table:
+        """Whatever one of Spark's data sources makes of the paths."""
+
+    @abstractmethod
+    def file_rows(
+        self, files: Sequence[Location], format: str, schema: pa.Schema
+    ) -> Stream[pa.RecordBatch]:
+        """These columns of exactly these files, and last the number of each row's file."""
+
+    @abstractmethod
+    def file_lines(self, files: Sequence[Location], whole: bool) -> Stream[tuple[int, int, bytes]]:
+        """(number of the file, start of its split, whole lines), decompressed and in order in each split.
+
+        Spark cuts a file at any newline and gives every line end as a newline, unless it is read `whole`.
+        """
 
     @abstractmethod
     def write_parquet(self, rows: Rows, folder: Location) -> None:
@@ -51,6 +90,17 @@ class Readers(ABC):
 class NoReaders(Readers):
     def catalog_table(self, name: str) -> Table:
         raise NeedsSparkError("Only Spark has a catalog for --from-table.")
+
+    def source_table(self, name: str, format: str, paths: Sequence[str]) -> Table:
+        raise NeedsSparkError(f"Only Spark reads the format {format}.")
+
+    def file_rows(
+        self, files: Sequence[Location], format: str, schema: pa.Schema
+    ) -> Stream[pa.RecordBatch]:
+        raise NeedsSparkError(f"Only Spark reads {files[0]}.")
+
+    def file_lines(self, files: Sequence[Location], whole: bool) -> Stream[tuple[int, int, bytes]]:
+        raise NeedsSparkError(f"Only Spark reads {files[0]}.")
 
     def write_parquet(self, rows: Rows, folder: Location) -> None:
         raise NeedsSparkError(f"Only Spark can write to {folder}.")

@@ -33,7 +33,13 @@ def leading_rows(batches: Iterable[pa.RecordBatch], limit: int | None) -> pa.Tab
 
 def distinct_rows(table: pa.Table) -> tuple[np.ndarray, np.ndarray]:
     """The first row of each different itemset or rule, and the number of each row's among those."""
-    return _distinct([_item_keys([table[name]]) for name in _SIDES if name in table.column_names])
+    return _distinct(list(_sides(table).values()))
+
+
+def item_order(table: pa.Table) -> np.ndarray:
+    """Each row's place when the rows go by their items."""
+    keys = pa.table(_sides(table))
+    return np.argsort(np.asarray(pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names])))
 
 
 def _streamed(
@@ -72,9 +78,13 @@ def _best(table: pa.Table, limit: int | None, sort: str | None) -> pa.Table:
     if limit is not None and 0 < limit < len(table):
         table = table.filter(_contenders(table, measures, limit))
     keys = {name: table[name] for name in measures}
-    keys |= {name: _item_keys([table[name]]) for name in _SIDES if name in names} | _segment(table)
+    keys |= _sides(table) | _segment(table)
     order = [(name, "descending" if name in measures else "ascending") for name in keys]
     return table.take(pc.sort_indices(pa.table(keys), sort_keys=order)[:limit])
+
+
+def _sides(table: pa.Table) -> dict[str, pa.Array]:
+    return {name: _item_keys([table[name]]) for name in _SIDES if name in table.column_names}
 
 
 def _segment(table: pa.Table) -> dict[str, pa.Array]:

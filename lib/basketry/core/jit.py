@@ -5,17 +5,15 @@ counting, which would otherwise dominate both the small steps and the time to co
 """
 
 import functools
-import hashlib
-import os
-import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
 try:
     import numba
+
+    from basketry.core.kernel_cache import KernelCache
 
     COMPILED = not numba.config.DISABLE_JIT
 except ImportError:
@@ -25,43 +23,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-@functools.cache
-def cache_folder() -> Path | None:
-    """A writable folder for compiled kernels, or None if the source is zipped or there is none.
-
-    It is named after the whole source, because Numba misses a change to a callee in another file.
-    """
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
-    if not sources:
-        return None
-    # Numba also compiles anew for another place, Python or Numba, so a folder once warm stays warm.
-    installation = f"{sources[0]} {sys.version} {COMPILED and numba.__version__}".encode()
-    version = hashlib.sha256(b"".join([installation, *map(Path.read_bytes, sources)])).hexdigest()[:16]
-    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    # An executor may have no home, but its scratch folder is private to the application.
-    scratch = os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0]
-    for place in filter(None, [os.environ.get("NUMBA_CACHE_DIR"), user_cache, scratch]):
-        folder = Path(place, "basketry", version)
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError:
-            continue
-        if os.access(folder, os.W_OK):
-            return folder
-    return None
-
-
 def kernel(function: Function) -> Function:
     """A loop that Python calls."""
     if not COMPILED:
         # Hashes wrap around on purpose.
         return cast(Function, functools.wraps(function)(_without_overflow_warnings(function)))
-    folder, earlier = cache_folder(), numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(folder or "")
-    try:
-        return cast(Function, numba.njit(cache=folder is not None, **_OPTIONS)(function))
-    finally:
-        numba.config.CACHE_DIR = earlier
+    compiled = numba.njit(**_OPTIONS)(function)
+    compiled._cache = KernelCache(f"{function.__module__}.{function.__name__}")
+    return cast(Function, compiled)
 
 
 def step(function: Function) -> Function:

@@ -1,6 +1,6 @@
 """Many small sets of item ids in two flat arrays: baskets, itemsets, candidates, the sides of rules."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -13,6 +13,8 @@ from basketry.core.jit import kernel
 
 # Work on results goes in batches of about this many items, which bounds its memory.
 BATCH_ITEMS = 2**21
+# Up to this length, insertion is the quickest way to sort a set.
+_SHORT_SET = 48
 
 
 class Sets(NamedTuple):
@@ -91,8 +93,11 @@ class Sets(NamedTuple):
 
     def sorted(self) -> "Sets":
         """The same sets, each with its items in ascending order."""
-        keys = np.sort(self.owners << 32 | self.items)
-        return Sets(self.offsets, keys.astype(np.int32))
+        if self.lengths.max(initial=0) > _SHORT_SET:
+            return Sets(self.offsets, np.sort(self.owners << 32 | self.items).astype(np.int32))
+        ordered = Sets(self.offsets, self.items.copy())
+        _sort_each(ordered)
+        return ordered
 
     def deduplicated(self) -> "Sets":
         """The same sets sorted, with each item once."""
@@ -101,7 +106,17 @@ class Sets(NamedTuple):
         return Sets.of_lengths(ordered.sums(new), ordered.items[new])
 
     def lexical_order(self) -> np.ndarray:
-        return np.asarray(pc.sort_indices(list_keys(*self))).astype(np.int64)
+        """The rows in the order of their lists of items. Equal ones keep their order."""
+        keys = np.empty(self.size, np.int64)
+        _pack_beginnings(self, (int(self.items.max(initial=0)) + 1).bit_length(), keys)
+        # Comparing integers is many times as quick as comparing lists, which is left for the ties.
+        order = np.argsort(keys)
+        same = np.diff(keys[order]) == 0
+        if same.any():
+            tied = np.append(same, False) | np.append(False, same)
+            rows = np.sort(order[tied])
+            order[tied] = rows[np.asarray(pc.sort_indices(list_keys(*self.take(rows))))]
+        return order
 
 
 class Itemsets(NamedTuple):
@@ -121,6 +136,9 @@ class Itemsets(NamedTuple):
     @property
     def nbytes(self) -> int:
         return self.sets.nbytes + self.freq.nbytes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return widened, (Itemsets, self.sets, narrowed(self.freq))
 
     def take(self, rows: np.ndarray) -> "Itemsets":
         return Itemsets(self.sets.take(rows), self.freq[rows])
@@ -153,6 +171,34 @@ def numbering(chosen: np.ndarray | Sequence[int], size: int) -> np.ndarray:
 
 def narrowed(values: np.ndarray) -> np.ndarray:
     return values.astype(np.min_scalar_type(values.max(initial=0)))
+
+
+def widened(kind: Callable[..., Any], sets: Sets, *columns: np.ndarray) -> Any:
+    """Sets with their columns, which were narrowed to travel."""
+    return kind(sets, *(column.astype(np.int64) for column in columns))
+
+
+@kernel
+def _sort_each(sets: Sets) -> None:
+    for row in range(len(sets.offsets) - 1):
+        start = sets.offsets[row]
+        for position in range(start + 1, sets.offsets[row + 1]):
+            item, hole = sets.items[position], position
+            while hole > start and sets.items[hole - 1] > item:
+                sets.items[hole] = sets.items[hole - 1]
+                hole -= 1
+            sets.items[hole] = item
+
+
+@kernel
+def _pack_beginnings(sets: Sets, bits: int, keys: np.ndarray) -> None:
+    """As many of each set's first items as fit in a key, the first in the highest bits."""
+    for row in range(len(keys)):
+        key, shift = np.int64(0), 63
+        for position in range(sets.offsets[row], min(sets.offsets[row + 1], sets.offsets[row] + 63 // bits)):
+            shift -= bits
+            key |= (np.int64(sets.items[position]) + 1) << shift
+        keys[row] = key
 
 
 @kernel

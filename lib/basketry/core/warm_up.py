@@ -5,18 +5,13 @@ import pyarrow as pa
 
 from basketry.core.items.blocks import pack
 from basketry.core.items.labels import Cleaning
-from basketry.core.jit import COMPILED, cache_folder
 from basketry.core.miner import Miner
 from basketry.core.miner.compact import Lengths, listed
 from basketry.core.miner.projections import prefixes
 
 
 def warm_up() -> None:
-    folder = cache_folder()
-    if not COMPILED or folder is None or (folder / "warm").exists():
-        return
     items = np.arange(2, dtype=np.int32)
     baskets = pack(pa.chunked_array([[["a", "b"]]]), Cleaning()).baskets.recode(items)
     for _, cut in prefixes(baskets, items, 0 * items, whole=False):
         list(listed(Miner(cut, items, len(items)).mine(np.ones(2, int)), Lengths()))
-    (folder / "warm").touch()

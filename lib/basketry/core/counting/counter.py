@@ -5,14 +5,14 @@ the baskets that hold it are turned into one bitset for each other item. A candi
 AND with its parent's bitset and a popcount.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from basketry.core.hashing import popcount
 from basketry.core.jit import kernel, step
 from basketry.core.occurrences import END, Occurrences, lay_out
-from basketry.core.sets import Sets, numbering
+from basketry.core.sets import Sets, narrowed, numbering
 
 # Baskets go through in tiles of this many 64-bit words, so that the bitsets stay in the cache.
 _WORDS = 32
@@ -32,6 +32,9 @@ class Trie(NamedTuple):
         paths = candidates.recode(codes).sorted()
         rows = paths.lexical_order()
         return Trie(paths.take(rows), codes, rows)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Trie, (self.paths, self.codes, narrowed(self.rows))
 
     def freq_in(self, baskets: Sets) -> np.ndarray:
         """How many baskets hold each candidate, in the candidates' own order."""

@@ -14,6 +14,7 @@ TRIANGLE_BYTES = 4
 TRIPLE_BYTES = 32
 _BATCH = 2**15
 _EMPTY = -1
+_FULL = 2**32 - 1
 
 
 class Tally(NamedTuple):
@@ -123,7 +124,8 @@ def add_keys(counts: np.ndarray, start: int, keys: np.ndarray) -> None:
     for at in range(len(keys)):
         place = np.uint64(keys[at] - start)
         if place < np.uint64(len(counts)):
-            counts[place] += 1
+            # A bucket may get more pairs than its counter holds, and must not start again from 0.
+            counts[place] += counts[place] != _FULL
 
 
 @kernel

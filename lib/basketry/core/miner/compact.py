@@ -6,12 +6,12 @@ shows before any of them is listed.
 """
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from basketry.core.jit import kernel, step
-from basketry.core.sets import BATCH_ITEMS, Itemsets, Sets, spans
+from basketry.core.sets import BATCH_ITEMS, Itemsets, Sets, narrowed, spans, widened
 from basketry.options import UNLIMITED, Search
 
 
@@ -34,6 +34,13 @@ class CompactItemsets(NamedTuple):
     @staticmethod
     def of(itemsets: Itemsets) -> "CompactItemsets":
         return CompactItemsets(itemsets.sets, itemsets.sets.lengths, itemsets.freq)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return widened, (CompactItemsets, self.sets, narrowed(self.fixed), narrowed(self.freq))
+
+    @property
+    def nbytes(self) -> int:
+        return self.sets.nbytes + self.fixed.nbytes + self.freq.nbytes
 
     def take(self, rows: np.ndarray) -> "CompactItemsets":
         return CompactItemsets(self.sets.take(rows), self.fixed[rows], self.freq[rows])

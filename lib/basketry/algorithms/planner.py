@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
 from basketry.algorithms.apriori import apriori
 from basketry.algorithms.naive import naive
 from basketry.algorithms.pcy import pcy
@@ -13,7 +15,7 @@ from basketry.algorithms.son import LEAST_LOCAL_COUNT, son
 from basketry.algorithms.toivonen import toivonen
 from basketry.core.miner.compact import CompactItemsets
 from basketry.core.miner.kinds import generator_steps, of_kind
-from basketry.core.sets import Itemsets
+from basketry.core.sets import Itemsets, Sets
 from basketry.errors import CandidatesDoNotFitError
 from basketry.passes.itemsets import MinedItemsets
 from basketry.passes.job import Job
@@ -68,11 +70,22 @@ def find(job: Job) -> tuple[MinedItemsets, str, str | None]:
 
 
 def _run(job: Job, algorithm: str) -> MinedItemsets:
-    if algorithm == "projection" and job.vocabulary.size:
+    if not job.is_root.any():
+        return MinedItemsets.ship(job.engine, Itemsets.join([]), job.lengths, job.tuning.max_results)
+    if algorithm == "projection":
         return _generators(job) if job.search.kind == "generators" else projection(job)
-    frequent = WITH_CANDIDATES[algorithm](job) if job.vocabulary.size else Itemsets.join([])
-    frequent = of_kind(frequent, job.search.kind, job.vocabulary.baskets)
+    roots = job.roots
+    # Emptying the baskets that hold no root leaves the counts of the wanted sets as they are.
+    narrowed = job if roots is None else job.changed(lambda baskets: _emptied(baskets, roots))
+    frequent = of_kind(WITH_CANDIDATES[algorithm](narrowed), job.search.kind, job.vocabulary.baskets)
+    if roots is not None:
+        frequent = frequent.take(frequent.sets.sums(roots[frequent.sets.items]) > 0)
     return MinedItemsets.ship(job.engine, frequent, job.lengths, job.tuning.max_results)
+
+
+def _emptied(baskets: Sets, roots: np.ndarray) -> Sets:
+    kept = baskets.sums(roots[baskets.items]) > 0
+    return Sets.of_lengths(baskets.lengths * kept, baskets.take(kept).items)
 
 
 def _generators(job: Job) -> MinedItemsets:

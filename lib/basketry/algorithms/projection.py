@@ -46,14 +46,15 @@ def on_shared_baskets(job: Job) -> Stream[CompactItemsets]:
     """Threads need no groups: they search one copy of the baskets, and draw roots until none is left."""
     order, min_counts, kind, most = job.order, job.vocabulary.min_counts, job.search.kind, job.lengths.most
     miner = Miner(Sets.join(part.baskets for part in job.parts.collect()), order, len(order))
-    shares = min(len(order), _SHARES_PER_THREAD * job.cores)
-    roots = iter([order[start::shares] for start in reversed(range(shares))])
+    wanted = order[job.is_root[order]]
+    shares = min(len(wanted), _SHARES_PER_THREAD * job.cores)
+    roots = iter([wanted[start::shares] for start in reversed(range(shares))])
     threads = job.engine.over([[thread] for thread in range(job.cores)])
-    return threads.flat_map(lambda _: miner.mine(min_counts, kind, most, roots))
+    return threads.flat_map(lambda _: miner.mine(min_counts, kind, most, roots, job.shortest))
 
 
 def in_groups(job: Job) -> Stream[CompactItemsets]:
-    kind, lengths, order = job.search.kind, job.lengths, job.order
+    kind, order, shortest, most = job.search.kind, job.order, job.shortest, job.lengths.most
     ranks, min_counts, whole = (
         numbering(order, len(order)),
         job.vocabulary.min_counts,
@@ -70,7 +71,8 @@ def in_groups(job: Job) -> Stream[CompactItemsets]:
         for prefix, group_of in branches:
             if len(roots := order[group_of[order] == chunk.number]):
                 miner = Miner(chunk.baskets, order, len(order))
-                for families in miner.mine(min_counts, kind, lengths.most - len(prefix), iter([roots])):
+                given = len(prefix)
+                for families in miner.mine(min_counts, kind, most - given, iter([roots]), shortest - given):
                     yield families.prefixed(prefix)
         if chunk.number == 0 and split.size:
             yield CompactItemsets.of(split)
@@ -85,7 +87,9 @@ def plan_in_memory(job: Job) -> tuple[list[Branch], Itemsets]:
     # A root's baskets, times the items that come before it in a typical one.
     costs = np.empty(len(order))
     costs[order] = counts[order] * np.cumsum(counts[order], dtype=float)
-    return [Branch((), _dealt(costs, min(job.cores, len(order))))], Itemsets.join([])
+    roots, group_of = job.is_root, np.full(len(order), NO_ITEM)
+    group_of[roots] = _dealt(costs[roots], min(job.cores, roots.sum()))
+    return [Branch((), group_of)], Itemsets.join([])
 
 
 def plan_by_size(job: Job) -> tuple[list[Branch], Itemsets]:
@@ -105,7 +109,7 @@ def plan_by_size(job: Job) -> tuple[list[Branch], Itemsets]:
                 split.append(Itemsets(Sets.of_rows(np.sort([prefix])), np.array([freq])))
             roots = (
                 frequent
-                & (ranks < (ranks[prefix[-1]] if prefix else len(ranks)))
+                & (ranks < ranks[prefix[-1]] if prefix else job.is_root)
                 & (len(prefix) < job.lengths.most)
             )
             pending |= {

@@ -35,6 +35,8 @@ class Job:
     search: Search
     tuning: Tuning
     run_log: RunLog
+    # If set, a mask of items: only the itemsets that hold one of them are wanted.
+    roots: np.ndarray | None = None
 
     @property
     def baskets(self) -> int:
@@ -55,7 +57,13 @@ class Job:
 
     @property
     def order(self) -> np.ndarray:
-        return by_frequency(self.vocabulary.counts)
+        """An itemset belongs to its item that comes last here, so the `roots` come after all others."""
+        order = by_frequency(self.vocabulary.counts)
+        return order if self.roots is None else order[np.argsort(self.roots[order], kind="stable")]
+
+    @property
+    def is_root(self) -> np.ndarray:
+        return np.ones(self.vocabulary.size, bool) if self.roots is None else self.roots
 
     @property
     def min_count(self) -> int:
@@ -65,6 +73,11 @@ class Job:
     @property
     def lengths(self) -> Lengths:
         return Lengths.of(self.search)
+
+    @property
+    def shortest(self) -> int:
+        """The search may skip shorter sets. The left sides of rules are one item under --min-length."""
+        return self.search.min_length - 1 if self.search.min_length > 3 else 1
 
     @property
     def max_length(self) -> int:

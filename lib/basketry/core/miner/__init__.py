@@ -49,17 +49,19 @@ class Miner:
         kind: str = "all",
         max_length: int = UNLIMITED,
         roots: Iterator[np.ndarray] | None = None,
+        min_length: int = 1,
     ) -> Iterator[CompactItemsets]:
         """Find the frequent itemsets, or those whose roots come from `roots`, in bounded batches.
 
         `min_counts` has the threshold of the sets rooted at each item. For generators this finds a
-        superset of them, which `kinds.generator_steps` completes.
+        superset of them, which `kinds.generator_steps` completes. Sets shorter than `min_length` come
+        only as part of a family that reaches it.
         """
         work, found = state.workspace(self._root), state.output(self._root)
         floors = min_counts[self._root.names].astype(np.int64)
         for items in [self._root.names] if roots is None else roots:
             ranks = self._ranks[items].astype(np.int64)
-            goal = state.Goal(ranks, floors, state.KINDS[kind], max_length)
+            goal = state.Goal(ranks, floors, state.KINDS[kind], min_length, max_length)
             work.frames[0].next = len(ranks)
             while (outcome := search(self._root, goal, work, found)) != DONE:
                 if outcome == NEEDS_ROOM:

@@ -38,6 +38,10 @@ def search(root: Root, goal: Goal, work: Workspace, found: CompactItemsets) -> i
         else:
             cells = work.cells[frame.cells : frame.starts]
             starts, occurrences = work.cells[frame.starts :], work.cells[frame.occurrences :]
+        # A branch can add only the members that come before its own.
+        if frame.fixed + frame.optional + place + 1 < goal.min_length:
+            frame.next = 0 if cursor.depth else frame.next - 1
+            continue
         member = work.members[frame.members + place]
         if frame.masked:
             baskets, bound = frame.masks_end - frame.masks, 0
@@ -65,9 +69,9 @@ def search(root: Root, goal: Goal, work: Workspace, found: CompactItemsets) -> i
 
         length = child.fixed + child.optional
         if freq >= cursor.min_count and closed and child.fixed <= goal.max_length:
-            if goal.kind != MAXIMAL or child.width == 0:
+            if length >= goal.min_length and (goal.kind != MAXIMAL or child.width == 0):
                 _emit(child, freq, work, found)
-            if child.branches:
+            if child.branches and length + child.branches >= goal.min_length:
                 # A lone branch needs no baskets: its freq is known.
                 if child.width > 1:
                     _hold_baskets(frame, gathered[:end], goal.kind, child, work)

@@ -47,6 +47,7 @@ class Goal(NamedTuple):
     roots: np.ndarray  # ranks
     min_counts: np.ndarray  # for each rank
     kind: int
+    min_length: int
     max_length: int
 
 

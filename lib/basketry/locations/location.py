@@ -4,6 +4,7 @@ import ctypes
 import os
 import posixpath
 import re
+import shutil
 import sys
 from abc import ABC, abstractmethod
 from contextlib import suppress
@@ -41,7 +42,12 @@ class FileSystem(ABC):
         """A seekable binary file."""
 
     @abstractmethod
-    def write(self, path: str, content: bytes) -> None: ...
+    def create(self, path: str) -> Any:
+        """A binary file to write, in a folder that exists."""
+
+    @abstractmethod
+    def make_folder(self, path: str) -> None:
+        """With its parents, unless it is there."""
 
     @abstractmethod
     def copy(self, path: str, to: str) -> None: ...
@@ -52,6 +58,9 @@ class FileSystem(ABC):
     @abstractmethod
     def delete(self, path: str) -> None:
         """Delete a file or a whole folder, if it is there."""
+
+    def copy_access(self, path: str, to: str) -> None:  # noqa: B027  An object store has its bucket's policy.
+        """Give `to` the group and the permissions of `path`."""
 
     def exchange(self, one: str, other: str) -> bool:
         """Swap two folders in one step, or return False where that cannot be done."""
@@ -74,6 +83,11 @@ class Location:
     @property
     def is_local(self) -> bool:
         return isinstance(self.system, LocalFiles)
+
+    @property
+    def is_picklable(self) -> bool:
+        """Whether another process can use it. Hadoop's file systems belong to the driver's JVM."""
+        return isinstance(self.system, ArrowFiles)
 
     @property
     def name(self) -> str:
@@ -109,8 +123,16 @@ class Location:
     def open(self) -> Any:
         return self.system.open(self.path)
 
+    def create(self) -> Any:
+        return self.system.create(self.path)
+
+    def make_folder(self) -> None:
+        self.system.make_folder(self.path)
+
     def write(self, content: bytes) -> None:
-        self.system.write(self.path, content)
+        self.parent.make_folder()
+        with self.create() as file:
+            file.write(content)
 
     def delete(self) -> None:
         self.system.delete(self.path)
@@ -135,13 +157,15 @@ class ArrowFiles(FileSystem):
     def open(self, path: str) -> Any:
         return self._files.open_input_file(self._root + path)
 
-    def write(self, path: str, content: bytes) -> None:
-        self._files.create_dir(self._root + posixpath.dirname(path))
-        with self._files.open_output_stream(self._root + path, compression=None) as stream:
-            stream.write(content)
+    def create(self, path: str) -> Any:
+        return self._files.open_output_stream(self._root + path, compression=None)
+
+    def make_folder(self, path: str) -> None:
+        # An object store needs no folders, and Arrow's stand-ins for them would be left behind.
+        if self.renames_folders:
+            self._files.create_dir(self._root + path)
 
     def copy(self, path: str, to: str) -> None:
-        self._files.create_dir(self._root + posixpath.dirname(to))
         self._files.copy_file(self._root + path, self._root + to)
 
     def rename(self, path: str, to: str) -> None:
@@ -166,6 +190,27 @@ class LocalFiles(ArrowFiles):
                 status = os.stat(path) if os.path.exists(path) else os.lstat(path)
                 found[name] = Entry(os.path.isdir(path), status.st_size, status.st_mtime)
         return found
+
+    def copy(self, path: str, to: str) -> None:
+        try:
+            os.link(path, to)
+        except OSError:  # Some file systems have no hard links.
+            shutil.copy(path, to)
+
+    def copy_access(self, path: str, to: str) -> None:
+        earlier, status = os.stat(path), os.stat(to)
+        if os.name != "posix" or os.geteuid() not in (0, status.st_uid):
+            return
+        mode = earlier.st_mode & 0o7777
+        try:
+            os.chown(to, earlier.st_uid if os.geteuid() == 0 else -1, earlier.st_gid)
+        except OSError:  # What one group was allowed must not pass to another.
+            mode &= ~0o070 if earlier.st_gid != status.st_gid else mode
+        # This brings the access lists along, and the times too, which are put back.
+        with suppress(PermissionError):  # FAT and some network mounts have no permissions to set.
+            shutil.copystat(path, to)
+            os.utime(to, ns=(status.st_atime_ns, status.st_mtime_ns))
+            os.chmod(to, mode)
 
     def exchange(self, one: str, other: str) -> bool:
         # Python has no wrapper for these calls. Both take 2 as the flag that asks for a swap.

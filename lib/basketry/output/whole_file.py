@@ -7,13 +7,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from basketry.errors import InputError
+from basketry.locations.faults import storage_errors
+from basketry.locations.location import LocalFiles
 from basketry.redact import redact
+from basketry.store.manifest import MANIFEST
+from basketry.store.readable import Readable
 from basketry.store.result import Stored
-from basketry.store.target import unwritable_as_error
 
 
 @contextmanager
-def whole_file(to: str | os.PathLike[str], overwrite: bool, source: Stored) -> Iterator[Path]:
+def whole_file(to: str | os.PathLike[str], overwrite: bool, source: Readable | None = None) -> Iterator[Path]:
     """Yield a path to write, which becomes `to` only if the block ends without an error."""
     if "://" in os.fspath(to):
         raise InputError(
@@ -21,13 +24,17 @@ def whole_file(to: str | os.PathLike[str], overwrite: bool, source: Stored) -> I
         )
     target = Path(os.path.realpath(os.path.expanduser(to)))
     draft = target.with_name(f".basketry-{uuid.uuid4().hex[:8]}.tmp")
-    with unwritable_as_error(target):
-        if any(target.is_relative_to((source.folder / table).path) for table in source.manifest["tables"]):
-            raise InputError(f"{target} is among the result's Parquet files. Choose another folder.")
+    with storage_errors("write", target):
+        if isinstance(source, Stored) and any(
+            target.is_relative_to((source.folder / name).path) for name in [*source.manifest["tables"], MANIFEST]
+        ):
+            raise InputError(f"{target} is among the result's own files. Choose another folder.")
         _check_free(target, overwrite)
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             draft.touch()
+            if target.exists():
+                LocalFiles().copy_access(str(target), str(draft))
             yield draft
             _check_free(target, overwrite)
             draft.replace(target)

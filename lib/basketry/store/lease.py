@@ -16,8 +16,6 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-import psutil
-
 from basketry.errors import BasketryError, InputError
 from basketry.locations.location import Location
 from basketry.store.commit import aside
@@ -90,6 +88,8 @@ def _is_live(owner: str, renewed: float, now: float) -> bool:
     # This process is alive whether or not the write that made such a claim still is.
     if not owner.startswith(f"{_machine()}-") or owner.startswith(f"{_machine()}-{os.getpid()}-"):
         return fresh
+    import psutil
+
     try:
         process = psutil.Process(int(owner.split("-")[1]))
         # A process that started after the last renewal has only inherited the number.

@@ -1,54 +1,86 @@
-"""Writing a table of a result as Parquet files."""
+"""A table of a result as Parquet files, with a checksum on every page."""
 
 import itertools
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from basketry.engine.spark import session
+from basketry.engine import Engine, Rows
+from basketry.locations.faults import storage_errors
 from basketry.locations.location import Location
-from basketry.store.target import unwritable_as_error
 
-if TYPE_CHECKING:
-    from basketry.engine.rows import Rows
-
-_SPARK_TYPES = "org.apache.spark.sql.parquet.row.metadata"
+# A group is what a reader holds at once, and small ones make slow, large files.
+_LEAST_GROUP_ROWS, _MOST_GROUP_ROWS = 2**16, 2**18
 
 
-def write_rows(rows: "Rows", folder: Location) -> None:
-    if not (folder.is_local and session.is_local(rows.batches.spark)):
-        # Only Spark's writer has the cluster's connectors, and a commit that outlasts lost executors.
-        rows.frame().write.parquet(folder.uri)
+def tasks_reach(engine: Engine, place: Location) -> bool:
+    """Elsewhere only Spark has the cluster's connectors, and a commit that outlasts lost executors."""
+    return engine.shares_memory or (engine.is_local and place.is_picklable)
+
+
+def write_rows(rows: Rows, folder: Location) -> None:
+    engine = rows.batches.engine
+    if not tasks_reach(engine, folder):
+        engine.readers.write_parquet(rows, folder)
         return
-    # Arrow writes lists several times as fast, and the rows need not cross to the JVM.
-    # Spark's own note of the types is there for those that Parquet lacks, such as intervals.
-    schema = rows.schema.with_metadata({_SPARK_TYPES: rows.spark_schema.json()})
-    write_table(schema.empty_table(), folder)
-    written = rows.batches.pipe(partial(_write_part, folder.path, schema)).collect()
-    # The rest are the empty file, and those of failed attempts.
-    for name in folder.entries().keys() - written if written else ():
-        (folder / name).delete()
+    # Arrow writes lists several times as fast as Spark, and the rows need not cross to the JVM.
+    folder.make_folder()
+    written = set(rows.batches.pipe(partial(_write_part, folder, rows.schema)).collect())
+    if not engine.shares_memory:
+        # The rest are those of failed attempts.
+        for name in folder.entries().keys() - written:
+            (folder / name).delete()
+    if not written:
+        write_table(rows.schema.empty_table(), folder)
 
 
 def write_table(table: pa.Table, folder: Location) -> None:
-    pq.write_table(table, content := pa.BufferOutputStream(), write_page_checksum=True)
-    (folder / _new_name()).write(content.getvalue().to_pybytes())
+    folder.make_folder()
+    with (folder / _new_name()).create() as file, parquet_writer(file, table.schema) as writer:
+        writer.write_table(table, _MOST_GROUP_ROWS)
 
 
-def _write_part(folder: str, schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> Iterator[str]:
-    for first in batches:
+def parquet_writer(file: object, schema: pa.Schema) -> pq.ParquetWriter:
+    # Items and counts repeat, and measures do not. Rows have no order, so statistics would skip nothing.
+    repeating = [
+        f"{field.name}.list.element" if pa.types.is_list(field.type) else field.name
+        for field in schema
+        if not pa.types.is_floating(field.type)
+    ]
+    return pq.ParquetWriter(
+        file, schema, use_dictionary=repeating, write_statistics=False, write_page_checksum=True
+    )
+
+
+def groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """The rows in tables of a size that suits a row group."""
+    held: list[pa.RecordBatch] = []
+    count = 0
+    for batch in batches:
+        for start in range(0, len(batch), _MOST_GROUP_ROWS):
+            held.append(batch.slice(start, _MOST_GROUP_ROWS))
+            if (count := count + len(held[-1])) >= _LEAST_GROUP_ROWS:
+                yield pa.Table.from_batches(held)
+                held, count = [], 0
+    if held:
+        yield pa.Table.from_batches(held)
+
+
+def _write_part(folder: Location, schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> Iterator[str]:
+    tables = groups(batch if batch.schema == schema else batch.cast(schema) for batch in batches)
+    for first in tables:
         name = _new_name()
         with (
-            unwritable_as_error(folder),
-            pq.ParquetWriter(f"{folder}/{name}", schema, write_page_checksum=True) as writer,
+            storage_errors("write", folder),
+            (folder / name).create() as file,
+            parquet_writer(file, schema) as writer,
         ):
-            for batch in itertools.chain([first], batches):
-                writer.write_table(pa.Table.from_batches([batch]).cast(schema))
-                # A value for each batch lets Ctrl-C stop a thread here.
+            for table in itertools.chain([first], tables):
+                writer.write_table(table)
+                # A value for each group lets Ctrl-C stop a thread here.
                 yield name
 
 

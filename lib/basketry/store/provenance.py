@@ -6,14 +6,15 @@ from typing import Any
 from basketry.core.items.labels import Cleaning
 from basketry.errors import InputError
 from basketry.options import RULE_OPTIONS, as_flags
+from basketry.store.manifest import Manifest
 
 
-def cleaning_of(manifest: dict[str, Any]) -> Cleaning:
+def cleaning_of(manifest: Manifest) -> Cleaning:
     """How the result's items were spelled, so that items named later can match them."""
     return Cleaning(manifest["input"]["text"], manifest["request"].get("fold_case", False))
 
 
-def check_has_counts(manifest: dict[str, Any], rule_options: dict[str, Any] | None = None) -> None:
+def check_has_counts(manifest: Manifest, rule_options: dict[str, Any] | None = None) -> None:
     """Refuse to make rules from a result that lacks the counts of some subsets."""
     request = manifest["request"]
     if lacking := {name: request[name] for name in ("kind", "min_length") if name in request}:

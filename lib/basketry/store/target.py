@@ -1,72 +1,82 @@
 """Deciding whether a result may be written to a place."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from pyspark.sql import SparkSession
-
+from basketry.engine import Engine
 from basketry.errors import InputError
-from basketry.locations.locate import is_surely_local, locate
+from basketry.locations.faults import storage_errors
 from basketry.locations.location import Location
 from basketry.redact import redact
 from basketry.store.commit import current, is_vacant
-from basketry.store.manifest import read_manifest
+from basketry.store.contents import is_mllib_model, other_entries, own_files
+from basketry.store.manifest import is_data
 
 
 def check_target(
+    engine: Engine,
     path: str | os.PathLike[str],
     overwrite: bool,
     inputs: Sequence[str] = (),
-    spark: SparkSession | None = None,
+    model: bool = False,
 ) -> None:
-    """Refuse a place that a result must not go to. Without Spark, only local paths are checked."""
-    if spark is None:
-        if not is_surely_local(path):
-            return
-        inputs = [each for each in inputs if is_surely_local(each)]
-    target = locate(path, spark)
-    with unwritable_as_error(target):
-        if target.is_local:
-            _check_local(Path(target.path))
-        if not target.name:
-            raise InputError(f"{target} is the top of a file system. Name a folder inside it.")
-        if (entry := target.entry()) and not entry.is_folder:
-            raise InputError(f"{target} is a file, and a result is a folder. Choose another path.")
+    """Refuse a place that a result must not go to. A `model` may also replace one that MLlib saved."""
+    target = engine.locate(path)
+    with storage_errors("write", target):
+        if check_place(target, overwrite, model):
+            for each in inputs:
+                if _holds(target, each, engine):
+                    raise InputError(
+                        f"{target} contains the input {redact(str(each))}. Choose another folder."
+                    )
+
+
+def check_place(target: Location, overwrite: bool, model: bool, tables: Collection[str] = ()) -> bool:
+    """Returns whether there is a result to replace. `tables` are the folders that the new one needs."""
+    if target.is_local:
+        _check_local(Path(target.path))
+    if not target.name:
+        raise InputError(f"{target} is the top of a file system. Name a folder inside it.")
+    if (entry := target.entry()) and not entry.is_folder:
+        raise InputError(f"{target} is a file, and a result is a folder. Choose another path.")
+    if current(target) == target:
         if is_vacant(target):
-            if current(target) == target:
-                return
-        else:
-            _check_replaceable(target, inputs, spark)
+            return False
+        if own := own_files(target):
+            _check_room(target, own, tables)
+        elif not (model and is_mllib_model(target)):
+            raise InputError(
+                f"{target} is not a Basketry result, and even --overwrite replaces nothing else. "
+                "Choose a new or empty folder."
+            )
     if not overwrite:
         raise InputError(f"{target} already holds a result. Add --overwrite to replace it.")
+    return True
 
 
-@contextmanager
-def unwritable_as_error(target: object) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(redact(f"Cannot write {target}: {error}")) from error
+def _check_room(target: Location, own: list[str], tables: Collection[str]) -> None:
+    """The user's files are kept, which cannot be where they would be read as part of a table."""
+    for other in other_entries(target, own):
+        table, _, name = other.partition("/")
+        if table in tables and not name and (entry := (target / table).entry()) and entry.is_folder:
+            in_the_way = any(map(is_data, (target / table).entries()))
+        else:
+            in_the_way = is_data(name) if name else table in tables
+        if in_the_way:
+            raise InputError(
+                f"{target / other} is not listed in the result's manifest, and is in the way of its tables. "
+                "Move it, or choose another folder."
+            )
 
 
-def _check_replaceable(target: Location, inputs: Sequence[str], spark: SparkSession | None) -> None:
-    for each in inputs:
-        if _holds(target, each, spark):
-            raise InputError(f"{target} contains the input {redact(str(each))}. Choose another folder.")
-    if read_manifest(target) is None:
-        raise InputError(
-            f"{target} is not a Basketry result, and even --overwrite replaces nothing else. "
-            "Choose a new or empty folder."
-        )
-
-
-def _holds(target: Location, source: str, spark: SparkSession | None) -> bool:
+def _holds(target: Location, source: str, engine: Engine) -> bool:
     """Whether a path, or anything that it matches as a glob, is the target or lies in it."""
+    if target.is_local and "://" in source and not source.startswith("file:"):
+        return False  # Finding out more would mean connecting to it.
     try:
-        place = locate(source, spark)
+        place = engine.locate(source)
     except InputError:
         return False  # Not on a file system: a JDBC URL, for example.
     folders, patterns = target.uri.split("/"), place.uri.split("/")

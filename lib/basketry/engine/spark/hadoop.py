@@ -1,5 +1,6 @@
 """Hadoop's file systems, through the JVM of a classic Spark session."""
 
+import errno
 import io
 import os
 from collections.abc import Iterator
@@ -16,7 +17,15 @@ from basketry.locations.locate import locate
 from basketry.locations.location import Entry, FileSystem, Location
 from basketry.redact import redact
 
+# Each write is a call to the JVM, so small ones are gathered.
+_WRITE_BYTES = 2**20
 _RENAMING_SCHEMES = ("hdfs", "webhdfs", "swebhdfs", "viewfs", "ofs")
+_ERROR_NUMBERS = {
+    "FileNotFoundException": errno.ENOENT,
+    "AccessControlException": errno.EACCES,
+    "AccessDeniedException": errno.EACCES,
+    "ParentNotDirectoryException": errno.ENOTDIR,
+}
 
 
 @contextmanager
@@ -25,8 +34,8 @@ def _os_errors() -> Iterator[None]:
         yield
     except Py4JJavaError as error:
         cause = error.java_exception
-        missing = cause.getClass().getName() == "java.io.FileNotFoundException"
-        raise (FileNotFoundError if missing else OSError)(redact(cause.toString())) from error
+        number = _ERROR_NUMBERS.get(cause.getClass().getSimpleName(), errno.EIO)
+        raise OSError(number, redact(cause.toString())) from error
 
 
 def locate_on(spark: SparkSession, path: str | os.PathLike[str]) -> Location:
@@ -81,12 +90,21 @@ class HadoopFiles(FileSystem):
         return _Reader(self._jvm, self._files.open(self._at(path)), size)
 
     @_os_errors()
-    def write(self, path: str, content: bytes) -> None:
-        stream = self._files.create(self._at(path), True)
-        try:
-            stream.write(content)
-        finally:
-            stream.close()
+    def create(self, path: str) -> Any:
+        return io.BufferedWriter(_Writer(self._files.create(self._at(path), True)), _WRITE_BYTES)
+
+    @_os_errors()
+    def make_folder(self, path: str) -> None:
+        if self.renames_folders:
+            self._files.mkdirs(self._at(path))
+
+    @_os_errors()
+    def copy_access(self, path: str, to: str) -> None:
+        if self.renames_folders:
+            earlier = self._files.getFileStatus(self._at(path))
+            self._files.setPermission(self._at(to), earlier.getPermission())
+            if earlier.getGroup() != self._files.getFileStatus(self._at(to)).getGroup():
+                self._files.setOwner(self._at(to), None, earlier.getGroup())
 
     @_os_errors()
     def copy(self, path: str, to: str) -> None:
@@ -107,6 +125,25 @@ class HadoopFiles(FileSystem):
 
 def _entry(status: Any) -> Entry:
     return Entry(status.isDirectory(), status.getLen(), status.getModificationTime() / 1000)
+
+
+class _Writer(io.RawIOBase):
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+
+    def writable(self) -> bool:
+        return True
+
+    @_os_errors()
+    def write(self, content: Any) -> int:
+        self._stream.write(bytes(content))
+        return len(content)
+
+    @_os_errors()
+    def close(self) -> None:
+        if not self.closed:
+            super().close()
+            self._stream.close()
 
 
 class _Reader(io.RawIOBase):

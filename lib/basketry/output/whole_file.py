@@ -26,7 +26,8 @@ def whole_file(to: str | os.PathLike[str], overwrite: bool, source: Readable | N
     draft = target.with_name(f".basketry-{uuid.uuid4().hex[:8]}.tmp")
     with storage_errors("write", target):
         if isinstance(source, Stored) and any(
-            target.is_relative_to((source.folder / name).path) for name in [*source.manifest["tables"], MANIFEST]
+            target.is_relative_to((source.folder / name).path)
+            for name in [*source.manifest["tables"], MANIFEST]
         ):
             raise InputError(f"{target} is among the result's own files. Choose another folder.")
         _check_free(target, overwrite)

@@ -1,7 +1,7 @@
 """What a command found, before it is shown or stored. Its large tables are still streams."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NoReturn, cast
@@ -17,9 +17,9 @@ from basketry.input import Input
 from basketry.passes.dataset import Dataset
 from basketry.passes.tables import Tables
 from basketry.run_log import RunLog
+from basketry.store.draft import Draft, writing
 from basketry.store.manifest import Manifest
 from basketry.store.readable import Readable
-from basketry.store.result import Draft, writing
 
 # Paths, or a table that stands for a DataFrame or for data in memory.
 Data = list[str] | Table
@@ -62,14 +62,15 @@ class Outcome(Readable):
     def schema(self, table: str) -> pa.Schema:
         return self.stream(table).schema
 
-    def batches(self, table: str) -> Iterator[pa.RecordBatch]:
+    def batches(self, table: str, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
         rows = self.tables.get(table)
-        return iter(rows.to_batches()) if isinstance(rows, pa.Table) else self.stream(table).batches.iterate()
+        batches = rows.to_batches() if isinstance(rows, pa.Table) else self.stream(table).batches.iterate()
+        return (batch.select(columns) if columns else batch for batch in batches)
 
-    def table(self, table: str) -> pa.Table:
-        if isinstance(held := self.tables.get(table), pa.Table):
-            return held
-        return pa.Table.from_batches(self.stream(table).batches.collect(), self.schema(table))
+    def table(self, table: str, columns: Sequence[str] | None = None) -> pa.Table:
+        if not isinstance(held := self.tables.get(table), pa.Table):
+            held = pa.Table.from_batches(self.stream(table).batches.collect(), self.schema(table))
+        return held.select(columns) if columns else held
 
     @property
     def labels(self) -> pa.Table | None:
@@ -119,9 +120,9 @@ class Outcome(Readable):
             pass
 
     @contextmanager
-    def saving(self, path: str | os.PathLike[str], overwrite: bool) -> Iterator[Draft]:
+    def saving(self, path: str | os.PathLike[str], overwrite: bool, model: bool = False) -> Iterator[Draft]:
         """Yield the written draft, for more to be added before it is swapped in."""
-        with writing(self.engine, path, overwrite, self.input.files) as draft:
+        with writing(self.engine, path, overwrite, self.input.files, model) as draft:
             for name, rows in self.tables.items():
                 with RunLog().timed(f"Write {name}"):
                     draft.write(name, rows)

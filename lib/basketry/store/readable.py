@@ -1,7 +1,7 @@
 """What exports and reports need of a result, whether it is stored or not."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 
@@ -21,9 +21,10 @@ class Readable(ABC):
     def schema(self, table: str) -> pa.Schema: ...
 
     @abstractmethod
-    def batches(self, table: str) -> Iterator[pa.RecordBatch]:
+    def batches(self, table: str, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
         """The table's rows in bounded batches. An empty table may have none."""
 
-    def table(self, table: str) -> pa.Table:
+    def table(self, table: str, columns: Sequence[str] | None = None) -> pa.Table:
         """A whole table in memory."""
-        return pa.Table.from_batches(self.batches(table), self.schema(table))
+        schema = self.schema(table).empty_table().select(columns).schema if columns else self.schema(table)
+        return pa.Table.from_batches(self.batches(table, columns), schema)

@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from basketry.core.rules.measures import with_g_score
 from basketry.engine import Engine, Rows
 from basketry.errors import InputError
 from basketry.locations.faults import is_storage_fault, storage_errors
@@ -47,7 +49,7 @@ class Stored(Readable):
 
     def schema(self, table: str) -> pa.Schema:
         with _opened(self._files(table)[0]) as parquet:
-            return parquet.schema_arrow.remove_metadata()
+            return _completed(pa.RecordBatch.from_pylist([], parquet.schema_arrow), table).schema
 
     def batches(self, table: str, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
         return (batch for file in self._files(table) for batch in _read((file, None), columns))
@@ -57,7 +59,9 @@ class Stored(Readable):
         files, schema = self._files(table), self.schema(table)
         size = _UNPACKING * sum(self._described(table)["files"].values())
         if not tasks_reach(engine, self.folder):
-            return Rows(engine.readers.read_parquet(files, schema, size), schema, self.rows(table))
+            with _opened(files[0]) as parquet:
+                batches = engine.readers.read_parquet(files, parquet.schema_arrow.remove_metadata(), size)
+            return Rows(batches.map(partial(_completed, table=table)), schema, self.rows(table))
         tasks = engine.task_count(size)
         pieces: list[_Piece] = [(file, None) for file in files]
         if len(files) < tasks:
@@ -125,9 +129,17 @@ def _row_groups(file: Location) -> list[_Piece]:
 
 
 def _read(piece: _Piece, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
-    with _opened(piece[0]) as parquet:
-        for batch in parquet.iter_batches(row_groups=piece[1], columns=columns):
-            yield batch.replace_schema_metadata()
+    file, groups = piece
+    with _opened(file) as parquet:
+        stored = columns and set(columns) <= set(parquet.schema_arrow.names)
+        for batch in parquet.iter_batches(row_groups=groups, columns=columns if stored else None):
+            batch = batch if stored else _completed(batch, file.parent.name)
+            yield batch.select(columns).replace_schema_metadata() if columns else batch
+
+
+def _completed(batch: pa.RecordBatch, table: str) -> pa.RecordBatch:
+    """Rules that were stored without a `g_score` get it from their counts."""
+    return (with_g_score(batch) if table == "rules" else batch).replace_schema_metadata()
 
 
 @contextmanager

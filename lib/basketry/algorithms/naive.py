@@ -7,8 +7,8 @@ from basketry.core.items.vocabulary import Vocabulary
 from basketry.core.sets import Itemsets
 from basketry.errors import LimitError
 from basketry.passes.counting import Table, count
+from basketry.passes.counting.pair_tables import stripes
 from basketry.passes.job import Job, ranked
-from basketry.passes.pair_tables import stripes
 
 
 def naive(job: Job) -> Itemsets:

@@ -1,7 +1,8 @@
-"""PCY (Park, Chen and Yu): A-Priori, with a filter on the pairs.
+"""PCY (Park, Chen and Yu): A-Priori, with a filter on the pairs that costs no pass.
 
-Pass 1 also hashes every pair of every basket to a bucket. A pair cannot be more frequent than its
-bucket, so pass 2 keeps a counter only for pairs of frequent items whose bucket is frequent.
+While pass 1 counts the items, it also hashes every pair of every basket to a bucket. A pair cannot be
+more frequent than its bucket, so pass 2 keeps a counter only for pairs of frequent items whose bucket
+is frequent.
 """
 
 from collections.abc import Iterator
@@ -11,62 +12,67 @@ import numpy as np
 from basketry.algorithms.apriori import apriori
 from basketry.core.counting.pairs import TRIANGLE_BYTES, Tally, Triangle, buckets_of
 from basketry.core.hashing import label_hashes
-from basketry.core.items.blocks import Block
 from basketry.core.sets import Itemsets, Sets
-from basketry.passes.counting import Table, count, reduce_counts
+from basketry.engine import Engine
+from basketry.errors import CandidatesDoNotFitError
+from basketry.passes.counting import Table, count_together, summed
 from basketry.passes.job import Job
+
+_BUCKETS = (2**16, 2**24)
+
+
+def bucket_count(engine: Engine, asked: int | None, input_bytes: int) -> int:
+    """They are chosen before any basket is seen: one for each byte of input, as far as they fit."""
+    fitting = engine.task_memory // 2 // TRIANGLE_BYTES
+    if asked and asked > min(fitting, 2**31):
+        raise CandidatesDoNotFitError.of(f"{asked:,} buckets (--buckets)")
+    return asked or min(int(np.clip(input_bytes or _BUCKETS[1] // 4, *_BUCKETS)), fitting)
 
 
 def pcy(job: Job) -> Itemsets:
-    return apriori(job, lambda job: filtered_pairs(job, *frequent_buckets(job)))
+    return apriori(job, lambda job: filtered_pairs(job, frequent_buckets(job)))
 
 
-def frequent_buckets(job: Job) -> tuple[np.ndarray, int]:
-    """A bitmap with a bit set for each bucket that reaches the minimum count, and the number of buckets."""
-    # More buckets than put a sixteenth of the minimum count in each would filter no better.
-    enough = max(1024, 16 * job.dataset.stats.pairs // job.min_count)
-    buckets = job.tuning.buckets or min(enough, job.engine.task_memory // 2 // TRIANGLE_BYTES)
-    job.check_fits(buckets // 8 if buckets <= 2**31 else job.budget + 1, f"A bitmap of {buckets:,} buckets")
+def frequent_buckets(job: Job) -> np.ndarray:
+    """Sum the buckets of pass 1, and shrink them to a bitmap with a bit for each that reaches the count."""
+    buckets, min_count = job.dataset.bucket_count, job.min_count
 
-    def hashed_pairs(block: Block) -> Iterator[np.ndarray]:
-        # Ids differ from block to block, so a pair is hashed by its labels.
-        return buckets_of(block.baskets, label_hashes(block.items.labels), buckets)
+    def filled(counts: np.ndarray) -> list[Tally]:
+        return [Tally(np.flatnonzero(counts), np.minimum(counts[counts > 0].astype(np.int64), min_count))]
 
     def to_bits(frequent: Tally) -> tuple[int, np.ndarray, int]:
         first_byte = int(frequent.keys[0]) // 8 if len(frequent.keys) else 0
         bits = np.bincount(frequent.keys - 8 * first_byte).astype(bool)
         return first_byte, np.packbits(bits, bitorder="little"), len(frequent.keys)
 
-    bitmap, table = (
-        np.zeros(buckets // 8 + 1, np.uint8),
-        Table(hashed_pairs, buckets, None, job.min_count, True),
-    )
-    with job.run_log.timed("Pass 1, buckets", buckets) as this:
-        blocks, this.survivors = job.dataset.blocks.map(lambda block: (block.stats.fingerprint, block)), 0
-        for (first_byte, bits, frequent), _ in reduce_counts(job, table, to_bits, blocks):
+    bitmap, table = np.zeros(buckets // 8 + 1, np.uint8), Table(filled, buckets, None, min_count, capped=True)
+    with job.run_log.timed("Sum the buckets of pass 1", buckets) as this:
+        this.survivors = 0
+        for first_byte, bits, frequent in (
+            each.kept for each in summed(job, [table], to_bits, job.dataset.buckets)
+        ):
             bitmap[first_byte : first_byte + len(bits)] |= bits
             this.survivors += frequent
     job.run_log.details |= {"buckets": buckets, "frequent_bucket_share": round(this.survivors / buckets, 6)}
-    return bitmap, buckets
+    return bitmap
 
 
-def filtered_pairs(job: Job, bitmap: np.ndarray, buckets: int) -> Itemsets:
+def filtered_pairs(job: Job, bitmap: np.ndarray) -> Itemsets:
+    """Pass 2: count, as triples, the pairs of frequent items whose bit is set."""
     triangle, hashes = Triangle(job.vocabulary.size), label_hashes(job.vocabulary.labels)
-    min_count, removed_key = job.min_count, triangle.size
+    buckets = job.dataset.bucket_count
 
-    def passing(baskets: Sets) -> Iterator[np.ndarray | Tally]:
-        removed = 0
+    def passing(baskets: Sets) -> Iterator[np.ndarray]:
         for keys, bucket in zip(triangle.keys(baskets), buckets_of(baskets, hashes, buckets), strict=True):
-            kept = keys[(bitmap[bucket >> 3] >> (bucket & 7) & 1).astype(bool)]
-            removed += len(keys) - len(kept)
-            yield kept
-        # One key past the pairs counts the removed ones. Its twin lets that be read even below the threshold.
-        yield Tally(np.array([removed_key, removed_key + 1]), np.array([removed + min_count, min_count]))
+            yield keys[(bitmap[bucket >> 3] >> (bucket & 7) & 1).astype(bool)]
 
+    def all_pairs(baskets: Sets) -> list[Tally]:
+        return [Tally(np.zeros(1, np.int64), np.array([baskets.lengths @ (baskets.lengths - 1) // 2]))]
+
+    counted = Table(passing, triangle.size, min(triangle.size, job.dataset.stats.pairs), job.min_count)
     with job.run_log.timed("Pass 2") as this:
-        occurring = min(triangle.size, job.dataset.stats.pairs) + 2
-        (keys, counts), counters = count(job, Table(passing, triangle.size + 2, occurring, min_count))
-        pairs = Itemsets(triangle.pairs(keys[:-2]), counts[:-2]).frequent(job.vocabulary.min_counts)
-        this.candidates, this.survivors = counters - 2, pairs.size
-    job.run_log.details |= {"pair_counters": counters - 2, "pairs_removed": int(counts[-2] - counts[-1])}
+        (tally, passed), (_, offered) = count_together(job, [counted, Table(all_pairs, 1, occurring=1)])
+        pairs = Itemsets(triangle.pairs(tally.keys), tally.counts).frequent(job.vocabulary.min_counts)
+        this.candidates, this.survivors = passed.keys, pairs.size
+    job.run_log.details |= {"pair_counters": passed.keys, "pairs_removed": offered.total - passed.total}
     return pairs

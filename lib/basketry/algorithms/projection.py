@@ -19,12 +19,13 @@ from basketry.core.sets import NO_ITEM, Itemsets, Sets, numbering
 from basketry.engine import Stream
 from basketry.errors import LimitError
 from basketry.passes.chunks import Chunk, gather
-from basketry.passes.counting import Table, count
-from basketry.passes.itemsets import MinedItemsets
+from basketry.passes.counting import count_arrays
+from basketry.passes.itemsets import MinedItemsets, Searching
 from basketry.passes.job import Job, RankedBlock
 
 _MOST_PREFIXES = 2_000
 _SHARES_PER_THREAD = 16
+_MOST_COPYING = 1.8
 
 
 class Branch(NamedTuple):
@@ -36,16 +37,17 @@ class Branch(NamedTuple):
 
 def projection(job: Job) -> MinedItemsets:
     with job.run_log.timed("Mine the projections") as this:
-        search = on_shared_baskets if job.engine.shares_memory and job.fits_one_miner else in_groups
-        found = MinedItemsets.cached(search(job), job.lengths, job.tuning.max_results)
+        plan = on_shared_baskets if job.engine.shares_memory and job.fits_one_miner else in_groups
+        found = MinedItemsets.searched(plan(job), job.lengths, job.tuning.max_results)
         this.survivors = found.itemset_count.rows
     return found
 
 
-def on_shared_baskets(job: Job) -> Stream[CompactItemsets]:
+def on_shared_baskets(job: Job) -> Searching:
     """Threads need no groups: they search one copy of the baskets, and draw roots until none is left."""
     order, min_counts, kind, most = job.order, job.vocabulary.min_counts, job.search.kind, job.lengths.most
     miner = Miner(Sets.join(part.baskets for part in job.parts.collect()), order, len(order))
+<<<<<<< Updated upstream
     wanted = order[job.is_root[order]]
     shares = min(len(wanted), _SHARES_PER_THREAD * job.cores)
     roots = iter([wanted[start::shares] for start in reversed(range(shares))])
@@ -55,6 +57,20 @@ def on_shared_baskets(job: Job) -> Stream[CompactItemsets]:
 
 def in_groups(job: Job) -> Stream[CompactItemsets]:
     kind, order, shortest, most = job.search.kind, job.order, job.shortest, job.lengths.most
+=======
+    shares = min(len(order), _SHARES_PER_THREAD * job.cores)
+
+    def search() -> Stream[CompactItemsets]:
+        roots = iter([order[start::shares] for start in reversed(range(shares))])
+        threads = job.engine.over([[thread] for thread in range(job.cores)])
+        return threads.flat_map(lambda _: miner.mine(min_counts, kind, most, roots))
+
+    return search
+
+
+def in_groups(job: Job) -> Searching:
+    kind, lengths, order = job.search.kind, job.lengths, job.order
+>>>>>>> Stashed changes
     ranks, min_counts, whole = (
         numbering(order, len(order)),
         job.vocabulary.min_counts,
@@ -78,18 +94,22 @@ def in_groups(job: Job) -> Stream[CompactItemsets]:
             yield CompactItemsets.of(split)
 
     job.run_log.details["groups"] = groups
-    return gather(job, deal, groups).flat_map(mine)
+    return lambda: gather(job, deal, groups).flat_map(mine)
 
 
 def plan_in_memory(job: Job) -> tuple[list[Branch], Itemsets]:
-    """One group to a core, when any group would fit in a task."""
+    """Groups of about equal cost, when any group would fit in a task."""
     counts, order = job.vocabulary.counts, job.order
     # A root's baskets, times the items that come before it in a typical one.
     costs = np.empty(len(order))
     costs[order] = counts[order] * np.cumsum(counts[order], dtype=float)
+<<<<<<< Updated upstream
     roots, group_of = job.is_root, np.full(len(order), NO_ITEM)
     group_of[roots] = _dealt(costs[roots], min(job.cores, roots.sum()))
     return [Branch((), group_of)], Itemsets.join([])
+=======
+    return [Branch((), _dealt(costs, min(worthwhile_groups(job), len(order))))], Itemsets.join([])
+>>>>>>> Stashed changes
 
 
 def plan_by_size(job: Job) -> tuple[list[Branch], Itemsets]:
@@ -117,7 +137,7 @@ def plan_by_size(job: Job) -> tuple[list[Branch], Itemsets]:
             }
             if (fitting := roots & (sizes <= capacity)).any():
                 group_of = np.full(len(ranks), NO_ITEM)
-                group_of[fitting] = groups + _packed(sizes[fitting], capacity, 1 if prefix else job.cores)
+                group_of[fitting] = groups + _packed(sizes[fitting], capacity, 1 if prefix else worthwhile_groups(job))
                 branches.append(Branch(prefix, group_of))
                 groups = group_of.max() + 1
         if (prefix_count := prefix_count + len(pending)) > _MOST_PREFIXES:
@@ -135,20 +155,33 @@ def _measure(
     """For each prefix, among the baskets that hold it: each item's count, and the size of its projection."""
     size, whole = len(ranks), _needs_whole_baskets(job)
 
-    def keys(baskets: Sets) -> Iterator[Tally]:
-        for at, prefix in enumerate(wanted):
+    def measures(baskets: Sets) -> Iterator[np.ndarray]:
+        for prefix in wanted:
             held = holding(baskets, prefix, size)
-            values = np.append(np.bincount(held.items, minlength=size), projection_sizes(held, ranks, whole))
-            yield Tally(2 * size * at + np.flatnonzero(values), values[values > 0])
+            yield np.bincount(held.items, minlength=size)
+            yield projection_sizes(held, ranks, whole)
 
-    cells = 2 * size * len(wanted)
     with job.run_log.timed("Measure the projections"):
-        tally, _ = count(job, Table(keys, cells, occurring=cells))
-    for at, prefix in enumerate(wanted):
-        rows = slice(*np.searchsorted(tally.keys, [2 * size * at, 2 * size * (at + 1)]))
-        values = np.zeros(2 * size, np.int64)
-        values[tally.keys[rows] - 2 * size * at] = tally.counts[rows]
-        yield prefix, freqs[prefix], values[:size], values[size:]
+        sums = count_arrays(job, measures, 2 * len(wanted), size)
+    return ((prefix, freqs[prefix], next(sums), next(sums)) for prefix in wanted)
+
+
+def worthwhile_groups(job: Job) -> int:
+    """A group for each core, unless that would copy the baskets about twice as much as two groups do."""
+    counts = job.dataset.stats.lengths
+    # Each length of basket, with only its share of frequent items.
+    lengths = np.arange(len(counts))[counts > 0] * job.items / max(job.dataset.stats.items, 1)
+
+    def copied(groups: int) -> float:
+        """A group gets a basket if it has a root there, but not the items after the last such root."""
+        missed = (1 - 1 / groups) ** lengths
+        cut = 0 if _needs_whole_baskets(job) else (groups - 1) * (1 - missed) - lengths * missed
+        return float(groups * counts[counts > 0] @ ((lengths + 1) * (1 - missed) - cut))
+
+    groups = min(2, job.cores)
+    while groups < job.cores and copied(groups + 1) <= _MOST_COPYING * copied(2):
+        groups += 1
+    return groups
 
 
 def _needs_whole_baskets(job: Job) -> bool:

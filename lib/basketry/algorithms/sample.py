@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from basketry.core.miner import Miner
+from basketry.core.miner.compact import CompactItemsets, Lengths, listed
 from basketry.core.sets import Itemsets
 from basketry.errors import CandidatesDoNotFitError
 from basketry.passes.chunks import Chunk, gather_sample, mine_within
@@ -19,7 +20,9 @@ from basketry.passes.job import Job
 _MISS = 1e-5
 # A sample aims at this count for such a set. The tail bound then lowers the threshold by about a fifth.
 _SAMPLE_COUNT = 500
-_LARGEST_FRACTION = 0.5
+# A sample with fewer items saves no time, and its lower threshold gives many more sets to count.
+_LEAST_SAMPLE_ITEMS = 1_000_000
+_LARGEST_FRACTION = 0.9
 
 
 class Sample(NamedTuple):
@@ -48,29 +51,29 @@ def sample(job: Job) -> Itemsets:
 
 def mine_sample(job: Job, seed: int) -> Sample:
     fitting = min(1.0, 0.9 / job.mining_tasks)
-    fraction = float(
-        job.tuning.sample_fraction or min(_LARGEST_FRACTION, _SAMPLE_COUNT / job.min_count, fitting)
-    )
+    wanted = max(_SAMPLE_COUNT / job.min_count, _LEAST_SAMPLE_ITEMS / job.items)
+    fraction = float(job.tuning.sample_fraction or min(_LARGEST_FRACTION, wanted, fitting))
     if fraction * job.mining_tasks > 1:
         raise CandidatesDoNotFitError.of(f"A sample of {fraction:.1%} of the baskets (--sample-fraction)")
     first_lowering = float(job.tuning.lowering or default_lowering(job.min_count, fraction, job.baskets))
     min_counts, total, order = job.vocabulary.min_counts, job.baskets, job.order
-    # The border is larger than the sample's frequent sets, and shares their budget.
-    max_length, budget = job.max_length, job.budget // 2
+    max_length, budget = job.max_length, job.budget
 
-    def mine(chunk: Chunk) -> Sample | None:
+    def mine(chunk: Chunk) -> tuple[list[CompactItemsets], int, float] | None:
         miner, size, lowering = Miner(chunk.baskets, order, len(order)), chunk.baskets.size, first_lowering
         while lowering < 2:
             local = np.maximum(1, np.ceil(min_counts * (lowering * size / total) - 1e-9)).astype(np.int64)
-            if found := mine_within(miner, local, max_length, budget):
-                return Sample(found.take(found.sets.lengths > 1), size, lowering)
+            if (found := mine_within(miner, local, max_length, budget)) is not None:
+                return found, size, lowering
             lowering *= 1.15
         return None
 
     with job.run_log.timed("Mine a sample") as this:
-        (drawn,) = gather_sample(job, fraction, seed).map(mine).collect()
-        if drawn is None:
+        (mined,) = gather_sample(job, fraction, seed).map(mine).collect()
+        if mined is None:
             raise CandidatesDoNotFitError.of("The sample's frequent sets")
+        # The sets travel in their compact form, and are listed here.
+        drawn = Sample(Itemsets.join(listed(mined[0], Lengths(2, max_length))), *mined[1:])
         this.survivors = drawn.frequent.size
     if drawn.lowering != first_lowering:
         job.run_log.note("The sample gave too many sets at its lowered threshold, so that was raised.")

@@ -7,9 +7,9 @@ import numpy as np
 
 from basketry.core.items.blocks import Fingerprint
 from basketry.core.miner import Miner
-from basketry.core.miner.compact import Lengths
+from basketry.core.miner.compact import CompactItemsets, Lengths
 from basketry.core.miner.itemset_count import ItemsetCount
-from basketry.core.sets import Itemsets, Sets
+from basketry.core.sets import Sets
 from basketry.engine import Stream
 from basketry.passes.dataset import FingerprintSum, check_unchanged
 from basketry.passes.job import Job, RankedBlock
@@ -64,11 +64,13 @@ def scaled(min_counts: np.ndarray, part: int, whole: int) -> np.ndarray:
     return np.array([max(1, -(-count * part // whole)) for count in distinct.tolist()], np.int64)[places]
 
 
-def mine_within(miner: Miner, min_counts: np.ndarray, max_length: int, budget: int) -> Itemsets | None:
-    """All the frequent sets, or None as soon as they would take more than `budget` bytes."""
+def mine_within(
+    miner: Miner, min_counts: np.ndarray, max_length: int, budget: int
+) -> list[CompactItemsets] | None:
+    """All the frequent sets, or None as soon as listing them would take more than `budget` bytes."""
     itemset_count, found = ItemsetCount(Lengths(1, max_length)), []
     for families in itemset_count.watch(miner.mine(min_counts, "all", max_length)):
         if itemset_count.nbytes > budget:
             return None
         found.append(families)
-    return Itemsets.join(listed for families in found for listed in families.itemsets(itemset_count.lengths))
+    return found

@@ -1,7 +1,8 @@
 """Mined itemsets, as they wait in the tasks to be listed."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,9 @@ from basketry.core.sets import Itemsets
 from basketry.engine import Cache, Engine, Stream
 from basketry.errors import TooManyItemsetsError
 
-_FAMILIES, _CENSUS = range(2)
+Searching = Callable[[], Stream[CompactItemsets]]
+_FAMILIES, _COUNTS = range(2)
+_MOST_KEPT_UNCOUNTED = 2**28
 _ITEMSETS_PER_TASK = 5_000
 
 
@@ -35,28 +38,22 @@ class MinedItemsets:
         return MinedItemsets(engine.over(shares), itemset_count, held=itemsets)
 
     @staticmethod
+    def searched(search: Searching, lengths: Lengths, limit: int) -> "MinedItemsets":
+        """Run a search that may explode. Past a point its sets are only counted, so a refusal needs no memory."""
+        first = search()
+        room = min(first.engine.task_memory // 2, _MOST_KEPT_UNCOUNTED)
+        return _cached(first, lengths, limit, room) or MinedItemsets.cached(search(), lengths, limit)
+
+    @staticmethod
     def cached(families: Stream[CompactItemsets], lengths: Lengths, limit: int) -> "MinedItemsets":
         """Compute and cache families where they are made. Only their numbers reach the driver."""
-
-        def counted(found: Iterator[CompactItemsets]) -> Iterator[tuple[int, Any]]:
-            itemset_count = ItemsetCount(lengths, limit)
-            yield from ((_FAMILIES, each) for each in itemset_count.watch(found))
-            yield _CENSUS, itemset_count
-
-        cache, total = families.pipe(counted).cache(), ItemsetCount(lengths, limit)
-        try:
-            for itemset_count in cache.collect(_CENSUS):
-                total.add(itemset_count.by_length, itemset_count.families)
-            if total.exceeded:
-                raise TooManyItemsetsError
-        except BaseException:
-            cache.release()
-            raise
-        return MinedItemsets(cache.stream(_FAMILIES), total, cache)
+        found = _cached(families, lengths, limit, math.inf)
+        assert found is not None
+        return found
 
     @staticmethod
     def count(families: Stream[CompactItemsets], lengths: Lengths, limit: float) -> "MinedItemsets":
-        """Take the census of families that are cached or stored already."""
+        """Count the itemsets of families that are cached or stored already."""
         total = ItemsetCount(lengths, limit)
         for itemset_count in families.pipe(lambda found: [ItemsetCount(lengths, limit).of(found)]).collect():
             total.add(itemset_count.by_length, itemset_count.families)
@@ -76,3 +73,34 @@ class MinedItemsets:
     def release(self) -> None:
         if self.cache:
             self.cache.release()
+
+
+def _cached(
+    families: Stream[CompactItemsets], lengths: Lengths, limit: int, room: float
+) -> MinedItemsets | None:
+    """None if the sets are within the limit, but a task found more than `room` bytes of them."""
+    # Threads share this list, and so stop sooner. Each of Spark's tasks has a copy.
+    sizes: list[int] = []
+
+    def counted(found: Iterator[CompactItemsets]) -> Iterator[tuple[int, Any]]:
+        itemset_count, nbytes = ItemsetCount(lengths, limit), 0
+        for each in itemset_count.watch(found):
+            sizes.append(each.sets.size)
+            if sum(sizes) > limit:
+                break
+            if (nbytes := nbytes + each.nbytes) <= room:
+                yield _FAMILIES, each
+        yield _COUNTS, (itemset_count, nbytes <= room)
+
+    cache, total = families.pipe(counted).cache(), ItemsetCount(lengths, limit)
+    with ExitStack() as unless_kept:
+        unless_kept.callback(cache.release)
+        counts = cache.collect(_COUNTS)
+        for itemset_count, _ in counts:
+            total.add(itemset_count.by_length, itemset_count.families)
+        if total.exceeded:
+            raise TooManyItemsetsError
+        if not all(complete for _, complete in counts):
+            return None
+        unless_kept.pop_all()
+    return MinedItemsets(cache.stream(_FAMILIES), total, cache)

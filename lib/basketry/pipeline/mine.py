@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+from basketry.algorithms.pcy import bucket_count
 from basketry.core.rules import measures
 from basketry.engine import Engine
 from basketry.errors import InputError
 from basketry.input import Input
 from basketry.options import Request, plain_values
-from basketry.passes.dataset import Dataset, with_dataset
+from basketry.passes.dataset import Dataset
+from basketry.passes.packing import Packing, with_dataset
 from basketry.pipeline.outcome import Data, Outcome, described
 from basketry.pipeline.rules import with_rules
 from basketry.pipeline.search import ItemsetSearch
@@ -46,5 +48,7 @@ def mine(engine: Engine, data: Data, request: Request, may_hand_over: bool = Tru
             return outcome
         return replace(outcome, on_executors=lambda: mine(engine, data, request, may_hand_over=False))
 
-    hand_over = may_hand_over and request.tuning.algorithm == "auto"
-    return with_dataset(input.source, input.cleaning, work, run_log, request.input.max_basket_size, hand_over)
+    algorithm, size = request.tuning.algorithm, input.source.batches.size
+    buckets = bucket_count(engine, request.tuning.buckets, size) if algorithm == "pcy" else 0
+    packing = Packing(input.cleaning, request.input.max_basket_size, buckets)
+    return with_dataset(input.source, packing, work, run_log, may_hand_over and algorithm == "auto")

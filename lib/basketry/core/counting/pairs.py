@@ -53,6 +53,17 @@ def buckets_of(baskets: Sets, hashes: np.ndarray, buckets: int) -> Iterator[np.n
         yield (mixed(sums) & 0xFFFFFFFF) * buckets >> 32
 
 
+class Buckets:
+    """PCY's counts of the pairs that hash to each bucket."""
+
+    def __init__(self, size: int) -> None:
+        self.counts = np.zeros(size, np.uint32)
+
+    def add(self, baskets: Sets, hashes: np.ndarray) -> None:
+        for buckets in buckets_of(baskets, hashes, len(self.counts)):
+            add_keys(self.counts, 0, buckets)
+
+
 class Triples:
     """A hash table of the pairs that occur. It grows up to about `memory` bytes."""
 
@@ -60,8 +71,8 @@ class Triples:
         self._memory = memory
         self._clear(16)
 
-    def tallies(self, batches: Iterable[np.ndarray | Tally]) -> Iterator[Tally]:
-        """Count keys, or add up tallies. The table is handed over whenever it is full, and at the end."""
+    def add(self, batches: Iterable[np.ndarray | Tally]) -> Iterator[Tally]:
+        """Count keys, or add up tallies. The table is handed over and emptied when it is full."""
         for batch in batches:
             keys, counts = batch if isinstance(batch, Tally) else (batch, np.ones(len(batch), np.int64))
             keys, counts = (np.require(column, np.int64, ["C", "W"]) for column in (keys, counts))
@@ -71,19 +82,18 @@ class Triples:
             while (done := _insert(self._table, self._room, keys, counts)) < len(keys):
                 keys, counts = keys[done:], counts[done:]
                 if not self._grow():
-                    yield self._tally()
+                    yield self.tally()
                     self._clear(len(self._table))
-        yield self._tally()
 
     def _grow(self) -> bool:
         if 4 * self._table.nbytes > self._memory:
             return False
-        held = self._tally()
+        held = self.tally()
         self._clear(2 * len(self._table))
         _insert(self._table, self._room, *held)
         return True
 
-    def _tally(self) -> Tally:
+    def tally(self) -> Tally:
         used = np.flatnonzero(self._table[:, 0] != _EMPTY)
         return Tally(self._table[used, 0], self._table[used, 1])
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.core.counting.pairs import Tally
 from basketry.core.miner import BYTES_PER_ITEM, Miner
 from basketry.core.miner.compact import CompactItemsets
 from basketry.core.miner.projections import holding, prefixes, projection_sizes
@@ -47,30 +46,19 @@ def on_shared_baskets(job: Job) -> Searching:
     """Threads need no groups: they search one copy of the baskets, and draw roots until none is left."""
     order, min_counts, kind, most = job.order, job.vocabulary.min_counts, job.search.kind, job.lengths.most
     miner = Miner(Sets.join(part.baskets for part in job.parts.collect()), order, len(order))
-<<<<<<< Updated upstream
     wanted = order[job.is_root[order]]
     shares = min(len(wanted), _SHARES_PER_THREAD * job.cores)
-    roots = iter([wanted[start::shares] for start in reversed(range(shares))])
-    threads = job.engine.over([[thread] for thread in range(job.cores)])
-    return threads.flat_map(lambda _: miner.mine(min_counts, kind, most, roots, job.shortest))
-
-
-def in_groups(job: Job) -> Stream[CompactItemsets]:
-    kind, order, shortest, most = job.search.kind, job.order, job.shortest, job.lengths.most
-=======
-    shares = min(len(order), _SHARES_PER_THREAD * job.cores)
 
     def search() -> Stream[CompactItemsets]:
-        roots = iter([order[start::shares] for start in reversed(range(shares))])
+        roots = iter([wanted[start::shares] for start in reversed(range(shares))])
         threads = job.engine.over([[thread] for thread in range(job.cores)])
-        return threads.flat_map(lambda _: miner.mine(min_counts, kind, most, roots))
+        return threads.flat_map(lambda _: miner.mine(min_counts, kind, most, roots, job.shortest))
 
     return search
 
 
 def in_groups(job: Job) -> Searching:
-    kind, lengths, order = job.search.kind, job.lengths, job.order
->>>>>>> Stashed changes
+    kind, order, shortest, most = job.search.kind, job.order, job.shortest, job.lengths.most
     ranks, min_counts, whole = (
         numbering(order, len(order)),
         job.vocabulary.min_counts,
@@ -103,13 +91,9 @@ def plan_in_memory(job: Job) -> tuple[list[Branch], Itemsets]:
     # A root's baskets, times the items that come before it in a typical one.
     costs = np.empty(len(order))
     costs[order] = counts[order] * np.cumsum(counts[order], dtype=float)
-<<<<<<< Updated upstream
     roots, group_of = job.is_root, np.full(len(order), NO_ITEM)
-    group_of[roots] = _dealt(costs[roots], min(job.cores, roots.sum()))
+    group_of[roots] = _dealt(costs[roots], min(worthwhile_groups(job), roots.sum()))
     return [Branch((), group_of)], Itemsets.join([])
-=======
-    return [Branch((), _dealt(costs, min(worthwhile_groups(job), len(order))))], Itemsets.join([])
->>>>>>> Stashed changes
 
 
 def plan_by_size(job: Job) -> tuple[list[Branch], Itemsets]:
@@ -137,7 +121,9 @@ def plan_by_size(job: Job) -> tuple[list[Branch], Itemsets]:
             }
             if (fitting := roots & (sizes <= capacity)).any():
                 group_of = np.full(len(ranks), NO_ITEM)
-                group_of[fitting] = groups + _packed(sizes[fitting], capacity, 1 if prefix else worthwhile_groups(job))
+                group_of[fitting] = groups + _packed(
+                    sizes[fitting], capacity, 1 if prefix else worthwhile_groups(job)
+                )
                 branches.append(Branch(prefix, group_of))
                 groups = group_of.max() + 1
         if (prefix_count := prefix_count + len(pending)) > _MOST_PREFIXES:
@@ -167,7 +153,7 @@ def _measure(
 
 
 def worthwhile_groups(job: Job) -> int:
-    """A group for each core, unless that would copy the baskets about twice as much as two groups do."""
+    """A group for each core, unless that would copy the baskets about twice as much as two do."""
     counts = job.dataset.stats.lengths
     # Each length of basket, with only its share of frequent items.
     lengths = np.arange(len(counts))[counts > 0] * job.items / max(job.dataset.stats.items, 1)

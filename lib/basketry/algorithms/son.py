@@ -77,8 +77,8 @@ def round_one(job: Job, chunks: int) -> Candidates | None:
         if candidates.dealt_alike:
             return candidates if candidates.nbytes <= job.budget else None
     raise BasketryError(
-        f"Spark lost tasks in each of {_MOST_DEALS} tries, and the input's rows came in another order each time. "
-        "Save the input as files first, or use --algorithm projection."
+        f"Spark lost tasks in each of {_MOST_DEALS} tries, and the input's rows came in another order "
+        "each time. Save the input as files first, or use --algorithm projection."
     )
 
 

@@ -39,7 +39,7 @@ class MinedItemsets:
 
     @staticmethod
     def searched(search: Searching, lengths: Lengths, limit: int) -> "MinedItemsets":
-        """Run a search that may explode. Past a point its sets are only counted, so a refusal needs no memory."""
+        """Run a search that may explode. Past a point its sets are only counted, to spare the memory."""
         first = search()
         room = min(first.engine.task_memory // 2, _MOST_KEPT_UNCOUNTED)
         return _cached(first, lengths, limit, room) or MinedItemsets.cached(search(), lengths, limit)

@@ -18,9 +18,9 @@ def top_rows(
     """The first `limit` rows, or all, in the order for programs. None if there are no batches.
 
     Itemsets go by freq, and rules by confidence, lift and freq, after `sort` if it is given. Ties
-    go by the items. Rows that do not pass in their segment come last.
+    go by the items. Rows that do not pass in their segment come last. Companions go by item and rank.
     """
-    return _streamed(batches, limit, lambda table: _best(table, limit, sort))
+    return streamed(batches, limit, lambda table: _best(table, limit, sort))
 
 
 def leading_rows(batches: Iterable[pa.RecordBatch], limit: int | None) -> pa.Table | None:
@@ -28,12 +28,12 @@ def leading_rows(batches: Iterable[pa.RecordBatch], limit: int | None) -> pa.Tab
 
     The rules of one itemset say much the same, and those of a pair even share their g_score.
     """
-    return _streamed(batches, limit, lambda table: _leading(table, limit))
+    return streamed(batches, limit, lambda table: _leading(table, limit))
 
 
 def distinct_rows(table: pa.Table) -> tuple[np.ndarray, np.ndarray]:
     """The first row of each different itemset or rule, and the number of each row's among those."""
-    return _distinct(list(_sides(table).values()))
+    return distinct_keys(list(_sides(table).values()))
 
 
 def item_order(table: pa.Table) -> np.ndarray:
@@ -42,7 +42,7 @@ def item_order(table: pa.Table) -> np.ndarray:
     return np.argsort(np.asarray(pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names])))
 
 
-def _streamed(
+def streamed(
     batches: Iterable[pa.RecordBatch], limit: int | None, best: Callable[[pa.Table], pa.Table]
 ) -> pa.Table | None:
     kept: list[pa.Table] = []
@@ -63,7 +63,7 @@ def _leading(table: pa.Table, limit: int | None) -> pa.Table:
     while True:
         rules = _best(table, looked_at, "g_score")
         itemsets = _item_keys([rules["antecedent"], rules["consequent"]])
-        first, _ = _distinct([itemsets, *_segment(rules).values()])
+        first, _ = distinct_keys([itemsets, *_segment(rules).values()])
         repeats = np.ones(len(rules), bool)
         repeats[first] = False
         fails = ~rules["frequent"].to_numpy() if "frequent" in rules.column_names else np.zeros_like(repeats)
@@ -74,11 +74,13 @@ def _leading(table: pa.Table, limit: int | None) -> pa.Table:
 
 def _best(table: pa.Table, limit: int | None, sort: str | None) -> pa.Table:
     names = table.column_names
-    measures = [name for name in dict.fromkeys(["frequent", sort or "", *_MEASURES]) if name in names]
+    by_item = [name for name in ("item", "rank") if "companion" in names]
+    wanted = ["frequent", sort or "", *(() if by_item else _MEASURES)]
+    measures = [name for name in dict.fromkeys(wanted) if name in names]
     if limit is not None and 0 < limit < len(table):
         table = table.filter(_contenders(table, measures, limit))
     keys = {name: table[name] for name in measures}
-    keys |= _sides(table) | _segment(table)
+    keys |= _sides(table) | _segment(table) | {name: table[name] for name in by_item}
     order = [(name, "descending" if name in measures else "ascending") for name in keys]
     return table.take(pc.sort_indices(pa.table(keys), sort_keys=order)[:limit])
 
@@ -119,7 +121,7 @@ def _item_keys(sides: Sequence[pa.ChunkedArray]) -> pa.Array:
     return list_keys(offsets_of(np.sum(lengths, axis=0)), ranks)
 
 
-def _distinct(columns: Sequence[pa.Array]) -> tuple[np.ndarray, np.ndarray]:
+def distinct_keys(columns: Sequence[pa.Array]) -> tuple[np.ndarray, np.ndarray]:
     codes = np.zeros(len(columns[0]), np.int64)
     for column in columns:
         codes = codes << 32 | np.asarray(pc.dictionary_encode(column, "encode").indices)

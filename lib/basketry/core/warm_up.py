@@ -12,6 +12,6 @@ from basketry.core.miner.projections import prefixes
 
 def warm_up() -> None:
     items = np.arange(2, dtype=np.int32)
-    baskets = pack(pa.chunked_array([[["a", "b"]]]), Cleaning()).baskets.recode(items)
+    baskets = pack(pa.table({"items": [["a", "b"]]}), Cleaning()).baskets.recode(items)
     for _, cut in prefixes(baskets, items, 0 * items, whole=False):
         list(listed(Miner(cut, items, len(items)).mine(np.ones(2, int)), Lengths()))

@@ -134,7 +134,7 @@ def _pack_task(
             stats = stats.plus(BasketStats(skipped_rows=uncounted))
         yield BLOCKS, block
         yield ITEMS, (block.stats.fingerprint, block.items)
-        if segments is not None:
+        if block.segments is not None:
             yield SEGMENTS, (block.stats.fingerprint, block.segments)
         if packing.buckets:
             # Ids differ from block to block, so a pair is hashed by its labels.

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.core.arrays import offsets_of
+from basketry.core.arrays import offsets_of, plain_type, with_one_zero
 from basketry.core.hashing import label_hashes, mix, mixed, wrapping
-from basketry.core.items.labels import Cleaning, LabelCounts
+from basketry.core.items.labels import Cleaning, LabelCounts, is_blank
 from basketry.core.jit import kernel
 from basketry.core.sets import NO_ITEM, Sets
 from basketry.errors import LimitError
@@ -75,37 +75,38 @@ class Block(NamedTuple):
     stats: BasketStats
     segments: LabelCounts | None = None
     segment_ids: np.ndarray | None = None
+    customers: pa.Array | None = None  # for each basket, and null where it has none
+    values: np.ndarray | None = None  # the money of each entry of `baskets.items`
 
 
-def pack(
-    lists: pa.ChunkedArray,
-    cleaning: Cleaning,
-    max_basket_size: int | None = None,
-    segments: pa.ChunkedArray | None = None,
-) -> Block:
-    """Pack lists of items. A null list is not a basket."""
-    skipped_rows = lists.null_count
-    if skipped_rows:
-        segments = None if segments is None else segments.filter(lists.is_valid())
-        lists = lists.drop_null()
-    raw, labels, codes = encode(lists, cleaning)
+def pack(rows: pa.Table, cleaning: Cleaning, max_basket_size: int | None = None) -> Block:
+    """Pack rows with the columns of a Source. One whose `items` is null is not a basket."""
+    if skipped_rows := rows["items"].null_count:
+        rows = rows.filter(rows["items"].is_valid())
+    raw, labels, codes = encode(rows["items"], cleaning)
     baskets = Sets(np.zeros_like(raw.offsets), np.empty(len(raw.items), np.int32))
     hashes = np.empty(raw.size, np.int64)
     _tidy(raw, codes, label_hashes(labels), np.full(len(labels), -1), baskets, hashes)
     baskets = Sets(baskets.offsets, baskets.items[: baskets.offsets[-1]])
+    values = _values(raw, codes, rows["values"], baskets) if "values" in rows.column_names else None
+    rows = rows.select([name for name in ("segment", "customer") if name in rows.column_names])
     if max_basket_size:
         small = baskets.lengths <= max_basket_size
-        baskets, hashes = baskets.take(small), hashes[small]
-        segments = None if segments is None else segments.filter(small)
+        values = None if values is None else values[np.repeat(small, baskets.lengths)]
+        baskets, hashes, rows = baskets.take(small), hashes[small], rows.filter(small)
     lengths = np.bincount(baskets.lengths, minlength=1)
     if len(lengths) - 1 > LONGEST_BASKET:
         raise LimitError(
             f"A basket has {len(lengths) - 1:,} items, and the limit is {LONGEST_BASKET:,}. Check its key, "
             "since a placeholder such as 0 can join many orders, or skip it with --max-basket-size."
         )
-    segment_counts = segment_ids = None
-    if segments is not None:
-        encoded = pc.dictionary_encode(segments.combine_chunks(), "encode")
+    segment_counts = segment_ids = customers = None
+    if "customer" in rows.column_names:
+        customers = with_one_zero(rows["customer"].cast(plain_type(rows["customer"].type)).combine_chunks())
+        customers = pc.if_else(is_blank(customers), None, customers)
+        hashes = mixed(hashes + label_hashes(customers))
+    if "segment" in rows.column_names:
+        encoded = pc.dictionary_encode(rows["segment"].combine_chunks(), "encode")
         segment_ids = np.asarray(encoded.indices)
         segment_counts = LabelCounts(encoded.dictionary, np.bincount(segment_ids))
         hashes = mixed(hashes + label_hashes(encoded.dictionary)[segment_ids])
@@ -116,7 +117,7 @@ def pack(
     )
     counts = np.zeros(len(labels), np.int64)
     _count_items(baskets.items, counts)
-    return Block(baskets, LabelCounts(labels, counts), stats, segment_counts, segment_ids)
+    return Block(baskets, LabelCounts(labels, counts), stats, segment_counts, segment_ids, customers, values)
 
 
 def encode(lists: pa.ChunkedArray, cleaning: Cleaning) -> tuple[Sets, pa.Array, np.ndarray]:
@@ -130,6 +131,26 @@ def encode(lists: pa.ChunkedArray, cleaning: Cleaning) -> tuple[Sets, pa.Array, 
     clean = cleaning(encoded.dictionary).dictionary_encode()
     codes = np.append(np.asarray(clean.indices.fill_null(NO_ITEM)), np.int32(NO_ITEM))
     return Sets(offsets_of(lengths), np.array(ids)), clean.dictionary, codes
+
+
+def _values(raw: Sets, codes: np.ndarray, lists: pa.ChunkedArray, tidy: Sets) -> np.ndarray:
+    """The money of each entry of `tidy`. Repeated items add up, and a missing amount adds nothing."""
+    amounts = np.nan_to_num(pc.list_flatten(lists).to_numpy(), posinf=0, neginf=0)
+    values = np.zeros(len(tidy.items))
+    _add_values(raw, codes, amounts, np.empty(len(codes), np.int64), tidy, values)
+    return values
+
+
+@kernel
+def _add_values(
+    raw: Sets, codes: np.ndarray, amounts: np.ndarray, places: np.ndarray, tidy: Sets, values: np.ndarray
+) -> None:
+    for row in range(len(raw.offsets) - 1):
+        for position in range(tidy.offsets[row], tidy.offsets[row + 1]):
+            places[tidy.items[position]] = position
+        for position in range(raw.offsets[row], raw.offsets[row + 1]):
+            if (item := codes[raw.items[position]]) != NO_ITEM:
+                values[places[item]] += amounts[position]
 
 
 @kernel

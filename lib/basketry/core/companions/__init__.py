@@ -1,0 +1,1 @@
+"""Each item's best companions, judged against baskets of the same size."""

@@ -1,0 +1,34 @@
+"""Baskets in which each customer's stand together, so that customers can be counted as they go by."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from basketry.core.sets import NO_ITEM, Sets
+
+
+class Purchases(NamedTuple):
+    """If there are `customers`, equal ones are neighbours, and none of them has a basket anywhere else."""
+
+    baskets: Sets
+    customers: np.ndarray | None = None  # a number for each basket
+
+    @staticmethod
+    def join(parts: Iterable["Purchases"]) -> "Purchases":
+        parts = list(parts)
+        firsts = [np.diff(part.customers, prepend=-1) != 0 for part in parts if part.customers is not None]
+        customers = np.cumsum(np.concatenate(firsts), dtype=np.int32) if firsts else None
+        return Purchases(Sets.join(part.baskets for part in parts), customers)
+
+    def take(self, rows: np.ndarray) -> "Purchases":
+        """The rows must keep their order."""
+        return Purchases(self.baskets.take(rows), None if self.customers is None else self.customers[rows])
+
+
+def customer_of_cells(purchases: Purchases, codes: np.ndarray) -> np.ndarray:
+    """The customer of each cell that `lay_out` makes with these codes, or nothing without customers."""
+    if purchases.customers is None:
+        return np.empty(0, np.int32)
+    lengths = purchases.baskets.sums((codes != NO_ITEM)[purchases.baskets.items])
+    return np.repeat(purchases.customers.astype(np.int32), lengths + (lengths > 0))

@@ -5,7 +5,6 @@ cost, each group receives the basket prefixes that its roots need, and mines the
 threshold. There are no candidates, and the results stay on the executors.
 """
 
-import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ from basketry.core.miner.projections import holding, prefixes, projection_sizes
 from basketry.core.sets import NO_ITEM, Itemsets, Sets, numbering
 from basketry.engine import Stream
 from basketry.errors import LimitError
-from basketry.passes.chunks import Chunk, gather
+from basketry.passes.chunks import Chunk, even_groups, fitting_groups, gather
 from basketry.passes.counting import count_arrays
 from basketry.passes.itemsets import MinedItemsets, Searching
 from basketry.passes.job import Job, RankedBlock
@@ -92,7 +91,7 @@ def plan_in_memory(job: Job) -> tuple[list[Branch], Itemsets]:
     costs = np.empty(len(order))
     costs[order] = counts[order] * np.cumsum(counts[order], dtype=float)
     roots, group_of = job.is_root, np.full(len(order), NO_ITEM)
-    group_of[roots] = _dealt(costs[roots], min(worthwhile_groups(job), roots.sum()))
+    group_of[roots] = even_groups(costs[roots], min(worthwhile_groups(job), roots.sum()))
     return [Branch((), group_of)], Itemsets.join([])
 
 
@@ -121,7 +120,7 @@ def plan_by_size(job: Job) -> tuple[list[Branch], Itemsets]:
             }
             if (fitting := roots & (sizes <= capacity)).any():
                 group_of = np.full(len(ranks), NO_ITEM)
-                group_of[fitting] = groups + _packed(
+                group_of[fitting] = groups + fitting_groups(
                     sizes[fitting], capacity, 1 if prefix else worthwhile_groups(job)
                 )
                 branches.append(Branch(prefix, group_of))
@@ -177,16 +176,3 @@ def _needs_whole_baskets(job: Job) -> bool:
 
 def _is_of_kind(kind: str, freq: int, extension_counts: np.ndarray, frequent: np.ndarray) -> bool:
     return not {"closed": extension_counts == freq, "maximal": frequent}.get(kind, np.zeros(1, bool)).any()
-
-
-def _dealt(costs: np.ndarray, groups: int) -> np.ndarray:
-    """A group for each cost, dealt from the highest, back and forth."""
-    turn = np.argsort(np.argsort(-costs, kind="stable")) % (2 * groups)
-    return np.minimum(turn, 2 * groups - 1 - turn)
-
-
-def _packed(sizes: np.ndarray, capacity: int, fewest: int) -> np.ndarray:
-    groups = min(len(sizes), max(fewest, math.ceil(sizes.sum() / capacity)))
-    while np.bincount(dealt := _dealt(sizes, groups), sizes).max() > capacity:
-        groups = min(len(sizes), math.ceil(groups * 1.2))
-    return dealt

@@ -16,7 +16,8 @@ def option(default: Any, parse: Parser, metavar: str, help: str) -> Any:
 
 
 def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+    # A name that Python reserves, such as `for`, ends in an underscore.
+    return "--" + name.rstrip("_").replace("_", "-")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """Bringing baskets together in tasks, and mining them there within a budget."""
 
+import itertools
+import math
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,8 +13,12 @@ from basketry.core.miner.compact import CompactItemsets, Lengths
 from basketry.core.miner.itemset_count import ItemsetCount
 from basketry.core.sets import Sets
 from basketry.engine import Stream
+from basketry.passes.counting import Blocks
 from basketry.passes.dataset import FingerprintSum, check_unchanged
 from basketry.passes.job import Job, RankedBlock
+
+# (fingerprint, block) -> (task, piece)
+Deal = Callable[[Any], Iterable[tuple[int, Any]]]
 
 
 class Chunk(NamedTuple):
@@ -22,30 +28,48 @@ class Chunk(NamedTuple):
     sequence: int
 
 
-def gather(job: Job, deal: Callable[[RankedBlock], Iterable[tuple[int, Sets]]], chunks: int) -> Stream[Chunk]:
-    """Give each chunk, in a task of its own, the baskets that `deal` picks for it from each block."""
+class Received(NamedTuple):
+    """All that one task of an `exchange` was sent."""
+
+    number: int
+    pieces: Iterator[Any]
+    # Complete once the pieces have been read.
+    fingerprints: FingerprintSum
+
+
+def exchange(job: Job, blocks: Blocks, deal: Deal, tasks: int) -> Stream[Received]:
+    """Give each task the pieces that `deal` makes for it of each block. They need not fit in it together."""
     first = job.dataset.stats.fingerprint
 
-    def send(
-        parts: Iterator[RankedBlock],
-    ) -> Iterator[tuple[int, tuple[Fingerprint, tuple[int, Sets | None]]]]:
+    def send(marked: Iterator[tuple[Fingerprint, Any]]) -> Iterator[tuple[int, tuple[Fingerprint, int, Any]]]:
         fingerprint = Fingerprint()
-        for part in parts:
-            fingerprint = fingerprint.plus(part.fingerprint)
-            for number, baskets in deal(part):
-                yield number, (Fingerprint(), (number, baskets))
-        for number in range(chunks):
-            yield number, (fingerprint, (number, None))
+        for block in marked:
+            fingerprint = fingerprint.plus(block[0])
+            for number, piece in deal(block):
+                yield number, (Fingerprint(), number, piece)
+        for number in range(tasks):
+            yield number, (fingerprint, number, None)
 
-    def receive(sent: Iterator[tuple[Fingerprint, tuple[int, Sets | None]]]) -> Iterator[Chunk]:
-        fingerprints = FingerprintSum()
-        numbers, pieces = zip(*fingerprints.of(sent), strict=True)
-        check_unchanged(fingerprints.total, first)
-        baskets = Sets.join(piece for piece in pieces if piece is not None)
-        del pieces
-        yield Chunk(numbers[0], baskets, fingerprints.total.sequence)
+    def receive(sent: Iterator[tuple[Fingerprint, int, Any]]) -> Iterator[Received]:
+        head, fingerprints = next(sent), FingerprintSum()
 
-    return job.parts.pipe(send).shuffle(chunks).pipe(receive)
+        def pieces() -> Iterator[Any]:
+            marked = ((fingerprint, piece) for fingerprint, _, piece in itertools.chain([head], sent))
+            yield from (piece for piece in fingerprints.of(marked) if piece is not None)
+            check_unchanged(fingerprints.total, first)
+
+        yield Received(head[1], pieces(), fingerprints)
+
+    return blocks.pipe(send).shuffle(tasks).pipe(receive)
+
+
+def gather(job: Job, deal: Callable[[RankedBlock], Iterable[tuple[int, Sets]]], chunks: int) -> Stream[Chunk]:
+    """Give each chunk, in a task of its own, the baskets that `deal` picks for it from each block."""
+
+    def joined(received: Received) -> Chunk:
+        return Chunk(received.number, Sets.join(received.pieces), received.fingerprints.total.sequence)
+
+    return exchange(job, job.parts, deal, chunks).map(joined)
 
 
 def gather_sample(job: Job, fraction: float, seed: int) -> Stream[Chunk]:
@@ -56,6 +80,20 @@ def gather_sample(job: Job, fraction: float, seed: int) -> Stream[Chunk]:
         return [(0, part.baskets.take(random.random(part.baskets.size) < fraction))]
 
     return gather(job, draw, 1)
+
+
+def even_groups(costs: np.ndarray, groups: int) -> np.ndarray:
+    """A group for each cost, dealt from the highest, back and forth."""
+    turn = np.argsort(np.argsort(-costs, kind="stable")) % (2 * groups)
+    return np.minimum(turn, 2 * groups - 1 - turn)
+
+
+def fitting_groups(sizes: np.ndarray, capacity: int, fewest: int) -> np.ndarray:
+    """The same, in as many groups as keep each within the capacity. No size may exceed it."""
+    groups = min(len(sizes), max(fewest, math.ceil(sizes.sum() / capacity)))
+    while np.bincount(dealt := even_groups(sizes, groups), sizes).max() > capacity:
+        groups = min(len(sizes), math.ceil(groups * 1.2))
+    return dealt
 
 
 def scaled(min_counts: np.ndarray, part: int, whole: int) -> np.ndarray:

@@ -126,8 +126,7 @@ def _pack_task(
     """Batches of a Source -> (channel, value) pairs."""
     stats, buckets = BasketStats(), Buckets(packing.buckets)
     for table in _block_sized(batches, block_items):
-        segments = table["segment"] if "segment" in table.column_names else None
-        block = blocks.pack(table["items"], packing.cleaning, packing.max_basket_size, segments)
+        block = blocks.pack(table, packing.cleaning, packing.max_basket_size)
         stats = stats.plus(block.stats)
         if "skipped" in table.column_names:
             uncounted = (pc.sum(table["skipped"]).as_py() or 0) - block.stats.skipped_rows

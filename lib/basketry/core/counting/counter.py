@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from basketry.core.customers import Purchases, customer_of_cells
 from basketry.core.hashing import popcount
 from basketry.core.jit import kernel, step
 from basketry.core.occurrences import END, Occurrences, lay_out
@@ -38,6 +39,11 @@ class Trie(NamedTuple):
 
     def freq_in(self, baskets: Sets) -> np.ndarray:
         """How many baskets hold each candidate, in the candidates' own order."""
+        return self.count_in(Purchases(baskets))
+
+    def count_in(self, purchases: Purchases) -> np.ndarray:
+        """The same or, if the baskets have customers, how many of those have such a basket."""
+        baskets, customer_at = purchases.baskets, customer_of_cells(purchases, self.codes)
         size = int(self.codes.max(initial=-1)) + 1
         work = _Workspace(
             needed=np.empty(size, np.int64),
@@ -45,6 +51,9 @@ class Trie(NamedTuple):
             column=np.empty(size, np.uint64),
             bitsets=np.empty((size, _WORDS), np.uint64),
             stack=np.empty((self.paths.lengths.max(initial=0), _WORDS), np.uint64),
+            customer_at=customer_at,
+            lasts=np.empty(_WORDS, np.uint64),
+            pending=np.zeros(self.paths.size if len(customer_at) else 0, np.uint8),
         )
         counts = np.zeros(self.paths.size, np.int64)
         _count(lay_out(baskets, self.codes, size), self.paths, work, counts)
@@ -59,6 +68,9 @@ class _Workspace(NamedTuple):
     column: np.ndarray  # for each item, which of 64 baskets hold it
     bitsets: np.ndarray  # for each needed item, which baskets of the tile hold it
     stack: np.ndarray  # the same for each prefix of the current path
+    customer_at: np.ndarray  # the customer of each cell. Empty, if baskets are to be counted
+    lasts: np.ndarray  # which baskets of the tile are their customer's last with the first item
+    pending: np.ndarray  # for each candidate, whether the customer at the tile's end has bought it
 
 
 @kernel
@@ -73,6 +85,8 @@ def _count(layout: Occurrences, paths: Sets, work: _Workspace, counts: np.ndarra
         occurrences = layout.occurrences[layout.starts[first] : layout.starts[first + 1]]
         for tile in range(0, len(occurrences), 64 * _WORDS):
             words = _fill_bitsets(layout.cells, occurrences[tile : tile + 64 * _WORDS], needed, work)
+            if len(work.customer_at):
+                _mark_lasts(occurrences[tile:], words, work)
             _walk(paths, start, stop, words, work, counts)
         for slot in range(needed):
             work.slots[work.needed[slot]] = -1
@@ -120,8 +134,38 @@ def _walk(paths: Sets, start: int, stop: int, words: int, work: _Workspace, coun
             slot = work.slots[path[depth]]
             for word in range(words):
                 work.stack[depth, word] = work.stack[depth - 1, word] & work.bitsets[slot, word]
-        total = np.int64(0)
-        for word in range(words):
-            total += popcount(work.stack[len(path) - 1, word])
-        counts[row] += total
+        if len(work.customer_at):
+            counts[row] += _customers(len(path) - 1, row, words, work)
+        else:
+            counts[row] += _baskets(len(path) - 1, words, work)
         previous = path
+
+
+@step
+def _baskets(depth: int, words: int, work: _Workspace) -> np.int64:
+    total = np.int64(0)
+    for word in range(words):
+        total += popcount(work.stack[depth, word])
+    return total
+
+
+@step
+def _mark_lasts(baskets: np.ndarray, words: int, work: _Workspace) -> None:
+    for word in range(words):
+        work.lasts[word] = 0
+    for at in range(min(64 * words, len(baskets))):
+        if at + 1 == len(baskets) or work.customer_at[baskets[at]] != work.customer_at[baskets[at + 1]]:
+            work.lasts[at >> 6] |= np.uint64(1) << np.uint64(at & 63)
+
+
+@step
+def _customers(depth: int, row: int, words: int, work: _Workspace) -> np.int64:
+    """Adding ones at a customer's earlier baskets carries any bit among them into the last, and no further."""
+    total, carry = np.int64(0), np.uint64(work.pending[row])
+    for word in range(words):
+        held, ones = work.stack[depth, word], ~work.lasts[word]
+        carried = (held & ones) + ones + carry
+        total += popcount((carried | held) & work.lasts[word])
+        carry = (ones & (held | ~carried)) >> np.uint64(63)
+    work.pending[row] = carry
+    return total

@@ -127,7 +127,7 @@ def test_long_rows_and_delimited_cells_are_baskets_too(table):
         (["ab", "abc"], "list of items"),
         ([["a"], "bc"], "list of items"),
         (pd.Series(["a,b"]), "list of items"),
-        ("baskets.csv", "basketry.mine"),
+        ("baskets.csv", "no such file"),
         ([["a", 1]], "one type"),
         ([], "no baskets"),
         (pd.DataFrame({"order": [1], "sku": ["a"]}), "order, sku"),
@@ -167,7 +167,7 @@ for kind in KINDS:
     assert oracle.rules_of(result.rules(max_consequent=2)) == oracle.rules(baskets, expected, 0, 2)
 print(jit.COMPILED, "pyspark" in sys.modules)
 """
-    environment = os.environ | {"NUMBA_DISABLE_JIT": "1", "PYTHONPATH": os.path.dirname(oracle.__file__)}
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
     ran = subprocess.run(
         [sys.executable, "-W", "error::RuntimeWarning", "-c", program],
         env=environment,

@@ -57,20 +57,21 @@ def check(cli, cases, public_data, tmp_path):
     return run
 
 
-def test_every_known_answer_with_the_default_algorithm(check, cases):
-    assert {check(name)["algorithm"] for name in cases} == {"projection"}
+def test_every_known_answer_with_the_default_algorithm(engine, check, cases):
+    manifests = [check(name, "--engine", engine.name) for name in cases]
+    assert {(each["engine"], each["algorithm"]) for each in manifests} == {(engine.name, "projection")}
 
 
 @pytest.mark.parametrize("algorithm", ["son", "apriori", "pcy", "toivonen"])
-def test_sparse_and_dense_answers_with_each_algorithm(check, algorithm):
+def test_sparse_and_dense_answers_with_each_algorithm(spark, check, algorithm):
     assert {check(name, "--algorithm", algorithm)["algorithm"] for name in ("bms1", "chess")} == {algorithm}
 
 
-def test_son_merges_the_chunks_that_would_give_billions_of_candidates(check):
+def test_son_merges_the_chunks_that_would_give_billions_of_candidates(spark, check):
     assert check("bms1", "--algorithm", "son", "--chunks", 8)["details"]["chunks"] < 8
 
 
-def test_pcy_holds_at_most_a_quarter_of_the_pair_counters(check):
+def test_pcy_holds_at_most_a_quarter_of_the_pair_counters(spark, check):
     runs = [check("retail", "--algorithm", name, "--pair-table", "triples") for name in ("pcy", "apriori")]
     assert 4 * runs[0]["details"]["pair_counters"] <= runs[1]["details"]["pair_counters"]
 

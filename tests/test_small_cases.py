@@ -1,4 +1,4 @@
-"""Tiny inputs on which miners go wrong. Each runs in memory and on Spark."""
+"""Tiny inputs on which miners go wrong. Each runs on both engines."""
 
 import math
 
@@ -9,14 +9,11 @@ from basketry import InputError, LimitError, local
 from oracle import itemsets_of, letters, rows_of, rules_of
 
 
-@pytest.fixture(params=["local", "spark"])
-def mine(request):
+@pytest.fixture
+def mine(api):
     def run(baskets, **options):
-        baskets = letters(baskets) if isinstance(baskets, str) else baskets
         options = options if {"min_support", "top_k"} & options.keys() else {"min_count": 1} | options
-        if request.param == "local":
-            return local.mine(baskets, **options)
-        return basketry.mine(request.getfixturevalue("frame")(baskets), **options)
+        return api.mine(letters(baskets) if isinstance(baskets, str) else baskets, **options)
 
     return run
 
@@ -80,7 +77,7 @@ def test_nothing_frequent_gives_empty_tables_with_all_their_columns(mine):
     rules = result.rules()
     assert (size(result.itemsets), size(rules)) == (0, 0)
     assert list(result.itemsets.schema.names) == ["items", "freq", "support"]
-    assert len(rules.schema.names) == 15
+    assert len(rules.schema.names) == 16
 
 
 def test_one_basket_has_all_its_subsets_and_their_rules(mine):

@@ -1,19 +1,28 @@
 """Each test forces a path that ordinary inputs seldom take, and checks that it was taken."""
 
+from contextlib import nullcontext
+
 import pytest
 
 import basketry
 import oracle
-from basketry import LimitError
-from basketry.algorithms import apriori, planner, son
+from basketry import BasketryError, LimitError, local
+from basketry.algorithms import apriori, planner, projection, son
+from basketry.core.miner import projections
+from basketry.engine.embedded import EmbeddedEngine
+from basketry.passes import chunks, itemsets
+from basketry.passes.counting import levels
+from basketry.passes.dataset import Dataset
 
 BASKETS = oracle.random_baskets(4, 250, 30, 4)
 
 
 @pytest.fixture
-def mine(frame):
+def mine(api):
     def run(baskets=BASKETS, min_count=5, kind="all", **options):
-        result = basketry.mine(frame(baskets), min_count=min_count, kind=kind, **options)
+        # Threads pool their memory, so only one has as little as a task on Spark.
+        options |= {"threads": 1} if "task_memory" in options else {}
+        result = api.mine(baskets, min_count=min_count, kind=kind, **options)
         assert oracle.itemsets_of(result.itemsets) == oracle.frequent(baskets, min_count, kind)
         return result.manifest
 
@@ -22,16 +31,20 @@ def mine(frame):
 
 def test_toivonen_starts_over_with_a_new_sample(mine):
     # Without lowering, about every second sample misses a set that is exactly at the threshold.
-    asked = {"algorithm": "toivonen", "lowering": 1, "attempts": 20}
+    asked = {"algorithm": "toivonen", "lowering": 1, "attempts": 20, "sample_fraction": 0.5}
     runs = (mine(oracle.letters("ab*12 c*12"), 12, **asked, seed=seed)["details"] for seed in range(20))
     assert next(details for details in runs if details["attempts"] > 1)["frequent_border_sets"] == 0
 
 
-def test_toivonen_completes_from_the_border(mine):
+@pytest.mark.parametrize(("few", "passes"), [(levels._FEW, {1}), (0, {3, 4})])
+def test_toivonen_completes_from_the_border_in_one_pass_while_candidates_are_few(
+    mine, monkeypatch, few, passes
+):
+    monkeypatch.setattr(levels, "_FEW", few)
     baskets = BASKETS + [[40, 41, 42, 43, 44]] * 5
     details = mine(baskets, algorithm="toivonen", lowering=1, sample_fraction=0.02, attempts=1)["details"]
     assert details["frequent_border_sets"] > 0
-    assert details["completion_passes"] > 2
+    assert details["completion_passes"] in passes
     assert details["border_size"] > 0 < details["sample_size"] < 20
 
 
@@ -55,15 +68,77 @@ def test_a_pair_table_that_does_not_fit_is_counted_in_stripes(mine, table):
     assert mine(baskets, 3, algorithm="apriori", pair_table=table, task_memory="16k")["itemsets"] == 110
 
 
+@pytest.mark.parametrize(("few", "passes"), [(levels._FEW, 3), (0, 6)])
+def test_apriori_counts_several_levels_in_a_pass_while_candidates_are_few(monkeypatch, few, passes):
+    monkeypatch.setattr(levels, "_FEW", few)
+    result = local.mine(oracle.letters("abcdef*2"), min_count=2, algorithm="apriori")
+    assert (len(result.itemsets), result.manifest["passes"][-1]["name"]) == (63, f"Pass {passes}")
+
+
+def test_pcy_fills_its_buckets_without_a_pass_of_their_own(monkeypatch):
+    scans, blocks = [], Dataset.blocks
+    monkeypatch.setattr(
+        Dataset, "blocks", property(lambda self: blocks.fget(self).map(lambda b: scans.append(1) or b))
+    )
+    local.mine(BASKETS, min_count=5, max_length=2, algorithm="pcy", threads=1)
+    assert len(scans) == 1
+
+
+def test_son_by_name_has_two_chunks_and_two_rounds():
+    manifest = local.mine(BASKETS, min_count=5, algorithm="son").manifest
+    assert (manifest["details"]["chunks"], manifest["passes"][-1]["candidates"] > 0) == (2, True)
+
+
+@pytest.mark.parametrize("bad_deals", [2, 3])
+def test_son_deals_again_when_chunks_saw_different_orders_but_not_for_ever(monkeypatch, bad_deals):
+    deals = []
+
+    def gather(*arguments):
+        deals.append(spoiled := len(deals) < bad_deals)
+        return chunks.gather(*arguments).map(lambda chunk: chunk._replace(sequence=chunk.number * spoiled))
+
+    monkeypatch.setattr(son, "gather", gather)
+    with pytest.raises(BasketryError, match="3 tries") if bad_deals == 3 else nullcontext():
+        result = local.mine(BASKETS, min_count=5, algorithm="son")
+        assert oracle.itemsets_of(result.itemsets) == oracle.frequent(BASKETS, 5)
+    assert len(deals) == 3
+
+
+def test_auto_finishes_with_son_when_the_baskets_exceed_a_task(mine):
+    manifest = mine(oracle.random_baskets(5, 1500, 5, 4), 250, task_memory="32k")
+    assert (manifest["algorithm"], manifest["details"]["chunks"] > 2) == ("son", True)
+
+
+@pytest.mark.parametrize("kind", ["all", "closed"])
+def test_projection_copies_the_baskets_at_most_twice_as_much_on_many_cores(monkeypatch, kind):
+    monkeypatch.setattr(EmbeddedEngine, "shares_memory", False)
+    baskets, copied = oracle.random_baskets(7, 500, 200, 20), {2: 0, 128: 0}
+    for cores in copied:
+
+        def prefixes(*arguments, cores=cores):
+            for group, cut in projections.prefixes(*arguments):
+                copied[cores] += len(cut.items) + cut.size
+                yield group, cut
+
+        monkeypatch.setattr(projection, "prefixes", prefixes)
+        local.mine(baskets, min_count=10, kind=kind, algorithm="projection", threads=cores)
+    assert copied[2] < copied[128] <= 2 * copied[2]
+
+
+def test_a_search_that_outgrows_what_it_keeps_uncounted_is_run_again(monkeypatch):
+    monkeypatch.setattr(itemsets, "_MOST_KEPT_UNCOUNTED", 100)
+    assert oracle.itemsets_of(local.mine(BASKETS, min_count=2).itemsets) == oracle.frequent(BASKETS, 2)
+
+
 def test_apriori_trims_baskets_between_passes(mine, monkeypatch):
     monkeypatch.setattr(apriori, "TRIM_FROM_ITEMS", 0)
     baskets = [[item] for item in range(30)] * 5 + [[1, 2, 3, 4, 20 + at] for at in range(5)]
     assert mine(baskets, algorithm="apriori")["details"]["trimmed_after_pass"] == 2
 
 
-def test_son_merges_chunks_whose_candidates_explode(frame):
+def test_son_merges_chunks_whose_candidates_explode(api):
     baskets = [[0, 1]] * 40 + [[item] for item in range(2, 42)] * 4 + [list(range(2, 42))]
-    result = basketry.mine(frame(baskets), min_count=4, algorithm="son", chunks=8)
+    result = api.mine(baskets, min_count=4, algorithm="son", chunks=8)
     assert oracle.itemsets_of(result.itemsets) == {(0,): 40, (1,): 40, (0, 1): 40} | {
         (i,): 5 for i in range(2, 42)
     }
@@ -91,9 +166,9 @@ def test_the_planner_changes_to_projection_when_candidates_do_not_fit(mine, monk
 
 
 @pytest.mark.parametrize("algorithm", ["son", "apriori", "pcy", "toivonen"])
-def test_a_named_algorithm_that_cannot_finish_says_so(frame, algorithm):
+def test_a_named_algorithm_that_cannot_finish_says_so(api, algorithm):
     with pytest.raises(LimitError, match="--algorithm projection"):
-        basketry.mine(frame([list(range(40))] * 2), min_count=2, algorithm=algorithm, task_memory="256k")
+        api.mine([list(range(40))] * 2, min_count=2, algorithm=algorithm, task_memory="256k")
 
 
 @pytest.mark.parametrize("kind", ["all", "closed", "maximal"])
@@ -103,18 +178,18 @@ def test_a_projection_that_does_not_fit_is_split_on_longer_prefixes(mine, kind):
 
 
 @pytest.mark.portable
-def test_a_sample_finds_nothing_false_and_says_that_it_is_approximate(frame):
+def test_a_sample_finds_nothing_false_and_says_that_it_is_approximate(api):
     truth = oracle.frequent(BASKETS, 5)
     asked = {"min_count": 5, "algorithm": "sample", "sample_fraction": 0.3, "lowering": 1}
-    verified, estimated = (basketry.mine(frame(BASKETS), **asked, no_verify=no) for no in (False, True))
+    verified, estimated = (api.mine(BASKETS, **asked, no_verify=no) for no in (False, True))
     assert oracle.itemsets_of(verified.itemsets).items() < truth.items()
     assert not oracle.itemsets_of(estimated.itemsets).items() <= truth.items()
     assert verified.manifest["exact"] is estimated.manifest["exact"] is False
 
 
 @pytest.mark.portable
-def test_naive_counts_every_pair_unless_the_table_cannot_fit(frame):
-    result = basketry.mine(frame(BASKETS), min_count=5, algorithm="naive")
+def test_naive_counts_every_pair_unless_the_table_cannot_fit(api):
+    result = api.mine(BASKETS, min_count=5, algorithm="naive")
     assert oracle.itemsets_of(result.itemsets) == oracle.frequent(BASKETS, 5, max_length=2)
     with pytest.raises(LimitError, match=r"apriori.*pcy"):
-        basketry.mine(frame(BASKETS), min_count=5, algorithm="naive", task_memory="2k")
+        api.mine(BASKETS, min_count=5, algorithm="naive", task_memory="2k")

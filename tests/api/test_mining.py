@@ -1,63 +1,95 @@
 import datetime
 import decimal
+import gc
 import logging
 
+import pyarrow as pa
 import pytest
 from pyspark.sql import functions as F
 
 import basketry
 import oracle
 from basketry import BasketryError, InputError, LimitError
-from basketry.pipeline import mine as mining
+from basketry.pipeline import search as mining
 
 BASKETS = oracle.random_baskets(8, 120, 9, 6)
 
 
 @pytest.mark.portable
-def test_a_result_is_saved_loaded_and_gives_new_rules(frame, spark, tmp_path):
+def test_a_result_is_saved_loaded_and_gives_new_rules(api, tmp_path):
     awkward = ["a,b", "007", "7", "NA", "it's", "=1+1", "<b>", "café"]
     baskets = [[awkward[item] for item in basket] for basket in oracle.random_baskets(2, 40, 8, 4)]
-    basketry.mine(frame(baskets), min_support="5%", min_confidence=0.8).save(tmp_path / "result")
-    loaded, expected = basketry.load(spark, tmp_path / "result"), oracle.frequent(baskets, 3)
+    api.mine(baskets, min_support="5%", min_confidence=0.8).save(tmp_path / "result")
+    loaded, expected = api.load(tmp_path / "result"), oracle.frequent(baskets, 3)
     assert oracle.itemsets_of(loaded.itemsets) == expected
     assert oracle.rules_of(loaded.rules()) == oracle.rules(baskets, expected, 0.8)
     assert oracle.rules_of(loaded.rules(max_consequent="all")) == oracle.rules(baskets, expected, 0, "all")
     assert {"format_version", "created", "request", "input", "passes"} < loaded.manifest.keys()
 
 
-def test_rules_are_joined_when_the_itemsets_are_too_many_to_send(frame):
-    expected = oracle.frequent(BASKETS, 4)
-    result = basketry.mine(frame(BASKETS), min_count=4, task_memory="16k", algorithm="projection")
-    assert sum(16 + 4 * len(items) for items in expected) > 16 * 1024 / 4
+@pytest.fixture
+def joins(engine, monkeypatch):
+    """Counts the shuffles that bring questions to their answers."""
+    seen, shuffle = [], type(engine).shuffle
+
+    def counted(self, streams, tasks):
+        seen.extend([tasks] * (len(streams) == 2))
+        return shuffle(self, streams, tasks)
+
+    monkeypatch.setattr(type(engine), "shuffle", counted)
+    return seen
+
+
+def test_rules_are_joined_when_the_itemsets_are_too_many_to_send(api, joins):
+    result = api.mine(BASKETS, min_count=4, task_memory="16k", threads=1, algorithm="projection")
     rules = result.rules(min_confidence=0.4, max_consequent=2)
-    assert oracle.rules_of(rules) == oracle.rules(BASKETS, expected, 0.4, 2)
+    assert oracle.rules_of(rules) == oracle.rules(BASKETS, oracle.frequent(BASKETS, 4), 0.4, 2)
+    assert min(joins) > 1
 
 
-def test_generators_are_joined_when_they_are_too_many_to_send(frame):
-    result = basketry.mine(frame(BASKETS), min_count=2, kind="generators", task_memory="16k", max_length=4)
-    assert oracle.itemsets_of(result.itemsets) == oracle.frequent(BASKETS, 2, "generators", max_length=4)
+def test_generators_are_joined_when_they_are_too_many_to_send(api, joins):
+    asked = {"kind": "generators", "max_length": 4}
+    result = api.mine(BASKETS, min_count=2, task_memory="16k", threads=1, algorithm="projection", **asked)
+    assert oracle.itemsets_of(result.itemsets) == oracle.frequent(BASKETS, 2, **asked)
+    assert min(joins) > 1
 
 
 @pytest.mark.parametrize("algorithm", ["projection", "son"])
-def test_rules_of_long_sets_only_still_know_their_short_subsets(frame, algorithm):
-    result = basketry.mine(frame(BASKETS), min_count=6, min_length=3, algorithm=algorithm)
+def test_rules_of_long_sets_only_still_know_their_short_subsets(api, algorithm):
+    result = api.mine(BASKETS, min_count=6, min_length=3, algorithm=algorithm)
     expected = oracle.frequent(BASKETS, 6, min_length=3)
     assert oracle.itemsets_of(result.itemsets) == expected
     assert oracle.rules_of(result.rules(max_consequent=2)) == oracle.rules(BASKETS, expected, 0, 2)
 
 
-def test_top_k_counts_only_longer_sets_when_rules_are_asked(frame):
+def test_top_k_counts_only_longer_sets_when_rules_are_asked(api):
     min_count = sorted(oracle.frequent(BASKETS, 1, min_length=2).values())[-25]
-    result = basketry.mine(frame(BASKETS), top_k=25, min_confidence=0.5)
+    result = api.mine(BASKETS, top_k=25, min_confidence=0.5)
     assert result.manifest["min_count"] == min_count
     assert oracle.itemsets_of(result.itemsets) == oracle.frequent(BASKETS, min_count)
 
 
-def test_item_counts_are_summed_in_several_tasks_when_they_are_many(spark):
-    baskets = spark.range(0, 600, 1, 3).selectExpr("array(if(id = 0, 'X', 'x'), string(id % 300)) AS items")
-    result = basketry.mine(baskets, min_count=3, task_memory="64k")
+def test_item_counts_are_summed_in_several_tasks_when_they_are_many(api):
+    baskets = [["x" if at else "X", str(at % 300)] for at in range(600)]
+    result = api.mine(baskets, min_count=3, task_memory="64k", algorithm="projection")
     assert (result.manifest["items"], oracle.itemsets_of(result.itemsets)) == (302, {("x",): 599})
     assert "'X' and 'x'" in result.manifest["notes"][0]
+
+
+def test_a_result_exports_reports_and_shows_itself_by_name_without_being_saved(api, tmp_path):
+    rows = pa.table({"id": [1, 1, 2, 2, 3], "sku": [1, 2, 1, 2, 3], "name": ["<tea>", "milk"] * 2 + ["jam"]})
+    result = api.mine(rows, basket="id", item="sku", label="name", min_count=2, min_confidence=1)
+    assert (
+        result.export(tmp_path / "rules.jsonl")
+        == len((tmp_path / "rules.jsonl").read_text().splitlines())
+        == 2
+    )
+    result.report(tmp_path / "report.html", title="Our shop")
+    assert "Our shop" in (tmp_path / "report.html").read_text()
+    assert ("&lt;tea&gt;" in result._repr_html_(), "3 itemsets, 2 rules from 3 baskets" in repr(result)) == (
+        True,
+        True,
+    )
 
 
 TYPED = {
@@ -99,7 +131,7 @@ def test_a_source_that_changes_between_passes_is_an_error(spark, tmp_path, monke
 
     def change_and_lose_the_cache(dataset, *others):
         path.write_text("a d\nc b\n" * 5)
-        dataset.kept.release()
+        dataset.cache.release()
         return job_of(dataset, *others)
 
     monkeypatch.setattr(mining, "job_of", change_and_lose_the_cache)
@@ -115,6 +147,8 @@ def test_the_session_keeps_its_settings_and_only_the_result_stays_cached(spark, 
     result = basketry.mine(frame(BASKETS), top_k=30, algorithm=algorithm)
     assert cached() == before + tables
     result.unpersist()
+    basketry.mine(frame(BASKETS), min_count=9, algorithm=algorithm)
+    gc.collect()
     with pytest.raises(LimitError):
         basketry.mine(frame(BASKETS), min_count=1, max_results=10)
     with pytest.raises(LimitError, match="--min-results"):
@@ -122,10 +156,10 @@ def test_the_session_keeps_its_settings_and_only_the_result_stays_cached(spark, 
     assert (cached(), spark.sql("SET").collect()) == (before, settings)
 
 
-def test_a_low_count_and_an_empty_result_each_get_a_hint(frame, caplog):
+def test_a_low_count_and_an_empty_result_each_get_a_hint(api, caplog):
     with caplog.at_level(logging.WARNING, "basketry"):
-        basketry.mine(frame(oracle.letters("ab a c")), min_count=2)
-        basketry.mine(frame(oracle.letters("a b")), min_support=0.9)
+        api.mine(oracle.letters("ab a c"), min_count=2)
+        api.mine(oracle.letters("a b"), min_support=0.9)
     assert "mostly chance" in caplog.messages[0]
     assert "highest support is 0.5" in caplog.messages[1]
 

@@ -21,23 +21,24 @@ def baskets(tmp_path, monkeypatch):
 
 
 @pytest.mark.portable
-def test_mine_rules_recommend_export_and_report_follow_one_another(cli, baskets, tmp_path):
+def test_mine_rules_recommend_export_and_report_follow_one_another(engine, cli, baskets, tmp_path):
+    on = ("--engine", engine.name)
     baskets, mined, ruled, out = (tmp_path / name for name in (baskets, "mined", "ruled", "out"))
-    first = cli("mine", baskets, "--min-count", 1, "-o", mined)
+    first = cli("mine", baskets, "--min-count", 1, "-o", mined, *on)
     assert first.status == 0, first.err
     assert "5 (skipped 1 blank" in first.out
     assert "[red]x\\x1b" in first.out
     assert "Using projection" in first.err
     assert oracle.itemsets_of(open_result(mined).table("itemsets"))[("a",)] == 4
 
-    assert cli("rules", mined, "--min-confidence", "50%", "--consequent", "c", "-o", ruled).status == 0
+    assert cli("rules", mined, "--min-confidence", "50%", "--consequent", "c", "-o", ruled, *on).status == 0
     assert oracle.rules_of(open_result(ruled).table("rules")).keys() == {
         (s, ("c",)) for s in oracle.subsets("ab")
     }
 
     one = cli("recommend", ruled, "--cart", "a", "b")
     assert [line.split()[:3] for line in one.out.splitlines()[4:]] == [["1", "c", "100.0%"]]
-    many = cli("recommend", ruled, baskets, "-o", out)
+    many = cli("recommend", ruled, baskets, "-o", out, *on)
     assert "Carts with no suggestion  3" in many.out
     assert open_result(out).table("recommendations")["item"].to_pylist() == ["c", "c"]
 
@@ -47,9 +48,8 @@ def test_mine_rules_recommend_export_and_report_follow_one_another(cli, baskets,
 
 
 def test_stdout_is_the_same_whatever_the_algorithm_finds_first(cli, baskets):
-    runs = [
-        cli("mine", baskets, "--min-count", 1, "--min-lift", 0, "--algorithm", a).out for a in ("auto", "pcy")
-    ]
+    mine = ["mine", baskets, "--min-count", 1, "--min-lift", 0, "--engine", "embedded", "--algorithm"]
+    runs = [cli(*mine, algorithm).out for algorithm in ("auto", "pcy")]
     assert len({out[out.index("Top itemsets") :] for out in runs}) == 1
 
 
@@ -83,6 +83,19 @@ def test_the_command_line_wins_over_a_config_file(cli, baskets):
     assert oracle.itemsets_of(open_result("result").table("itemsets")) == {("c",): 3}
 
 
+def test_json_is_one_object_with_the_summary_and_the_top_rows(cli, baskets):
+    cli("mine", baskets, "--min-count", 2, "-o", "result")
+    for command in (["mine", baskets, "--min-count", 2], ["rules", "result"]):
+        summary = json.loads(cli(*command, "--min-confidence", 1, "--json").out)
+        assert (summary["baskets"], summary["itemsets"], summary["rules"]) == (5, 5, 1)
+        assert summary["top_rules"][0]["antecedent"] == ["b"]
+
+
+def test_help_shows_the_main_flags_first(cli):
+    shown = cli("mine", "--help").out
+    assert max(map(shown.index, ["--min-support", "--basket", "--output"])) < shown.index("--top-k")
+
+
 def test_the_example_config_runs(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
     assert cli("mine", "--config", "conf/job.toml", "-o", tmp_path / "result").status == 0
@@ -112,7 +125,9 @@ def test_inspect_shows_an_explosion_and_a_command_that_works(cli, tmp_path):
         ("mine empty.csv --min-count 1", "empty"),
         ("mine baskets.csv --min-count 1 -o taken", "Basketry result"),
         ("mine baskets.csv --config bad.toml", "Did you mean min-count?"),
-        ("mine baskets.csv --min-count 1", "Java 17"),
+        ("mine baskets.csv --min-count 1 --engine spark", "Java 17"),
+        ("mine absent.csv --min-count 1 --engine spark", "absent.csv"),
+        ("mine baskets.csv --min-count 1 --min-count 2", "given 2 times"),
         ("rules absent", "no result at"),
         ("recommend absent", "--cart"),
     ],
@@ -137,7 +152,7 @@ def test_a_mistake_gets_a_short_message_and_status_2_before_spark_starts(baskets
 
 
 def test_no_logger_of_py4j_prints_its_traceback():
-    code = "import logging; from basketry.cli.progress import silence_libraries; silence_libraries()\n"
+    code = "import logging; from basketry.engine.spark.launch import silence_libraries; silence_libraries()\n"
     code += (
         "for name in ('', 'py4j.clientserver', 'SQLQueryContextLogger'): logging.getLogger(name).error('x')"
     )

@@ -1,37 +1,79 @@
-import os
+import gc
 import weakref
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
-from basketry.engine.spark import session
-from basketry.engine.embedded import Tasks
+from basketry.engine.embedded import EmbeddedEngine
+from basketry.errors import InputError, OutgrownError
 
 pytestmark = pytest.mark.portable
 MIB = 2**20
 
 
-@pytest.mark.parametrize("driver_memory", [0, 1000, MIB])
-def test_a_shuffle_gives_each_key_a_task_of_its_own_and_keeps_large_values_whole(spark, driver_memory):
-    numbers = Tasks.over(spark, [[0], [1]]).on_driver(driver_memory)
-    sent = numbers.flat_map(lambda n: [(key, (key, bytes([n]) * 50_000)) for key in range(7)])
+def test_a_shuffle_gives_each_key_a_task_of_its_own_and_keeps_large_values_whole(engine):
+    sent = engine.over([[0], [1]]).flat_map(lambda n: [(key, (key, bytes([n]) * 50_000)) for key in range(7)])
     received = sent.shuffle(7).pipe(lambda values: [sorted(values)]).collect()
     assert received == [[(key, bytes([n]) * 50_000) for n in range(2)] for key in range(7)]
 
 
-@pytest.mark.parametrize(("size", "fits"), [(MIB // 4, True), (MIB, False)])
-def test_a_local_driver_keeps_only_what_fits_and_leaves_the_rest_to_the_executors(spark, size, fits):
-    numbers = Tasks.over(spark, [[0], [1]]).on_driver(MIB)
-    kept = numbers.flat_map(lambda n: [(0, np.full(size, n, np.int8)), (1, os.getpid())]).keep()
-    assert sorted(kept.stream(0).map(np.sum).collect()) == [0, size]
-    assert (kept.collect(1) == [os.getpid()] * 2) == (fits and session.is_local(spark))
-    kept.release()
+def test_the_values_of_an_earlier_stream_arrive_first(engine):
+    early, late = (engine.over([[(0, name)] * 2] * 2) for name in ("early", "late"))
+    assert list(engine.shuffle([early, late], 1).iterate()) == ["early"] * 4 + ["late"] * 4
 
 
-def test_a_task_does_not_hold_what_it_has_taken_from_a_shuffle(spark):
+def test_a_cache_has_a_stream_for_each_channel(engine):
+    cache = engine.over([[1], [2]]).flat_map(lambda n: [(0, np.full(3, n)), (1, -n)]).cache()
+    assert (sorted(cache.stream(0).map(np.sum).collect()), sorted(cache.collect(1))) == ([3, 6], [-2, -1])
+
+
+def test_grouping_joins_lists_and_sums_numbers_and_null_is_a_key(engine):
+    rows = [
+        {"items": [[1], [2]], "n": [1, 2], "key": ["a", None]},
+        {"items": [[3], None], "n": [3, 4], "key": [None, "b"]},
+    ]
+    batches = list(map(pa.record_batch, rows))
+    grouped = engine.group(engine.over([[batch] for batch in batches]), batches[0].schema, ["key"]).collect()
+    found = {
+        row["key"]: (row["items"] and sorted(row["items"]), row["n"])
+        for b in grouped
+        for row in b.to_pylist()
+    }
+    assert found == {"a": ([1], 1), None: ([2, 3], 5), "b": (None, 4)}
+
+
+def test_a_refusal_leaves_a_task_with_its_advice(engine):
+    def refuse(_):
+        raise InputError("[basketry:LimitError:00] is odd.", {"header": True})
+
+    with pytest.raises(InputError) as refusal:
+        engine.over([[0]]).map(refuse).collect()
+    assert (refusal.value.message, refusal.value.tries) == (
+        "[basketry:LimitError:00] is odd.",
+        ({"header": True},),
+    )
+
+
+def test_the_embedded_engine_counts_what_it_holds_until_that_is_dropped():
+    arrays = (
+        EmbeddedEngine(4 * MIB, threads=2)
+        .over([[0], [1]])
+        .map(lambda n: (0, np.full(3 * MIB // 4, n, np.int8)))
+    )
+    first = arrays.cache()
+    for more in (arrays.cache, arrays.collect, arrays.shuffle(1).collect):
+        with pytest.raises(OutgrownError, match="4 MiB"):
+            more()
+    del first
+    gc.collect()
+    assert len(arrays.collect()) == 2
+
+
+def test_a_thread_does_not_hold_what_it_has_taken_from_a_shuffle():
     def still_held(values):
         taken = [weakref.ref(value) for value in values]
         return [sum(each() is not None for each in taken)]
 
-    sent = Tasks.over(spark, [[0], [1]]).on_driver(MIB).map(lambda n: (0, np.full(9, n)))
+    sent = EmbeddedEngine(threads=2).over([[0], [1]]).map(lambda n: (0, np.full(9, n)))
     assert sent.shuffle(1).pipe(still_held).collect() == [0]

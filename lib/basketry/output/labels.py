@@ -1,8 +1,13 @@
 """Showing items by their names."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+ITEM_COLUMNS = ("item", "companion", "items", "antecedent", "consequent")
 
 
 def item_names(items: pa.Array | pa.ChunkedArray, labels: pa.Table | None) -> pa.Array:
@@ -64,3 +69,12 @@ def with_labels(batch: pa.RecordBatch, labels: pa.Table) -> pa.RecordBatch:
     return pa.RecordBatch.from_arrays(
         [*batch.columns, *named], [*batch.schema.names, "label", "antecedent_labels"]
     )
+
+
+def with_names(rows: pa.Table, labels: pa.Table | None, manifest: Mapping[str, Any]) -> pa.Table:
+    """The rows of a result with `item_names` in place of their items."""
+    for at, name in enumerate(rows.column_names):
+        if name in ITEM_COLUMNS:
+            is_category = name == "companion" and manifest.get("companion_level")
+            rows = rows.set_column(at, name, item_names(rows[name], None if is_category else labels))
+    return rows

@@ -1,137 +1,166 @@
-"""Choosing what the report shows. Tables are streamed, so a result may be larger than memory."""
+"""What the report shows, gathered from a result of any size."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.core.ordering import top_rows
-from basketry.output.json_text import joined, json_text
-from basketry.store.result import Stored
+from basketry.core.rules.measures import Counts, g_score
+from basketry.output.comparison import compare
+from basketry.output.labels import with_names
+from basketry.output.report.scopes import Scope, scoped_rows, scopes_of
+from basketry.output.report.shortlist import Shortlist
+from basketry.store.readable import Readable
 
-MAX_RULES = 10_000
-MAX_ITEMSETS = 5_000
-MAX_ITEMS = 1_000
-MAX_PAIRS = 20_000
-MAX_COMPARED = 1_000
-MAX_SEGMENTS = 8
-
-SIDES = {"itemsets": ["items"], "rules": ["antecedent", "consequent"]}
-
-Row = dict[str, Any]
+# The most rows of each table on the page.
+ROOM = {
+    "items": 10_000,
+    "combinations": 10_000,
+    "pairs": 30_000,
+    "rules": 30_000,
+    "companions": 40_000,
+    "differences": 10_000,
+}
+_SCORES = {
+    "items": "freq",
+    "combinations": "freq",
+    "pairs": "g_score",
+    "rules": "g_score",
+    "companions": "excess",
+    "differences": "clarity",
+}
+# A comparison holds all its rows in memory, so only as many segments are compared as stay within this.
+MAX_TESTS = 3_000_000
+# The G test is not to be trusted on fewer baskets.
+CLEAR_COUNT = 5
+_COMPANION_FIGURES = ("expected_freq", "adjusted_lift", "excess", "excess_value", "p_value")
 
 
 @dataclass(frozen=True)
 class Contents:
-    """Each list holds its best rows first."""
-
-    baskets: int
-    by: str | None
-    labels: pa.Table | None
-    item_type: pa.DataType
-    totals: dict[str, int]
-    """The rows of each table that pass, shown or not."""
-    rules: list[Row]
-    itemsets: list[Row]
-    items: list[Row]
-    """(items, freq) of single items, over all segments."""
-    pairs: list[Row]
-    segments: list[Row]
-    """The largest segments, as the manifest has them."""
-    compared: list[list[Row]]
-    """For a rule, or an itemset if there are no rules, its rows in those segments."""
-
-    @property
-    def size(self) -> int:
-        return sum(map(len, self._lists().values()))
+    scopes: list[Scope]
+    tables: dict[str, pa.Table]
+    """Rows with a `scope` and named items, those with the best claim to a place first. None is empty."""
+    totals: dict[str, Counter[int]]
+    """For each table and scope, the rows that there are, on the page or not."""
+    tested: dict[int, int]
+    """For each segment that was compared with the others, the rules or itemsets that were tested."""
+    scores: dict[str, str]
+    """The column by which each table's best rows are chosen."""
 
     def shortened(self) -> "Contents":
         """With two thirds of the rows."""
-        return replace(self, **{name: rows[: len(rows) * 2 // 3] for name, rows in self._lists().items()})
-
-    def _lists(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("rules", "itemsets", "items", "pairs", "compared")}
+        tables = {name: rows[: len(rows) * 2 // 3] for name, rows in self.tables.items() if len(rows) > 1}
+        return replace(self, tables=tables)
 
 
-def gather(stored: Stored) -> Contents:
-    by = stored.manifest.get("by")
-    item_type = stored.schema("itemsets").field("items").type.value_type
-    totals = {
-        table: sum(map(len, _passing(stored, table))) if by else stored.rows(table)
-        for table in SIDES
-        if stored.has(table)
-    }
-    items = _most_frequent(stored, 1, MAX_ITEMS)
-    segments = sorted(stored.manifest.get("segments") or [], key=lambda each: -each["baskets"])[:MAX_SEGMENTS]
+def gather(result: Readable) -> Contents:
+    scopes = scopes_of(result)
+    money = result.has("companions") and "excess_value" in result.schema("companions").names
+    scores = _SCORES | ({"companions": "excess_value"} if money else {})
+    lists = {name: Shortlist(scores[name], room, len(scopes)) for name, room in ROOM.items()}
+    singles = _add_itemsets(result, scopes, lists["items"], lists["combinations"])
+    tested: dict[int, int] = {}
+    if result.has("companions"):
+        for rows in scoped_rows(result, "companions", scopes):
+            lists["companions"].add(_companions(rows))
+    elif singles:
+        for rows in scoped_rows(result, "itemsets", scopes):
+            lists["pairs"].add(_scored(_pairs(rows, singles, len(scopes)), scopes))
+    if result.has("rules"):
+        for rows in scoped_rows(result, "rules", scopes):
+            lists["rules"].add(_scored(rows.filter(rows["frequent"]), scopes))
+    if len(scopes) > 2 and not result.has("companions"):
+        tested = _add_differences(result, scopes, lists["differences"])
+    labels = result.table("labels") if result.has("labels") else None
+    tables = {name: with_names(each.rows(), labels, result.manifest) for name, each in lists.items()}
+    totals = {name: each.offered for name, each in lists.items()}
     return Contents(
-        baskets=stored.manifest["baskets"],
-        by=by,
-        labels=stored.table("labels") if stored.has("labels") else None,
-        item_type=item_type,
-        totals=totals,
-        rules=_best(_passing(stored, "rules"), MAX_RULES) if stored.has("rules") else [],
-        itemsets=_best(_passing(stored, "itemsets"), MAX_ITEMSETS),
-        items=items,
-        pairs=_most_frequent(stored, 2, MAX_PAIRS, pa.array([row["items"][0] for row in items], item_type)),
-        segments=segments,
-        compared=_compared(stored, "rules" if totals.get("rules") else "itemsets", segments) if by else [],
+        scopes, {name: rows for name, rows in tables.items() if len(rows)}, totals, tested, scores
     )
 
 
-def _best(batches: Iterable[pa.RecordBatch], limit: int, sort: str | None = None) -> list[Row]:
-    best = top_rows(batches, limit, sort)
-    return [] if best is None else best.to_pylist()
+def _only(rows: pa.Table, *names: str) -> pa.Table:
+    return rows.select([name for name in ("scope", *names, "customers") if name in rows.column_names])
 
 
-def _passing(stored: Stored, table: str) -> Iterator[pa.RecordBatch]:
-    for batch in stored.batches(table):
-        yield batch.filter(batch["frequent"]) if stored.manifest.get("by") else batch
+def _add_itemsets(
+    result: Readable, scopes: list[Scope], items: Shortlist, combinations: Shortlist
+) -> pa.Table | None:
+    """Returns the rows of all single items, if there are any."""
+    singles = []
+    for rows in scoped_rows(result, "itemsets", scopes):
+        is_single = pc.equal(pc.list_value_length(rows["items"]), 1)
+        counts = _only(rows, "items", "freq")
+        singles.append(counts.filter(pc.and_(is_single, pc.greater(rows["freq"], 0))))
+        items.add(singles[-1])
+        combinations.add(counts.filter(pc.and_not(rows["frequent"], is_single)))
+    return pa.concat_tables(singles) if singles else None
 
 
-def _most_frequent(stored: Stored, length: int, limit: int, among: pa.Array | None = None) -> list[Row]:
-    """The top itemsets of one length. Every set is counted in every segment, so the sums are complete."""
-    places = [str(place) for place in range(length)]
-    sums = None
-    for batch in stored.batches("itemsets"):
-        batch = batch.filter(pc.equal(pc.list_value_length(batch["items"]), length))
-        rows = pa.table(
-            {p: pc.list_element(batch["items"], int(p)) for p in places} | {"freq": batch["freq"]}
-        )
-        for place in places if among is not None else []:
-            rows = rows.filter(pc.is_in(rows[place], among))
-        if len(rows):
-            rows = rows if sums is None else pa.concat_tables([sums, rows])
-            sums = rows.group_by(places).aggregate([("freq", "sum")])
-            sums = sums.select([*places, "freq_sum"]).rename_columns([*places, "freq"])
-    if sums is None:
-        return []
-    best = sums.sort_by([("freq", "descending")] + [(place, "ascending") for place in places])[:limit]
-    return [{"items": [row[place] for place in places], "freq": row["freq"]} for row in best.to_pylist()]
+def _pairs(rows: pa.Table, singles: pa.Table, scopes: int) -> pa.Table:
+    """The pairs among the itemsets, each as a rule from its rarer item to the other."""
+    worth_showing = pc.or_(rows["frequent"], pc.greater_equal(rows["freq"], CLEAR_COUNT))
+    rows = rows.filter(pc.and_(pc.equal(pc.list_value_length(rows["items"]), 2), worth_showing))
+    known, items = (each["items"].combine_chunks().flatten() for each in (singles, rows))
+
+    def keys(some: pa.Array, scope: np.ndarray) -> pa.Array:
+        return pc.add(pc.multiply(pc.index_in(some, known).cast(pa.int64()), scopes), scope)
+
+    wanted = keys(items, np.repeat(rows["scope"].to_numpy(), 2))
+    counts = singles["freq"].take(pc.index_in(wanted, keys(known, singles["scope"].to_numpy())))
+    freq = counts.fill_null(0).to_numpy()
+    rarer = 2 * np.arange(len(rows)) + (freq[1::2] < freq[::2])
+    for side, at in (("antecedent", rarer), ("consequent", rarer ^ 1)):
+        rows = rows.append_column(side, _alone(items.take(at)))
+        rows = rows.append_column(f"{side}_freq", pa.array(freq[at]))
+    # A condensed result may lack an item's own count.
+    return rows.filter(freq[rarer] > 0)
 
 
-def _compared(stored: Stored, table: str, segments: list[Row]) -> list[list[Row]]:
-    by, names = stored.manifest["by"], {str(each["segment"]) for each in segments}
+def _alone(items: pa.Array) -> pa.Array:
+    return pa.ListArray.from_arrays(np.arange(len(items) + 1, dtype=np.int32), items)
 
-    def in_segments(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
-            # The manifest is JSON, so it has a date or a decimal as text.
-            values = pc.unique(batch[by])
-            shown = values.filter(pa.array([str(value) in names for value in values.to_pylist()], pa.bool_()))
-            yield batch.filter(pc.is_in(batch[by], shown))
 
-    def keys(batch: pa.RecordBatch) -> pa.Array:
-        return joined(*(json_text(batch[side]) for side in SIDES[table]))
+def _scored(rules: pa.Table, scopes: list[Scope]) -> pa.Table:
+    counts = ("freq", "antecedent_freq", "consequent_freq")
+    baskets = np.array([scope.baskets for scope in scopes])[rules["scope"].to_numpy()]
+    freq, left, right = (rules[name].to_numpy() for name in counts)
+    scores = g_score(Counts(freq, left, right, baskets))
+    return _only(rules, "antecedent", "consequent", *counts).append_column("g_score", pa.array(scores))
 
-    # By support, because counts would let the largest segment choose every row.
-    best = top_rows(in_segments(_passing(stored, table)), MAX_COMPARED, "support")
-    if best is None:
-        return []
-    groups: dict[str, list[Row]] = {key: [] for batch in best.to_batches() for key in keys(batch).to_pylist()}
-    wanted = pa.array(list(groups), pa.string())
-    for batch in in_segments(stored.batches(table)):
-        batch = batch.filter(pc.is_in(keys(batch), wanted))
-        for key, row in zip(keys(batch).to_pylist(), batch.to_pylist(), strict=True):
-            groups[key].append(row)
-    return list(groups.values())
+
+def _companions(rows: pa.Table) -> pa.Table:
+    figures = _only(rows, "freq", *_COMPANION_FIGURES).append_column("antecedent_freq", rows["item_freq"])
+    for side, name in (("antecedent", "item"), ("consequent", "companion")):
+        figures = figures.append_column(side, _alone(rows[name].combine_chunks()))
+    return figures
+
+
+def _add_differences(result: Readable, scopes: list[Scope], differences: Shortlist) -> dict[int, int]:
+    """Compare each of the largest segments with all the others. Returns how many rows each tested."""
+    stored = (result.has("rules") and result.rows("rules")) or result.rows("itemsets") or 1
+    compared = scopes[1 : 1 + max(1, MAX_TESTS * len(result.manifest["segments"]) // stored)]
+    tested = {}
+    for at, comparison in enumerate(compare(result, [(scope.segment, None) for scope in compared]), 1):
+        rows = comparison.rows[: comparison.differing]
+        among = "antecedent_freq" if comparison.table == "rules" else "baskets"
+        sides = ["antecedent", "consequent"] if comparison.table == "rules" else ["items"]
+        columns = {
+            "scope": np.full(len(rows), at),
+            "freq": rows["freq_a"],
+            "among": rows[f"{among}_a"],
+            "other_freq": rows["freq_b"],
+            "other_among": rows[f"{among}_b"],
+            # A comparison gives the others less the segment, and the page the segment less the others.
+            "difference": pc.negate(rows["difference"]),
+            "low": pc.negate(rows["difference_high"]),
+            "high": pc.negate(rows["difference_low"]),
+            "q_value": rows["q_value"],
+            "clarity": pc.negate(rows["q_value"]),
+        }
+        differences.add(pa.table(columns | {side: rows[side] for side in sides}))
+        tested[at] = len(comparison.rows)
+    return tested

@@ -1,61 +1,53 @@
-"""The report's contents as compact JSON. Rows are arrays, and items are positions in one list of names."""
+"""The report's tables in reading order and as JSON holds them: by column, with each name written once."""
 
-import math
-from collections import Counter
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from basketry.output.labels import labelled
-from basketry.output.report.contents import Contents, Row
+from basketry.core.ordering import leading_rows, top_rows
+from basketry.output.labels import with_values
+from basketry.output.report.contents import Contents
+from basketry.output.report.shortlist import SIDES
 
 MAX_NAME = 300
+_NAME_END = 40
 
 
-def payload(contents: Contents) -> dict[str, Any]:
-    """What `page/data.js` unpacks."""
-    positions: dict[Any, int] = {}
-
-    def sides(row: Row) -> list[list[int]]:
-        lists = [row["items"]] if "items" in row else [row["antecedent"], row["consequent"]]
-        return [[positions.setdefault(item, len(positions)) for item in items] for items in lists]
-
-    def packed(row: Row) -> list[Any]:
-        return [sides(row), _measures(row), *([segment_name(row[contents.by])] if contents.by else [])]
-
-    def across_segments(rows: list[Row]) -> list[Any]:
-        cells = {str(row[contents.by or ""]): [_measures(row), row["frequent"]] for row in rows}
-        return [sides(rows[0]), [cells.get(str(each["segment"])) for each in contents.segments]]
-
-    data = {
-        "baskets": contents.baskets,
-        "by": contents.by,
-        "rules": [packed(row) for row in contents.rules],
-        "itemsets": [packed(row) for row in contents.itemsets],
-        "items": [[*sides(row)[0], row["freq"]] for row in contents.items],
-        "pairs": [[*sides(row)[0], row["freq"]] for row in contents.pairs],
-        "segments": [[segment_name(each["segment"]), each["baskets"]] for each in contents.segments],
-        "compared": [across_segments(rows) for rows in contents.compared],
-    }
-    return data | {"names": item_names(list(positions), contents)}
+def packed(contents: Contents) -> tuple[list[str], dict[str, pa.Table]]:
+    """The names, and the tables with positions among those in place of their items."""
+    tables = {name: _ordered(name, rows, contents.scores[name]) for name, rows in contents.tables.items()}
+    sides = [(name, side) for name, rows in tables.items() for side in SIDES if side in rows.column_names]
+    used = [chunk for name, side in sides for chunk in pc.list_flatten(tables[name][side]).chunks]
+    names = pc.unique(pa.chunked_array(used, pa.string()))
+    for name, side in sides:
+        lists = tables[name][side].combine_chunks()
+        positions = with_values(lists, pc.index_in(lists.flatten(), names))
+        tables[name] = tables[name].drop_columns(side).append_column(side, positions)
+    return [cut(name) for name in names.to_pylist()], tables
 
 
-def item_names(items: list[Any], contents: Contents) -> list[str]:
-    """The labels of distinct items. Those that share a label are told apart by their ids."""
-    values = pa.array(items, contents.item_type)
-    ids, names = labelled(values, None).to_pylist(), labelled(values, contents.labels).to_pylist()
-    uses = Counter(names)
-    return [_cut(f"{name} ({id_})" if uses[name] > 1 else name) for id_, name in zip(ids, names, strict=True)]
+def columns(rows: pa.Table) -> dict[str, list[Any]]:
+    return {name: _rounded(rows[name]) for name in rows.column_names if name != "clarity"}
 
 
-def segment_name(segment: Any) -> str:
-    return "(none)" if segment is None else _cut(str(segment))
+def cut(name: str) -> str:
+    """The end stays, because that is where an id tells two names apart."""
+    return name if len(name) <= MAX_NAME else f"{name[: MAX_NAME - _NAME_END - 1]}…{name[-_NAME_END:]}"
 
 
-def _cut(name: str) -> str:
-    return name if len(name) <= MAX_NAME else name[:MAX_NAME] + "…"
+def _ordered(name: str, rows: pa.Table, score: str) -> pa.Table:
+    if name != "rules":
+        return top_rows(rows.to_batches(), None, score)
+    confidence = pc.divide(rows["freq"].cast(pa.float64()), rows["antecedent_freq"])
+    rows = rows.append_column("confidence", confidence)
+    scopes = (rows.filter(pc.equal(rows["scope"], scope)) for scope in pc.unique(rows["scope"]))
+    ordered = pa.concat_tables(leading_rows(each.to_batches(), None) for each in scopes)
+    return ordered.drop_columns("confidence")
 
 
-def _measures(row: Row) -> list[float | None]:
-    shares = [row[name] for name in ("support", "confidence", "lift") if name in row]
-    return [row["freq"], *(float(f"{x:.5g}") if x is not None and math.isfinite(x) else None for x in shares)]
+def _rounded(column: pa.ChunkedArray) -> list[Any]:
+    values: list[Any] = column.to_pylist()
+    if not pa.types.is_floating(column.type):
+        return values
+    return [float(f"{value:.5g}") if abs(value) < 1 else round(value, 4) for value in values]

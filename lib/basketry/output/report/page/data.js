@@ -1,32 +1,45 @@
-// Unpacks what payload.py packed. An item is a position in `names`.
-const data = JSON.parse(document.getElementById("data").textContent);
-const { names } = data;
+// Unpacks what payload.py packed. An item is a position in `names`, and a scope a position in `scopes`:
+// all the baskets come first, and then each segment.
+const { names, scopes, by, clearScore, clearCount, significance, tables } =
+  JSON.parse(document.getElementById("data").textContent);
 
-const measures = ([freq, support, confidence, lift]) => ({ freq, support, confidence, lift });
-const unpack = ([sides, values, segment]) => ({ sides, segment, ...measures(values) });
-const rules = data.rules.map(unpack);
-const itemsets = data.itemsets.map(unpack);
-const compared = data.compared.map(([sides, cells]) => ({
-  sides,
-  cells: cells.map((cell) => cell && { ...measures(cell[0]), passes: cell[1] }),
-}));
-const itemFreq = new Map(data.items);
-// Each pair in both directions, as a rule from one item to the other.
-const pairs = data.pairs
-  .filter(([a, b]) => itemFreq.has(a) && itemFreq.has(b))
-  .flatMap(([a, b, freq]) => [[a, b], [b, a]].map(([from, to]) => ({
-    sides: [[from], [to]],
-    freq,
-    confidence: freq / itemFreq.get(from),
-    lift: (freq * data.baskets) / (itemFreq.get(from) * itemFreq.get(to)),
-  })));
+function rowsOf(table) {
+  const columns = Object.entries(tables[table] ?? {});
+  return (tables[table]?.scope ?? []).map((_, at) => {
+    const row = {};
+    for (const [name, values] of columns) row[name] = values[at];
+    row.items ??= [...row.antecedent, ...row.consequent];
+    return row;
+  });
+}
 
-const formatter = (options) => {
-  const format = new Intl.NumberFormat("en-US", options);
-  return (value) => (value == null ? "–" : format.format(value));
-};
-const count = formatter({});
-const percent = formatter({ style: "percent", minimumFractionDigits: 1 });
-const share = formatter({ style: "percent", minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
-const ratio = formatter({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
-const listed = (items) => items.map((item) => names[item]).join(" + ");
+const [items, combinations, rules, pairs, companions, differences] =
+  ["items", "combinations", "rules", "pairs", "companions", "differences"].map(rowsOf);
+
+const support = (row) => row.freq / scopes[row.scope].baskets;
+const confidence = (rule) => rule.freq / rule.antecedent_freq;
+const usualRate = (rule) => rule.consequent_freq / scopes[rule.scope].baskets;
+const lift = (rule) => rule.adjusted_lift ?? confidence(rule) / usualRate(rule);
+const isClear = (pair) => pair.g_score >= clearScore && pair.freq >= clearCount;
+
+// The lift at the low end of Wilson's interval, so that a few lucky baskets do not lead.
+function cautiousLift(rule) {
+  const [n, p, z] = [rule.antecedent_freq, confidence(rule), 3];
+  const least = (p + z * z / (2 * n) - z * Math.sqrt(p * (1 - p) / n + (z / (2 * n)) ** 2)) / (1 + z * z / n);
+  return least / usualRate(rule);
+}
+
+const reversed = (pair) => ({
+  ...pair,
+  antecedent: pair.consequent, antecedent_freq: pair.consequent_freq,
+  consequent: pair.antecedent, consequent_freq: pair.antecedent_freq,
+});
+
+// The item's pairs as rules that start from it, the strongest first. A condensed result may have a pair only as a rule.
+function pairsFrom(item, scope) {
+  const own = [...rules, ...pairs]
+    .filter((row) => row.scope === scope && row.items.length === 2 && row.items.includes(item))
+    .map((row) => (row.antecedent[0] === item ? row : reversed(row)));
+  return [...new Map(own.map((pair) => [pair.consequent[0], pair])).values()]
+    .sort((a, b) => isClear(b) - isClear(a) || cautiousLift(b) - cautiousLift(a));
+}

@@ -1,7 +1,8 @@
 // Sortable tables. Names enter the page only as text nodes, never as markup.
-const PAGE_ROWS = 10;
+const FIRST_ROWS = 10;
 const MORE_ROWS = 50;
-const MAX_CHIPS = 40;
+const MAX_NAMES = 40;
+const collator = new Intl.Collator("en", { numeric: true });
 
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -9,113 +10,74 @@ function element(tag, properties, ...children) {
   return node;
 }
 
-function chip(item) {
-  const className = found?.has(item) ? "item found" : "item";
-  return element("button", { type: "button", className, onclick: () => searchFor(item) }, names[item]);
+// Not a button or a link, in which a browser would neither wrap a long name nor start a selection.
+function nameOf(item, search) {
+  const className = search.found.has(item) ? "item found" : "item";
+  const node = element("span", { className, role: "button", tabIndex: -1 }, names[item]);
+  node.dataset.item = item;
+  return node;
 }
 
-const itemsColumn = (title, side) => ({
-  title,
-  value: (row) => listed(row.sides[side]),
-  cell(row) {
-    const items = row.sides[side];
-    const more = items.length > MAX_CHIPS ? `and ${count(items.length - MAX_CHIPS)} more` : "";
-    return element("td", {}, ...items.slice(0, MAX_CHIPS).map(chip), more);
-  },
-});
+const classOf = ({ key, isFigure }) => (isFigure ? `${key} figure` : key);
 
-function numberColumn(title, value, format, className = "number") {
-  return { title, value, className, cell: (row) => element("td", { className }, format(value(row))) };
+function cellOf(column, row, search, longestBar) {
+  const cell = element("td", { className: classOf(column) });
+  cell.dataset.title = column.title;
+  if (column.items) {
+    const all = column.items(row);
+    cell.append(...all.slice(0, MAX_NAMES).flatMap((item) => [" + ", nameOf(item, search)]).slice(1));
+    if (all.length > MAX_NAMES) cell.append(` and ${count(all.length - MAX_NAMES)} more`);
+  } else cell.append(column.text(row));
+  if (column.note?.(row)) cell.append(element("small", {}, column.note(row)));
+  if (column.bar) cell.style.setProperty("--bar", column.value(row) / longestBar);
+  return cell;
 }
 
-function segmentColumn([title, baskets], position) {
-  const measure = rules.length ? "confidence" : "support";
-  const value = (row) => row.cells[position]?.[measure];
-  const cell = (row) => {
-    const here = row.cells[position];
-    const node = element("td", { className: here?.passes ? "number" : "number below" }, percent(value(row)));
-    if (here) node.title = `${count(here.freq)} baskets` + (rules.length ? `, lift ${ratio(here.lift)}` : "");
-    if (here?.passes) node.style.background = `rgb(20 116 111 / ${0.06 + 0.4 * value(row)})`;
-    return node;
-  };
-  return { title, note: `${count(baskets)} baskets`, className: "number", value, cell };
+// `order` is a column's key, with a minus sign before it for the highest first.
+function sorted(rows, columns, order) {
+  const column = columns.find(({ key }) => key === order.replace("-", ""));
+  if (!column) return rows;
+  const [compare, sign] = [column.isFigure ? (a, b) => a - b : collator.compare, order.startsWith("-") ? -1 : 1];
+  return rows.map((row) => [column.value(row), row]).sort(([a], [b]) => sign * compare(a, b)).map(([, row]) => row);
 }
 
-// Returns a function that shows the rows that it is given.
-function table(id, noun, columns, sortedBy) {
+// Returns a function that shows the rows that it is given, as the view says.
+function table(id) {
   const section = document.getElementById(id);
   if (!section) return () => {};
-  const more = section.querySelector(".pager button");
-  let rows = [], shown = PAGE_ROWS, descending = true;
-  let order = columns.find((column) => column.title === sortedBy);
+  const columns = columnsOf[id];
+  const [grid, status, more, save] = ["table", "[role=status]", ".more", ".save"].map((part) => section.querySelector(part));
+  const [orderKey, shownKey] = [`${id}.sort`, `${id}.rows`];
+  const shown = () => Number(view.get(shownKey)) || FIRST_ROWS;
+  let rows = [];
 
-  const headers = columns.map((column) => {
-    const onclick = () => {
-      descending = column === order ? !descending : Boolean(column.className);
-      order = column;
-      draw();
-    };
-    const label = [element("span", {}, column.title), element("small", {}, column.note ?? "")];
-    const button = element("button", { type: "button", onclick }, ...label);
-    return element("th", { scope: "col", className: column.className ?? "" }, button);
+  const headers = columns.map(({ key, title, isFigure }) => {
+    // The third click goes back to the report's own order.
+    const orders = isFigure ? [`-${key}`, key] : [key, `-${key}`];
+    const onclick = () => change({ [orderKey]: orders[orders.indexOf(view.get(orderKey)) + 1] });
+    return element("th", { scope: "col", className: classOf({ key, isFigure }) }, element("button", { onclick }, title));
   });
-  section.querySelector("thead").append(element("tr", {}, ...headers));
-  more.onclick = () => {
-    shown += MORE_ROWS;
-    draw();
-  };
+  grid.tHead.append(element("tr", {}, ...headers));
+  more.onclick = () => shown() < rows.length && change({ [shownKey]: shown() + MORE_ROWS }, { replace: true });
+  save.onclick = () => download(id, columns, rows);
+  document.addEventListener("copy", (event) => copyRows(event, grid, columns, rows));
 
-  function sorted() {
-    if (!order) return rows;
-    const compare = order.className ? (a, b) => a - b : new Intl.Collator("en", { numeric: true }).compare;
-    return rows
-      .map((row) => [order.value(row) ?? -1, row])
-      .sort(([a], [b]) => (descending ? compare(b, a) : compare(a, b)))
-      .map(([, row]) => row);
-  }
-
-  function draw() {
-    const page = sorted().slice(0, shown);
-    const lines = page.map((row) => element("tr", {}, ...columns.map((column) => column.cell(row))));
-    section.querySelector("tbody").replaceChildren(...lines);
-    headers.forEach((header, position) => {
-      if (columns[position] === order) header.setAttribute("aria-sort", descending ? "descending" : "ascending");
-      else header.removeAttribute("aria-sort");
+  return (matching, search) => {
+    const order = view.get(orderKey) ?? "";
+    rows = sorted(matching, columns, order);
+    const page = rows.slice(0, shown());
+    const barred = columns.find((column) => column.bar);
+    const longestBar = barred === shareColumn ? page.reduce((most, row) => Math.max(most, support(row)), 0) : 1;
+    grid.tBodies[0].replaceChildren(
+      ...page.map((row) => element("tr", {}, ...columns.map((column) => cellOf(column, row, search, longestBar)))));
+    grid.querySelector(".item")?.setAttribute("tabindex", 0);
+    columns.forEach(({ key }, at) => {
+      headers[at].ariaSort = order === key ? "ascending" : order === `-${key}` ? "descending" : null;
     });
-    section.querySelector(".pager span").textContent = rows.length
-      ? `Showing ${count(page.length)} of ${count(rows.length)} ${found ? "matching " : ""}${noun}`
-      : `No ${noun} on this page match the search.`;
-    more.hidden = page.length === rows.length;
-  }
-
-  return (matching) => {
-    [rows, shown] = [matching, PAGE_ROWS];
-    draw();
+    grid.hidden = save.hidden = !rows.length;
+    status.textContent = rows.length ? `Showing ${count(page.length)} of ${count(rows.length)}` : "None to show.";
+    // It stays while it has the focus, which would otherwise be lost.
+    more.ariaDisabled = page.length === rows.length;
+    more.hidden = page.length === rows.length && document.activeElement !== more;
   };
 }
-
-const ruleSides = [itemsColumn("Baskets with", 0), itemsColumn("Also have", 1)];
-const setSide = [itemsColumn("Items", 0)];
-const segmentName = data.by
-  ? [{ title: data.by, value: (row) => row.segment, cell: (row) => element("td", {}, row.segment) }]
-  : [];
-
-const showRules = table("rules", "rules", [
-  ...ruleSides,
-  ...segmentName,
-  numberColumn("Confidence", (row) => row.confidence, percent),
-  numberColumn("Lift", (row) => row.lift, ratio),
-  numberColumn("Support", (row) => row.support, share),
-  numberColumn("Baskets", (row) => row.freq, count),
-], "Confidence");
-const showItemsets = table("itemsets", "itemsets", [
-  ...setSide,
-  ...segmentName,
-  numberColumn("Size", (row) => row.sides[0].length, count),
-  numberColumn("Support", (row) => row.support, share),
-  numberColumn("Baskets", (row) => row.freq, count),
-], "Baskets");
-const showCompared = table("segments", rules.length ? "rules" : "itemsets", [
-  ...(rules.length ? ruleSides : setSide),
-  ...data.segments.map(segmentColumn),
-]);

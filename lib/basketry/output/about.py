@@ -1,0 +1,67 @@
+"""What a result counted and how, in the words that the report and the workbook share."""
+
+import posixpath
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+from basketry.options import as_flags
+from basketry.redact import redact
+from basketry.run_log import plural
+
+_LISTED_PATHS = 20
+
+
+def source_name(manifest: Mapping[str, Any]) -> str:
+    paths = (manifest.get("input") or {}).get("paths") or []
+    if not paths:
+        return str((manifest.get("request") or {}).get("from_table") or "these baskets")
+    more = f" and {plural(len(paths) - 1, 'other file')}" if len(paths) > 1 else ""
+    folder, name = posixpath.split(redact(paths[0]).rstrip("/"))
+    return (f"{posixpath.basename(folder)}/{name}" if folder and "*" in name else name) + more
+
+
+def segment_name(segment: Any) -> str:
+    return "(none)" if segment in (None, "") else str(segment)
+
+
+def percent(share: float) -> str:
+    """Never 0% for some, or 100% for not quite all."""
+    if 0.995 <= share < 1:
+        return "over 99%"
+    if 0 < share < 1e-6:
+        return "under 0.0001%"
+    return f"{share:.0%}" if share >= 0.1 else f"{share * 100:.2g}%"
+
+
+def approximation(manifest: Mapping[str, Any]) -> str:
+    """The warning that an approximate result needs, or nothing."""
+    if manifest.get("exact", True):
+        return ""
+    estimated = (manifest.get("request") or {}).get("no_verify")
+    return "This result is approximate: some combinations may be missing" + (
+        ", and the counts are estimates from a sample." if estimated else "."
+    )
+
+
+def omissions(manifest: Mapping[str, Any]) -> list[str]:
+    skipped = manifest.get("skipped") or {}
+    sentences = []
+    if large := skipped.get("large_baskets"):
+        sentences.append(f"Left out for having too many items: {plural(large, 'basket')}.")
+    if rows := skipped.get("rows"):
+        sentences.append(f"Skipped as blank or incomplete: {plural(rows, 'row')} of the input.")
+    return sentences
+
+
+def run_facts(manifest: Mapping[str, Any]) -> dict[str, str]:
+    """What somebody needs to repeat the run, without its secrets."""
+    facts = {
+        "Input": ", ".join(((manifest.get("input") or {}).get("paths") or [])[:_LISTED_PATHS]),
+        "Options": shlex.join(as_flags(manifest.get("request") or {})),
+        "Engine": manifest.get("engine"),
+        "Algorithm": manifest.get("algorithm"),
+        "Made": manifest.get("created"),
+        "Basketry version": manifest.get("version"),
+    }
+    return {name: redact(str(value)) for name, value in facts.items() if value}

@@ -1,0 +1,194 @@
+"""Writing the two tabs. Every cell is written by its type, so none is ever a formula."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter.worksheet import Worksheet
+
+from basketry.errors import InputError
+from basketry.output import about
+from basketry.output.labels import ITEM_COLUMNS, as_text, joined_names, with_names
+from basketry.output.workbook import notes
+from basketry.output.workbook.columns import Column, columns_of
+from basketry.store.readable import Readable
+
+EXCEL_ROWS = 1_048_576 - 1  # One row is the header.
+EXCEL_CELL = 32_767
+EXCEL_DIGITS = 15
+_BATCH_ROWS = 8_192
+_WIDEST = 60
+_TABS = {"itemsets": "Combinations", "recommendations": "Suggestions"}
+_HEADER = {"bold": True, "font_color": "white", "bg_color": "#10403E", "text_wrap": True, "valign": "vcenter"}
+# Suggestions are stored with the labels of these columns.
+_LABEL_COLUMNS = {"item": "label", "antecedent": "antecedent_labels"}
+
+
+def check_rows(count: int) -> None:
+    if count > EXCEL_ROWS:
+        raise InputError(
+            f"Excel holds {EXCEL_ROWS:,} rows, and this export has {count:,}. "
+            f"Keep the best with --limit {EXCEL_ROWS}, or export to .csv or .jsonl."
+        )
+
+
+def write_workbook(
+    rows: pa.Table,
+    table: str,
+    path: Path,
+    result: Readable,
+    sort: str | None = None,
+    segments: tuple[str, str] = ("A", "B"),
+) -> None:
+    """Write rows of `table` in the order given. `sort` is what that was by, and `segments` those compared."""
+    check_rows(len(rows))
+    cells, columns = _laid_out(rows, columns_of(table, segments), result, sort)
+    first = next(iter(cells[:1].to_pylist()), None)
+    explained = {
+        "What was counted": notes.counted(
+            result.manifest, len(rows), result.rows(table) if result.has(table) else 0
+        ),
+        "How to read a row": notes.reading(table, first, columns[sort] if sort else None, segments),
+        "The columns": notes.meanings(columns.values(), are_main=True),
+        "More columns, which the + above the table unfolds": notes.meanings(columns.values(), are_main=False),
+        "How it ran": list(about.run_facts(result.manifest).items()),
+    }
+    try:
+        with xlsxwriter.Workbook(path, {"constant_memory": True, "use_zip64": True}) as book:
+            _write_rows(book, _TABS.get(table, table.capitalize()), cells, list(columns.values()))
+            _write_notes(book, explained)
+    except FileCreateError as error:
+        # It wraps the OSError, which callers know how to explain.
+        raise error.args[0] from None
+
+
+def _laid_out(
+    rows: pa.Table, known: dict[str, Column], result: Readable, sort: str | None
+) -> tuple[pa.Table, dict[str, Column]]:
+    """The cells and their columns: the user's own, such as a segment, then the main ones, then the rest."""
+    labels = result.table("labels") if result.has("labels") else None
+    if {"rank", *_LABEL_COLUMNS.values()} <= set(rows.column_names):
+        labels, rows = _labels_in(rows), rows.drop_columns(list(_LABEL_COLUMNS.values()))
+    named = with_names(rows, labels, result.manifest)
+    columns = {name: Column(name) for name in rows.column_names if name not in known}
+    columns |= {name: column for name, column in known.items() if name in rows.column_names}
+    cells = {name: named[name] for name in columns}
+    for name in [name for name in cells if name in ITEM_COLUMNS and labels is not None]:
+        heading = columns[name].heading
+        columns[f"{name} ids"] = Column(
+            f"{heading}: ids", meaning=f"The ids under “{heading}”.", is_main=False
+        )
+        cells[f"{name} ids"] = with_names(rows.select([name]), None, result.manifest)[name]
+    if sort:
+        columns[sort] = columns[sort]._replace(is_main=True)
+    columns = dict(sorted(columns.items(), key=lambda each: not each[1].is_main))
+    return pa.table({name: _cells(cells[name].combine_chunks()) for name in columns}), columns
+
+
+def _labels_in(suggestions: pa.Table) -> pa.Table:
+    def flat(name: str) -> pa.Array:
+        column = suggestions[name].combine_chunks()
+        return as_text(column.flatten() if pa.types.is_list(column.type) else column)
+
+    items, labels = (
+        pa.concat_arrays(map(flat, names)) for names in zip(*_LABEL_COLUMNS.items(), strict=True)
+    )
+    return pa.table({"item": items, "label": labels}).take(pc.index_in(pc.unique(items), items))
+
+
+def _cells(column: pa.Array) -> pa.Array:
+    """Numbers that Excel holds exactly, or else text."""
+    if pa.types.is_boolean(column.type):
+        return pc.if_else(column, "Yes", "No")
+    if pa.types.is_floating(column.type):
+        return column
+    if pa.types.is_integer(column.type) and all(
+        abs(end or 0) < 10**EXCEL_DIGITS for end in pc.min_max(column).as_py().values()
+    ):
+        return column
+    text = as_text(joined_names(column))
+    if (lengths := _lengths(text)).max(initial=0) > EXCEL_CELL:
+        raise InputError(
+            f"Row {1 + lengths.argmax():,} has a cell of {lengths.max():,} characters, "
+            f"and Excel holds {EXCEL_CELL:,}. Export to .csv or .jsonl instead."
+        )
+    return text
+
+
+def _lengths(text: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    return np.asarray(pc.utf8_length(text).fill_null(0))
+
+
+def _write_rows(book: xlsxwriter.Workbook, title: str, cells: pa.Table, columns: list[Column]) -> None:
+    sheet, last = _sheet(book, title), len(columns) - 1
+    sheet.set_row(0, 34)
+    writers: list[Callable[..., Any]] = []
+    for at, (column, values) in enumerate(zip(columns, cells.columns, strict=True)):
+        is_text = pa.types.is_string(values.type)
+        align = {"align": "left" if is_text else "right", "indent": 1}
+        # A heading may take two lines, and leaves room for its filter button.
+        width = max(len(column.heading) // 2 + 6, *(len(word) + 6 for word in column.heading.split()), 13)
+        if is_text and len(values):
+            width = max(width, int(1.1 * np.percentile(_lengths(values), 98)) + 4)
+        style = book.add_format(align | {"num_format": column.format, "text_wrap": is_text, "valign": "top"})
+        folded = {} if column.is_main else {"level": 1, "hidden": True}
+        sheet.set_column(at, at, min(width, _WIDEST), style, folded)
+        _write_text(
+            sheet, 0, at, column.heading, book.add_format(_HEADER | align | {"indent": 1 + (not is_text)})
+        )
+        writers.append(_write_text if is_text else _write_number)
+    if not columns[last].is_main:
+        sheet.set_column(last + 1, last + 1, None, None, {"collapsed": True})
+    sheet.freeze_panes(1, 0)
+    sheet.repeat_rows(0)
+    sheet.autofilter(0, 0, len(cells), last)
+    sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
+    for start in range(0, len(cells), _BATCH_ROWS):
+        lines = zip(*cells.slice(start, _BATCH_ROWS).to_pydict().values(), strict=True)
+        for row, line in enumerate(lines, start + 1):
+            for at, value in enumerate(line):
+                if value is not None:
+                    writers[at](sheet, row, at, value)
+
+
+def _write_notes(book: xlsxwriter.Workbook, explained: notes.Notes) -> None:
+    sheet, row = _sheet(book, "About"), 0
+    heading = book.add_format({"bold": True, "font_size": 13, "font_color": "#14746F"})
+    wrapped = {"text_wrap": True, "valign": "top"}
+    sheet.set_column(0, 0, 28, book.add_format(wrapped | {"bold": True}))
+    sheet.set_column(1, 1, 105, book.add_format(wrapped))
+    sheet.hide_gridlines(2)
+    for title, lines in filter(all, explained.items()):
+        _write_text(sheet, row, 0, title, heading)
+        for below, line in enumerate(lines, row + 1):
+            for at, text in enumerate(line):
+                _write_text(sheet, below, at, text[:EXCEL_CELL])
+        row += len(lines) + 2
+
+
+def _sheet(book: xlsxwriter.Workbook, title: str) -> Worksheet:
+    sheet = book.add_worksheet(title)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+    return sheet
+
+
+def _write_text(sheet: Worksheet, row: int, column: int, text: str, *style: Any) -> None:
+    if text.startswith("<r>"):
+        # XlsxWriter would take this for its own markup. In pieces, it is escaped.
+        sheet.write_rich_string(row, column, "<", "r", text[2:], *style)
+    else:
+        sheet.write_string(row, column, text, *style)
+
+
+def _write_number(sheet: Worksheet, row: int, column: int, number: float) -> None:
+    if math.isfinite(number):
+        sheet.write_number(row, column, number)
+    elif not math.isnan(number):
+        sheet.write_string(row, column, str(number))

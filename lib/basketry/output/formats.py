@@ -1,4 +1,4 @@
-"""The file formats of an export. Each writer takes batches that share a schema."""
+"""The file formats for programs. Each writer takes a schema, and any number of batches that have it."""
 
 import json
 from collections.abc import Callable, Iterable
@@ -11,37 +11,45 @@ import pyarrow.csv
 
 from basketry.output.json_text import concatenated, joined, json_text
 from basketry.output.labels import as_text
-from basketry.output.xlsx import write_xlsx
+from basketry.store.parquet import groups, parquet_writer
 
-Writer = Callable[[Iterable[pa.RecordBatch], Path], None]
+Writer = Callable[[pa.Schema, Iterable[pa.RecordBatch], Path], None]
+# What a spreadsheet would run at the start of a cell, after any spaces and quotes.
+_FORMULA = r'(?:[^\S\t\r\n]|")*[=+\-@]'
 
 
-def write_csv(batches: Iterable[pa.RecordBatch], path: Path) -> None:
+def write_csv(schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: Path) -> None:
+    names = _defused(pa.array(schema.names)).to_pylist()
     with path.open("wb") as file:
-        for number, batch in enumerate(batches):
-            names = _defused(pa.array(batch.schema.names)).to_pylist()
+        pyarrow.csv.write_csv(pa.table([pa.array([], pa.string())] * len(names), names), file)
+        for batch in batches:
             cells = pa.record_batch([_csv_cells(column) for column in batch.columns], names)
-            pyarrow.csv.write_csv(cells, file, pyarrow.csv.WriteOptions(include_header=number == 0))
+            pyarrow.csv.write_csv(cells, file, pyarrow.csv.WriteOptions(include_header=False))
 
 
-def write_jsonl(batches: Iterable[pa.RecordBatch], path: Path) -> None:
+def write_jsonl(schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: Path) -> None:
+    keys = [f"{', ' if at else '{'}{json.dumps(name, ensure_ascii=False)}: " for at, name in enumerate(schema.names)]
     with path.open("wb") as file:
         for batch in filter(len, batches):
             parts: list[Any] = []
-            for name, column in zip(batch.schema.names, batch.columns, strict=True):
-                parts += [
-                    f"{', ' if parts else '{'}{json.dumps(name, ensure_ascii=False)}: ",
-                    json_text(column),
-                ]
+            for key, column in zip(keys, batch.columns, strict=True):
+                parts += [key, json_text(column)]
             file.write(concatenated(joined(*parts, "}\n")))
 
 
-WRITERS: dict[str, Writer] = {".csv": write_csv, ".jsonl": write_jsonl, ".xlsx": write_xlsx}
+def write_parquet(schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: Path) -> None:
+    with path.open("wb") as file, parquet_writer(file, schema) as writer:
+        for table in groups(batches):
+            writer.write_table(table.cast(schema))
+
+
+WRITERS: dict[str, Writer] = {".csv": write_csv, ".jsonl": write_jsonl, ".parquet": write_parquet}
 
 
 def _csv_cells(column: pa.Array) -> pa.Array:
     if pa.types.is_list(column.type):
-        return json_text(column)
+        # JSON has no tabs or line ends, and can spell a semicolon so that no spreadsheet splits there.
+        return pc.replace_substring_regex(json_text(column), f";({_FORMULA})", r"\\u003b\1")
     if pa.types.is_floating(column.type):
         return pc.if_else(pc.is_nan(column), None, column)
     if (
@@ -54,5 +62,9 @@ def _csv_cells(column: pa.Array) -> pa.Array:
 
 
 def _defused(text: pa.Array) -> pa.Array:
-    """An apostrophe before what a spreadsheet would run, and before an apostrophe, so it can be undone."""
-    return pc.replace_substring_regex(text, r"^(\s*[=+\-@]|['\t\r])", r"'\1", max_replacements=1)
+    """An apostrophe before what a spreadsheet would run, and before an apostrophe, so it can be undone.
+
+    One that expects semicolons or tabs disregards our quotes, and starts a cell inside the text too.
+    """
+    text = pc.replace_substring_regex(text, rf"([;\t\r\n])({_FORMULA}|')", r"\1'\2")
+    return pc.replace_substring_regex(text, rf"^({_FORMULA}|['\t\r])", r"'\1", max_replacements=1)

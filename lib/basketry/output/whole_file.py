@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from basketry.engine.interrupts import putting_in_place
 from basketry.errors import InputError
 from basketry.locations.faults import storage_errors
 from basketry.locations.location import LocalFiles
@@ -33,12 +34,13 @@ def whole_file(to: str | os.PathLike[str], overwrite: bool, source: Readable | N
         _check_free(target, overwrite)
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.touch()
-            if target.exists():
-                LocalFiles().copy_access(str(target), str(draft))
+            draft.touch(0o600 if target.exists() else 0o666)
             yield draft
             _check_free(target, overwrite)
-            draft.replace(target)
+            if target.exists():
+                LocalFiles().copy_access(str(target), str(draft))
+            with putting_in_place(target):
+                draft.replace(target)
         finally:
             with suppress(OSError):
                 draft.unlink()

@@ -91,7 +91,7 @@ def _move(folder: Location, to: Location) -> None:
         to.delete()
         folder.system.rename(folder.path, to.path)
     else:
-        _copy(folder, sorted(folder.files(), key=lambda file: file == MANIFEST), to)
+        _copy(folder, own_files(folder), to)
         _discard(folder)
 
 

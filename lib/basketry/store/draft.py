@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from basketry.engine import Engine, Rows
+from basketry.engine.interrupts import putting_in_place
 from basketry.errors import BasketryError, InputError
 from basketry.locations.faults import storage_errors
 from basketry.locations.location import Location
@@ -80,7 +81,8 @@ def writing(
             write_manifest(draft.folder, draft.manifest, draft.tables)
             if model and replacing and not (target / MANIFEST).entry():
                 adopt_mllib_model(target)
-            commit.swap_in(draft.folder, target)
+            with putting_in_place(target):
+                commit.swap_in(draft.folder, target)
 
 
 def _tidy_if_held(claim: Location, target: Location) -> None:

@@ -18,7 +18,7 @@ _LEAST_GROUP_ROWS, _MOST_GROUP_ROWS = 2**16, 2**18
 
 def tasks_reach(engine: Engine, place: Location) -> bool:
     """Elsewhere only Spark has the cluster's connectors, and a commit that outlasts lost executors."""
-    return engine.shares_memory or (engine.is_local and place.is_picklable)
+    return engine.shares_memory or (place.is_picklable and (engine.is_local or place.system.lacks_connector))
 
 
 def write_rows(rows: Rows, folder: Location) -> None:

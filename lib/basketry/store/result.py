@@ -85,7 +85,7 @@ class Stored(Readable):
 
 def open_result(path: str | os.PathLike[str], engine: Engine | None = None) -> Stored:
     """Open the result at `path`, checking that every file of its tables is there."""
-    target = engine.locate(path) if engine else locate(path)
+    target = engine.locate(path) if engine else locate(path, any_scheme=True)
     with storage_errors("read", target):
         if (entry := target.entry()) and not entry.is_folder:
             raise InputError(f"{target} is a file. Give the folder that `basketry mine -o` wrote.")

@@ -2,25 +2,27 @@ from typing import Any
 
 import rich_click as click
 
-from basketry.cli.flags import general
+from basketry.cli.flags import general, value_flag
 
 
 @click.command("export")
 @click.argument("result")
-@click.option("--table", metavar="NAME", help="The table to write. Default: the last that the result has.")
-@click.option("--to", required=True, metavar="FILE", help="A .csv, .jsonl or .xlsx file.")
-@click.option("--sort", metavar="MEASURE", help="Put the highest of this column first.")
-@click.option("--limit", type=click.IntRange(1), metavar="N", help="Write only the first N rows.")
+@value_flag("--table", metavar="NAME", help="The table to write. Default: the last that the result has.")
+@value_flag("--to", required=True, metavar="FILE", help="A .csv, .jsonl, .parquet or .xlsx file.")
+@value_flag("--where", metavar="SQL", help='Write only the rows that pass, such as "lift > 2".')
+@value_flag("--sort", metavar="MEASURE", help="Put the highest of this column first.")
+@value_flag("--limit", type=click.IntRange(1), metavar="N", help="Write only the first N rows.")
 @general()
-def command(
-    result: str, table: str | None, to: str, sort: str | None, limit: int | None, **values: Any
-) -> None:
-    """Write a table of a result as CSV, JSON Lines or Excel."""
-    from basketry.cli.printing import say
-    from basketry.output.export import TABLES, export
+def command(result: str, table: str | None, to: str, **values: Any) -> None:
+    """Write a table of a result as CSV, JSON Lines, Parquet or Excel."""
+    from basketry.cli.printing import say, show_json
+    from basketry.output.export import export, main_table
     from basketry.store.result import open_result
 
     stored = open_result(result)
-    table = table or [name for name in TABLES if stored.has(name)][-1]
-    rows = export(stored, table, to, sort, limit, values["overwrite"])
-    say(f"Wrote {rows:,} {'' if stored.manifest['exact'] else 'approximate '}{table} to {to}")
+    table, exact = table or main_table(stored), stored.manifest.get("exact", True)
+    rows = export(stored, table, to, **{name: values[name] for name in ("sort", "limit", "overwrite", "where")})
+    if values["json"]:
+        show_json({"table": table, "rows": rows, "exact": exact, "to": to})
+    else:
+        say(f"Wrote {rows:,} {'' if exact else 'approximate '}{table} to {to}")

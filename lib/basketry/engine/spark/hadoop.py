@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -13,13 +14,14 @@ from pyspark.sql import SparkSession
 
 from basketry.engine.spark.session import is_classic
 from basketry.errors import InputError
-from basketry.locations.locate import locate
+from basketry.locations.locate import OBJECT_STORES, URI, locate
 from basketry.locations.location import Entry, FileSystem, Location
 from basketry.redact import redact
 
 # Each write is a call to the JVM, so small ones are gathered.
 _WRITE_BYTES = 2**20
 _RENAMING_SCHEMES = ("hdfs", "webhdfs", "swebhdfs", "viewfs", "ofs")
+_NO_CONNECTOR = re.compile("UnsupportedFileSystemException|ClassNotFoundException")
 _ERROR_NUMBERS = {
     "FileNotFoundException": errno.ENOENT,
     "AccessControlException": errno.EACCES,
@@ -42,10 +44,14 @@ def locate_on(spark: SparkSession, path: str | os.PathLike[str]) -> Location:
     """Where Spark would look for `path`. Without a scheme, that is on Hadoop's default file system."""
     path = os.path.expanduser(path)
     if not path or not is_classic(spark):
-        return locate(path)
+        return locate(path, any_scheme=True)
     try:
         location = _hadoop_location(spark, path)
     except (OSError, PySparkException) as error:
+        if (uri := URI.match(path)) and uri[1] in OBJECT_STORES and _NO_CONNECTOR.search(str(error)):
+            location = locate(path)
+            location.system.lacks_connector = True
+            return location
         raise InputError(redact(f"Cannot reach {path} from this machine: {error}")) from error
     # The JVM's working folder is the one it started in, which need not be ours any more.
     return locate(path) if location.system.prefix == "file://" else location

@@ -16,11 +16,12 @@ from pyspark.java_gateway import launch_gateway
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from basketry.engine.machine import missing_java, submitted, usable_memory
+from basketry.engine.machine import missing_java, site_settings, submitted, usable_cores, usable_memory
 from basketry.errors import InputError
 from basketry.options import EngineOptions
 
 LOOPBACK = "127.0.0.1"
+_JAVA_VARIABLES = ("SPARK_SUBMIT_OPTS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS")
 _PIP_SPARK = Path(pyspark.__file__).parent
 _parallelism: "weakref.WeakKeyDictionary[SparkSession, int]" = weakref.WeakKeyDictionary()
 
@@ -97,13 +98,11 @@ def _launch(settings: dict[str, str], verbose: bool) -> None:
 
 def _launch_settings(master: str, verbose: bool) -> dict[str, str]:
     """Settings for a JVM that we start. Also sets the variables that it reads as it starts."""
-    quiet = Path(__file__).with_name("quiet.properties")
-    java_options = "" if verbose else f"-Dlog4j2.configurationFile={quiet.as_uri()}"
-    settings = {
-        "spark.app.name": "basketry",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.driver.extraJavaOptions": java_options,
-    }
+    if not verbose:
+        # As a setting, this would replace the site's own Java options.
+        quiet = f"-Dlog4j2.configurationFile={Path(__file__).with_name('quiet.properties').as_uri()}"
+        os.environ["SPARK_SUBMIT_OPTS"] = f"{quiet} {os.environ.get('SPARK_SUBMIT_OPTS', '')}"
+    settings = {"spark.app.name": "basketry", "spark.ui.showConsoleProgress": "false"}
     if _is_local_master(master) or master.startswith((f"spark://{LOOPBACK}:", "spark://localhost:")):
         os.environ["SPARK_LOCAL_IP"] = LOOPBACK
         settings |= {"spark.driver.bindAddress": LOOPBACK, "spark.driver.host": LOOPBACK}
@@ -114,9 +113,13 @@ def _launch_settings(master: str, verbose: bool) -> dict[str, str]:
         settings["spark.python.daemon.module"] = "basketry.engine.spark.daemon"
     # The rest of the memory is for the Python workers, which do the mining.
     heap = min(max(usable_memory() // 4, 2**30), 31 * 2**30)
-    return settings | {
+    settings |= {
         "spark.driver.memory": f"{heap // 2**20}m",
-        "spark.driver.extraJavaOptions": f"{java_options} -XX:+UseParallelGC",
         "spark.ui.enabled": "false",
-        "spark.sql.shuffle.partitions": str(os.cpu_count()),
+        "spark.sql.shuffle.partitions": str(usable_cores()),
     }
+    # Java refuses to start with two collectors, so a site that has options of its own chooses.
+    has_options = any(re.fullmatch(r"spark\.driver\.\w+JavaOptions", name) for name in site_settings())
+    if not has_options and not any("GC" in os.environ.get(name, "") for name in _JAVA_VARIABLES):
+        settings["spark.driver.extraJavaOptions"] = "-XX:+UseParallelGC"
+    return settings

@@ -10,10 +10,9 @@ import rich_click as click
 
 from basketry.cli.commands import basketry
 from basketry.cli.progress import report_failure, showing_progress
+from basketry.engine.interrupts import interruptible, stop
 from basketry.errors import BasketryError, InputError
 from basketry.options import as_flags
-
-INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -23,16 +22,18 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
 def run(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
     verbose = "--verbose" in arguments
+    stop.reset()
     try:
-        with showing_progress():
+        with interruptible(), showing_progress():
             return basketry.main(list(arguments), "basketry", standalone_mode=False) or 0
     except click.UsageError as error:
         help_hint = f"\nSee `{error.ctx.command_path} --help`." if error.ctx else ""
         report_failure(error.format_message() + help_hint, verbose)
         return error.exit_code
     except (click.Abort, KeyboardInterrupt):
-        report_failure("Interrupted. Nothing was written.", verbose)
-        return INTERRUPTED
+        written = f"{stop.written} was already written, and is whole" if stop.written else "Nothing was written"
+        report_failure(f"Interrupted. {written}.", verbose)
+        return 128 + stop.signal
     except InputError as error:
         tries = (shlex.join(as_flags(dict(options))) for options in error.tries)
         report_failure("\nTry: ".join([error.message, *tries]), verbose)

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from basketry.engine.base import Engine
 from basketry.engine.embedded import EmbeddedEngine
-from basketry.engine.machine import missing_java, submitted
+from basketry.engine.machine import missing_java, site_settings, submitted
 from basketry.errors import InputError, LimitError, NeedsSparkError, OutgrownError
 from basketry.options import EngineOptions
 from basketry.run_log import log
@@ -57,6 +57,7 @@ def why_spark(options: EngineOptions, algorithm: str) -> str | None:
         "spark-submit started this job": submitted(),
         "--master, --remote or --conf was given": options.master or options.remote or options.conf,
         **{f"{name} is set": os.environ.get(name) for name in ("SPARK_REMOTE", *_HADOOP_VARIABLES)},
+        "spark-defaults.conf sets up file systems": any(".fs." in name for name in site_settings()),
         f"--algorithm {algorithm} is a Spark job": algorithm != "auto",
     }
     return next((reason for reason, holds in reasons.items() if holds), None)
@@ -64,7 +65,7 @@ def why_spark(options: EngineOptions, algorithm: str) -> str | None:
 
 def _has_other_files(options: EngineOptions) -> bool:
     """Whether Spark may take a plain path to mean a file that is not on this machine."""
-    named = options.remote or any(".fs." in setting for setting in options.conf)
+    named = options.remote or any(".fs." in setting for setting in (*options.conf, *site_settings()))
     return bool(named or submitted() or {"SPARK_REMOTE", *_HADOOP_VARIABLES} & os.environ.keys())
 
 

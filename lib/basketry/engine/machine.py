@@ -1,6 +1,7 @@
 """What this machine, or the container on it, has to offer. Nothing here imports PySpark."""
 
 import os
+import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -33,6 +34,16 @@ def missing_java() -> str | None:
         return None
     looked = f"in JAVA_HOME ({home})" if home else "on the PATH"
     return f"Spark needs Java 17 or later, and there is no `java` {looked}. Install a JDK and set JAVA_HOME."
+
+
+def site_settings() -> list[str]:
+    """The names that the site's spark-defaults.conf sets."""
+    home = os.environ.get("SPARK_HOME")
+    if folder := os.environ.get("SPARK_CONF_DIR") or (home and Path(home, "conf")):
+        with suppress(OSError):
+            text = Path(folder, "spark-defaults.conf").read_text(errors="replace")
+            return re.findall(r"^\s*(spark\.[^\s=:]+)", text, re.MULTILINE)
+    return []
 
 
 def submitted() -> bool:

@@ -31,7 +31,9 @@ def run(arguments: Sequence[str]) -> int:
         report_failure(error.format_message() + help_hint, verbose)
         return error.exit_code
     except (click.Abort, KeyboardInterrupt):
-        written = f"{stop.written} was already written, and is whole" if stop.written else "Nothing was written"
+        written = (
+            f"{stop.written} was already written, and is whole" if stop.written else "Nothing was written"
+        )
         report_failure(f"Interrupted. {written}.", verbose)
         return 128 + stop.signal
     except InputError as error:

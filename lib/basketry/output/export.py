@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -39,19 +40,22 @@ def export(
         batches = _chosen(result, table, where)
         if extension == _WORKBOOK:
             rows = _workbook_rows(result, table, batches, sort, limit, where)
-            return _write_workbook(rows, table, path, result, sort)
+            return _write_workbook(rows, table, path, result, sort=sort)
         tables = _ordered(result, table, batches, sort, limit, path.parent)
         return _write(tables, result.schema(table), table, path, extension, result)
 
 
 def write_table(
-    rows: pa.Table, table: str, to: str | os.PathLike[str], overwrite: bool, result: Readable
+    rows: pa.Table, table: str, to: str | os.PathLike[str], overwrite: bool, result: Readable, **workbook: Any
 ) -> int:
-    """Write rows about `result` as they stand, with its labels. `table` says what they are."""
+    """Write rows about `result` as they stand, with its labels. `table` says what they are.
+
+    Further keywords go to `write_workbook`.
+    """
     extension = extension_of(to)
     with whole_file(to, overwrite, result) as path:
         if extension == _WORKBOOK:
-            return _write_workbook(rows, table, path, result, None)
+            return _write_workbook(rows, table, path, result, **workbook)
         return _write([rows], rows.schema, table, path, extension, result)
 
 
@@ -138,7 +142,9 @@ def _workbook_rows(
     count = result.rows(table) if where is None else sum(map(len, _chosen(result, table, where)))
     check_rows(min(count, limit or count))
     if sort or table == "recommendations":
-        rows = streamed(batches, limit, partial(_best, keys=_ranked_keys(result, table), sort=sort, limit=limit))
+        rows = streamed(
+            batches, limit, partial(_best, keys=_ranked_keys(result, table), sort=sort, limit=limit)
+        )
     elif table == "companions":
         rows = leading_pairs(batches, result.manifest, limit)
     else:
@@ -146,10 +152,10 @@ def _workbook_rows(
     return result.schema(table).empty_table() if rows is None else rows
 
 
-def _write_workbook(rows: pa.Table, table: str, path: Path, result: Readable, sort: str | None) -> int:
+def _write_workbook(rows: pa.Table, table: str, path: Path, result: Readable, **options: Any) -> int:
     from basketry.output.workbook import write_workbook
 
-    write_workbook(rows, table, path, result, sort)
+    write_workbook(rows, table, path, result, **options)
     return len(rows)
 
 

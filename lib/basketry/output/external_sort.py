@@ -16,7 +16,9 @@ _LEAST_CHUNK_ROWS = 16
 Order = Callable[[pa.Table], pa.Table]
 
 
-def sorted_tables(batches: Iterable[pa.RecordBatch], rows: int, order: Order, scratch: Path) -> Iterator[pa.Table]:
+def sorted_tables(
+    batches: Iterable[pa.RecordBatch], rows: int, order: Order, scratch: Path
+) -> Iterator[pa.Table]:
     """At most `rows` rows in order, a table at a time. What does not fit goes to a nameless file in `scratch`.
 
     Sorted runs are cut into chunks, which are then read in the order of their first rows. Of the rows read
@@ -31,7 +33,9 @@ def sorted_tables(batches: Iterable[pa.RecordBatch], rows: int, order: Order, sc
     with tempfile.TemporaryFile(dir=scratch) as file:
         spill = _Spill(file, opening[0].schema, chunk_rows)
         firsts = (batch for run in itertools.chain(opening, runs) for batch in spill.add(run))
-        turns = [table[0].to_numpy() for table in sorted_tables(firsts, rows // chunk_rows + 1, order, scratch)]
+        turns = [
+            table[0].to_numpy() for table in sorted_tables(firsts, rows // chunk_rows + 1, order, scratch)
+        ]
         unsure, held = spill.runs * chunk_rows, []
         for table in _gathered(spill.chunks(np.concatenate(turns)), RUN_BYTES):
             table = order(pa.concat_tables([*held, table]))

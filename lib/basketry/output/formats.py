@@ -28,7 +28,10 @@ def write_csv(schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: Path) 
 
 
 def write_jsonl(schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: Path) -> None:
-    keys = [f"{', ' if at else '{'}{json.dumps(name, ensure_ascii=False)}: " for at, name in enumerate(schema.names)]
+    keys = [
+        f"{', ' if at else '{'}{json.dumps(name, ensure_ascii=False)}: "
+        for at, name in enumerate(schema.names)
+    ]
     with path.open("wb") as file:
         for batch in filter(len, batches):
             parts: list[Any] = []

@@ -21,7 +21,9 @@ def command(result: str, table: str | None, to: str, **values: Any) -> None:
 
     stored = open_result(result)
     table, exact = table or main_table(stored), stored.manifest.get("exact", True)
-    rows = export(stored, table, to, **{name: values[name] for name in ("sort", "limit", "overwrite", "where")})
+    rows = export(
+        stored, table, to, **{name: values[name] for name in ("sort", "limit", "overwrite", "where")}
+    )
     if values["json"]:
         show_json({"table": table, "rows": rows, "exact": exact, "to": to})
     else:

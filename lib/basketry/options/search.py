@@ -68,5 +68,14 @@ class RuleFilter(Options):
     max_p_value: Fraction | None = option(None, positive_share, "P", "Fisher's test, Bonferroni-corrected.")
     across: str | None = option(None, text, "COLUMN", "The two sides share no value of this column.")
 
+    @property
+    def longest_consequent(self) -> int:
+        return self.max_consequent or 1
+
+    @property
+    def named(self) -> dict[str, tuple[Any, ...]]:
+        """The sides for which items were named."""
+        return {side: names for side in ("antecedent", "consequent") if (names := getattr(self, side))}
+
 
 RULE_OPTIONS = {declared.name for declared in fields(RuleFilter)}

@@ -15,6 +15,7 @@ FORMATS = {
     "confidence": ".1%",
     "lift": ".2f",
     "freq": ",",
+    "g_score": ",.1f",
     "customers": ",",
     "support": ".2%",
     "p_value": ".1e",

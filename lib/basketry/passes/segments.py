@@ -49,7 +49,10 @@ class Segments:
 
         labels = whole.vocabulary.labels.take(item)
         vocabulary = Vocabulary(labels, counts, min_counts[segment], segments.counts[segment])
-        self.job = replace(whole, parts=self._blocks(self._plain).map(tagged), vocabulary=vocabulary)
+        roots = None if whole.roots is None else whole.roots[item]
+        self.job = replace(
+            whole, parts=self._blocks(self._plain).map(tagged), vocabulary=vocabulary, roots=roots
+        )
 
     def compared(self, column: str, found: Itemsets) -> Segmented:
         """Count, in every segment, each set that any segment reports."""
@@ -62,7 +65,11 @@ class Segments:
     def count(self, sets: Sets) -> np.ndarray:
         """The freq of each set in each segment."""
         job, width = self._whole, len(self.min_counts)
-        self._check_size(sets.size)
+        if sets.size * width > max(job.tuning.max_results, job.budget):
+            raise LimitError(
+                f"Counting {sets.size:,} subsets for the rules in each of {width:,} segments makes more than "
+                f"{job.tuning.max_results:,} counts (--max-results). Raise --min-count or that limit."
+            )
         freq, stripe = (
             np.zeros((sets.size, width), np.min_scalar_type(job.baskets)),
             max(1, job.budget // 64 // width),
@@ -101,10 +108,10 @@ class Segments:
             raise TooManyItemsetsError
 
 
-def explosion(segments: LabelCounts, min_counts: np.ndarray) -> LimitError:
+def explosion(segments: LabelCounts, min_counts: np.ndarray, limit: str) -> LimitError:
     smallest = int(segments.counts.argmin())
     return LimitError(
-        f"The {len(min_counts):,} segments give too many itemsets, and each gets a row in every segment. "
+        f"The {len(min_counts):,} segments give {limit}. Each itemset gets a row in every segment. "
         f"The smallest segment, {segments.labels[smallest]}, has "
         f"{plural(segments.counts[smallest], 'basket')} and a minimum count of {min_counts[smallest]:,}.\n"
         "  --min-count sets a floor for all segments: try --min-count 10 or more beside --min-support.\n"

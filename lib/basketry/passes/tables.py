@@ -1,31 +1,37 @@
 """The itemset and rule tables of a result. Their rows are made and labelled in the tasks."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+import functools
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from basketry.core.index import distinct, set_hashes
-from basketry.core.items.labels import Cleaning
+from basketry.core.items.labels import Cleaning, places_in
 from basketry.core.items.vocabulary import Vocabulary
-from basketry.core.lookup import run_steps
 from basketry.core.miner.compact import Lengths
-from basketry.core.rules.maker import RuleLimit, RuleMaker, Rules, too_many_rules
-from basketry.core.rules.redundancy import drop_redundant
+from basketry.core.rules.constraints import Constraints
+from basketry.core.rules.maker import Rules
 from basketry.core.rules.segments import CountInSegments, Segmented
-from basketry.core.sets import Itemsets, Sets, groups, spans
-from basketry.engine import Engine, Rows, Stream
-from basketry.errors import LimitError
+from basketry.core.sets import BATCH_ITEMS, Itemsets, Sets, spans
+from basketry.engine import Cache, Engine, Rows
+from basketry.errors import InputError
 from basketry.options import RuleFilter, Tuning
 from basketry.passes.counting import count_sets
 from basketry.passes.itemsets import MinedItemsets
 from basketry.passes.job import Job
-from basketry.passes.subset_counts import look_up, look_up_shipped
+from basketry.passes.rules import RuleSource
+from basketry.passes.rules.limits import too_many_rules
+from basketry.passes.subset_counts import scanned_freq
 
-# Finding redundant rules holds each rule about this many times over.
-_REDUNDANCY_COPIES = 6
+
+class Listed(NamedTuple):
+    """A table, and how many of its rows pass. With segments, the others are there for comparison."""
+
+    rows: Rows
+    passing: int
 
 
 @dataclass(frozen=True)
@@ -36,104 +42,49 @@ class PlainTables:
     tuning: Tuning
     # To count the subsets that `found` lacks. A stored result has none, and lacks none.
     job: Job | None = None
+    _kept_rules: weakref.WeakSet[Cache] = field(default_factory=weakref.WeakSet)
 
     @property
     def items(self) -> pa.Array:
         return self.vocabulary.labels
 
-    def itemsets(self) -> Rows:
-        rows = self.vocabulary.itemset_rows
-        return Rows(
-            self.found.itemsets().map(rows), rows(Itemsets.join([])).schema, self.found.itemset_count.rows
-        )
+    def itemsets(self) -> Listed:
+        rows, size = self.vocabulary.itemset_rows, self.found.itemset_count.rows
+        return Listed(Rows(self.found.itemsets().map(rows), rows(Itemsets.join([])).schema, size), size)
 
-    def rules(self, wanted: RuleFilter, categories: pa.Table | None) -> Rows:
-        maker = RuleMaker(
-            wanted, self.vocabulary, self.found.itemset_count.by_length, self.cleaning, categories
+    def rules(self, wanted: RuleFilter, constraints: Constraints) -> Listed:
+        source = RuleSource(self.vocabulary, self.found, self._sides(wanted, constraints), self._count)
+        maker = source.maker(wanted, constraints, np.zeros(self.vocabulary.size, int))
+        rules = source.rules(maker, self.tuning)
+        if rules.cache:
+            self._kept_rules.add(rules.cache)
+        return Listed(
+            Rows(rules.batches.map(maker.rows), maker.rows(Rules.join([])).schema, rules.size), rules.size
         )
-        rules = self._answered(maker, self.found.itemsets().pipe(maker.start))
-        size, nbytes = self._measured(rules)
-        if wanted.drop_redundant and size:
-            rules = _without_redundant(
-                rules, math.ceil(nbytes * _REDUNDANCY_COPIES / rules.engine.task_memory)
-            )
-            size, _ = self._measured(rules)
-        return Rows(rules.map(maker.rows), maker.rows(Rules.join([])).schema, size)
 
     def release(self) -> None:
-        self.found.release()
+        for kept in [self.found, *self._kept_rules]:
+            kept.release()
 
-    def _answered(self, maker: RuleMaker, splits: Stream[Rules]) -> Stream[Rules]:
-        known, budget = self.found, splits.engine.budget
-        if self.job and self.job.search.kind == "all" and known.itemset_count.lengths.least > 1:
-            every_length = Lengths(1, known.itemset_count.lengths.most)
-            known = replace(
-                known,
-                itemset_count=MinedItemsets.count(
-                    known.families, every_length, self.tuning.max_results
-                ).itemset_count,
-            )
-        if self.job and (self.job.search.kind != "all" or known.itemset_count.exceeded):
-            return look_up_shipped(maker.steps(), splits, _counted_subsets(self.job, self.found, maker))
-        return look_up(maker.steps(), splits, known, budget)
+    def _sides(self, wanted: RuleFilter, constraints: Constraints) -> MinedItemsets | None:
+        job, found = self.job, self.found
+        if job is None:
+            return found
+        if not _found_all_sides(job, job.shortest, self.items, wanted, constraints):
+            return None
+        if job.shortest == job.lengths.least:
+            return found
+        # The search also found sets that are too short to report.
+        shorter = MinedItemsets.count(
+            found.families, Lengths(job.shortest, job.lengths.most), self.tuning.max_results
+        )
+        return None if shorter.itemset_count.exceeded else replace(found, itemset_count=shorter.itemset_count)
 
-    def _measured(self, rules: Stream[Rules]) -> tuple[int, int]:
-        """The number and bytes of the rules, which must not be too many."""
-        limit = self.tuning.max_results
-
-        def measure(batches: Iterator[Rules]) -> Iterator[tuple[int, int]]:
-            size = nbytes = 0
-            for batch in batches:
-                size, nbytes = size + batch.size, nbytes + batch.nbytes
-                if size > limit:
-                    break
-            yield size, nbytes
-
-        size, nbytes = np.sum([(0, 0), *rules.pipe(measure).collect()], axis=0).tolist()
-        if size > limit:
-            raise too_many_rules(limit)
-        return size, nbytes
-
-
-def _counted_subsets(job: Job, found: MinedItemsets, maker: RuleMaker) -> Itemsets:
-    """Count, in the baskets, the subsets that the rules of condensed itemsets will ask for."""
-    known = Itemsets.join([])
-    too_many = LimitError(
-        "The subsets that these rules need would not fit in --task-memory. Raise it or --min-count, "
-        "lower --max-consequent, or mine with --kind all, whose rules need no further counts."
-    )
-
-    def freq_of(sets: Sets) -> np.ndarray:
-        nonlocal known
-        united, places = distinct(Sets.join([known.sets, sets]))
-        if united.nbytes + 8 * united.size > job.budget:
-            raise too_many
-        with job.run_log.timed("Count the subsets for rules", united.size - known.size):
-            freq = np.append(known.freq, count_sets(job, united.slice(known.size, united.size)))
-        asked, known = places[known.size :], Itemsets(united, freq)
-        return freq[asked]
-
-    if found.itemset_count.nbytes > job.budget:
-        raise too_many
-    for _ in RuleLimit(job.tuning.max_results)(
-        run_steps(maker.steps(), maker.start([found.collect()]), freq_of)
-    ):
-        pass
-    return known
-
-
-def _without_redundant(rules: Stream[Rules], tasks: int) -> Stream[Rules]:
-    """A rule and those that could make it redundant share a consequent, and so a task."""
-    tasks = max(tasks, rules.engine.cores)
-
-    def by_consequent(batch: Rules) -> Iterable[tuple[int, Rules]]:
-        return ((task, batch.take(rows)) for task, rows in groups(set_hashes(batch.consequents) % tasks))
-
-    return (
-        rules.flat_map(by_consequent)
-        .shuffle(tasks)
-        .pipe(lambda sent: drop_redundant(Rules.join(sent)).batches())
-    )
+    def _count(self, sets: Sets) -> np.ndarray:
+        if self.job is None:
+            return scanned_freq(self.found, sets)
+        with self.job.run_log.timed("Count the subsets for rules", sets.size):
+            return count_sets(self.job, sets)
 
 
 @dataclass(frozen=True)
@@ -143,28 +94,69 @@ class SegmentTables:
     cleaning: Cleaning
     tuning: Tuning
     count: CountInSegments
+    job: Job | None = None
 
     @property
     def items(self) -> pa.Array:
         return self.segmented.labels
 
-    def itemsets(self) -> Rows:
-        return self._spread(self.segmented.itemset_rows, self.segmented.reported.lengths)
+    def itemsets(self) -> Listed:
+        segmented = self.segmented
+        return self._spread(segmented.itemset_rows, segmented.reported.lengths, segmented.frequent)
 
-    def rules(self, wanted: RuleFilter, categories: pa.Table | None) -> Rows:
-        limit = self.tuning.max_results
-        return self._spread(*self.segmented.rules(wanted, self.cleaning, categories, self.count, limit))
+    def rules(self, wanted: RuleFilter, constraints: Constraints) -> Listed:
+        segmented, job, limit = self.segmented, self.job, self.tuning.max_results
+        whole = job is None or _found_all_sides(job, job.lengths.least, self.items, wanted, constraints)
+        tagged = segmented.tagged(self.count)
+        found = MinedItemsets.ship(self.engine, tagged.itemsets, Lengths(), tagged.itemsets.size)
+        freq_of = functools.partial(segmented.freq_of, tagged, self.count)
+        source = RuleSource(tagged.vocabulary, found, found if whole else None, freq_of)
+        maker = source.maker(wanted, constraints.take(tagged.item_of), tagged.segment_of)
+        passing = source.rules(maker, self.tuning)
+        rules = segmented.everywhere(tagged, self.count, Rules.join(passing.batches.collect()))
+        passing.release()
+        if rules.passes.size > limit:
+            raise too_many_rules(limit, f"rows of rules, one in each of the {segmented.width:,} segments")
+        tests = None
+        if maker.tests is not None:
+            tests = np.zeros(segmented.width)
+            tests[tagged.segment_of] = maker.tests
+        rows = functools.partial(segmented.rule_rows, rules, tests)
+        return self._spread(rows, segmented.sets.lengths[rules.parts[0]], rules.passes)
 
     def release(self) -> None:
         """The counts are on the driver, so nothing is cached."""
 
-    def _spread(self, rows: Callable[[int, int], pa.RecordBatch], lengths: np.ndarray) -> Rows:
+    def _spread(
+        self, rows: Callable[[int, int], pa.RecordBatch], lengths: np.ndarray, passes: np.ndarray
+    ) -> Listed:
         costs = (lengths + 8) * self.segmented.width
         tasks = self.engine.cores
-        batches = list(spans(costs, min(2**21, costs.sum() / tasks)))
+        batches = list(spans(costs, min(BATCH_ITEMS, costs.sum() / tasks)))
         shares = self.engine.over([batches[task::tasks] for task in range(min(tasks, len(batches)))])
-        listed = shares.map(lambda span: rows(*span))
-        return Rows(listed, rows(0, 0).schema, len(lengths) * self.segmented.width)
+        return Listed(
+            Rows(shares.map(lambda span: rows(*span)), rows(0, 0).schema, passes.size), int(passes.sum())
+        )
 
 
 Tables = PlainTables | SegmentTables
+
+
+def _found_all_sides(
+    job: Job, shortest: int, items: pa.Array, wanted: RuleFilter, constraints: Constraints
+) -> bool:
+    """Whether the sets of `shortest` items or more have the freq of every side of these rules."""
+    roots = np.ones(len(items), bool)
+    if job.roots is not None:
+        roots = places_in(items, job.vocabulary.labels.filter(job.roots)) >= 0
+    left, right = (roots.all() if named is None else roots[named].all() for named in constraints[:2])
+    if not (left or right):
+        raise InputError(
+            "This result has only the itemsets of the items that --antecedent or --consequent named when "
+            "it was mined. Name them, or some of them, again. For other rules, mine without those flags."
+        )
+    if job.search.kind != "all":
+        return False
+    if wanted.longest_consequent == 1:
+        return bool(left) and shortest <= max(job.lengths.least - 1, 1)
+    return bool(roots.all()) and shortest == 1

@@ -26,11 +26,11 @@ def mine(engine: Engine, data: Data, request: Request, may_hand_over: bool = Tru
         raise InputError(f"--by {segment.name}: the result has a column of that name. Rename yours.")
 
     def work(dataset: Dataset) -> Outcome:
-        search = ItemsetSearch(dataset, request, run_log)
+        search = ItemsetSearch(input, dataset, request, run_log)
         tables = search.whole() if segment is None else search.by_segment(segment.name)
         try:
-            itemsets = tables.itemsets()
-            facts = search.facts | {"request": plain_values(request.given()), "itemsets": itemsets.size}
+            itemsets, passing = tables.itemsets()
+            facts = search.facts | {"request": plain_values(request.given()), "itemsets": passing}
             outcome = Outcome(
                 engine,
                 described(engine, input, dataset, run_log, facts),

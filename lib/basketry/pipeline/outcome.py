@@ -9,7 +9,7 @@ from typing import Any, NoReturn, cast
 import pyarrow as pa
 
 from basketry.core.items.labels import Cleaning
-from basketry.core.ordering import top_rows
+from basketry.core.ordering import leading_rows
 from basketry.engine import Engine, Rows
 from basketry.engine.table import Table
 from basketry.errors import InputError, LimitError
@@ -59,6 +59,10 @@ class Outcome(Readable):
     def rows(self, table: str) -> int:
         return self.stream(table).size
 
+    def passing(self, table: str) -> int:
+        """The rows less those that a segment has only for comparison."""
+        return cast(int, self.manifest.get(table, self.rows(table)))
+
     def schema(self, table: str) -> pa.Schema:
         return self.stream(table).schema
 
@@ -85,7 +89,7 @@ class Outcome(Readable):
         """The first rows, in the order in which people read them."""
 
         def best(batches: Iterable[pa.RecordBatch]) -> list[pa.RecordBatch]:
-            rows = top_rows(batches, limit)
+            rows = leading_rows(batches, limit)
             return [] if rows is None else rows.combine_chunks().to_batches()
 
         rows = self.stream(table)
@@ -109,7 +113,7 @@ class Outcome(Readable):
     def require(self, min_results: int) -> None:
         """Raise LimitError if there are fewer rules, or, without rules, fewer itemsets."""
         name = "rules" if self.has("rules") else "itemsets"
-        if (size := self.rows(name)) < min_results:
+        if (size := self.passing(name)) < min_results:
             raise LimitError(
                 f"There are {size:,} {name}, fewer than --min-results {min_results:,}. Nothing was written, "
                 "so an earlier result is still in place. Check that the input is complete."

@@ -82,7 +82,7 @@ class BaseResult(ABC, Generic[Frame]):
         self.outcome.release()
 
     def __repr__(self) -> str:
-        sizes = ", ".join(f"{self.outcome.rows(name):,} {name}" for name in self.outcome.shown)
+        sizes = ", ".join(f"{self.outcome.passing(name):,} {name}" for name in self.outcome.shown)
         approximate = "" if self.outcome.manifest["exact"] else ", approximate"
         package = type(self).__module__.removesuffix(".api")
         return f"<{package}.Result: {sizes} from {self.baskets:,} baskets{approximate}>"

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
+from basketry.core.items.names import ItemNames
+from basketry.core.rules.constraints import Constraints, category_ids
 from basketry.engine import Engine
 from basketry.errors import OutgrownError
-from basketry.options import RULE_OPTIONS, RuleFilter, Tuning, plain_values
+from basketry.options import RULE_OPTIONS, RuleFilter, Tuning, flag, plain_values
+from basketry.passes.tables import Tables
 from basketry.pipeline.load import load
 from basketry.pipeline.outcome import Outcome
 from basketry.run_log import RunLog
@@ -27,16 +30,26 @@ def with_rules(outcome: Outcome, wanted: RuleFilter) -> Outcome:
     try:
         with RunLog().timed("Make rules") as this:
             tables = outcome.counts()
-            across = wanted.across
-            categories = outcome.input.values(across, tables.items, tables.cleaning) if across else None
-            rules = tables.rules(wanted, categories)
-            this.survivors = rules.size
+            rules, passing = tables.rules(wanted, _constraints(outcome, tables, wanted))
+            this.survivors = passing
     except OutgrownError:
         if outcome.on_executors is None:
             raise
         return with_rules(outcome.on_executors(), wanted)
     manifest = outcome.manifest.copy()
     asked = {name: value for name, value in manifest["request"].items() if name not in RULE_OPTIONS}
-    manifest["request"], manifest["rules"] = asked | plain_values(wanted.given()), rules.size
+    manifest["request"], manifest["rules"] = asked | plain_values(wanted.given()), passing
     manifest["passes"] = [each for each in manifest["passes"] if each["name"] != this.name] + [asdict(this)]
     return replace(outcome, manifest=manifest, tables=outcome.tables | {"rules": rules})
+
+
+def _constraints(outcome: Outcome, tables: Tables, wanted: RuleFilter) -> Constraints:
+    items, cleaning = tables.items, tables.cleaning
+    chosen = {
+        side: ItemNames(items, outcome.labels, cleaning).chosen(names, flag(side), "frequent item")
+        for side, names in wanted.named.items()
+    }
+    categories = (
+        category_ids(items, outcome.input.values(wanted.across, items, cleaning)) if wanted.across else None
+    )
+    return Constraints(chosen.get("antecedent"), chosen.get("consequent"), categories)

@@ -9,16 +9,20 @@ import pyarrow as pa
 from basketry.algorithms import planner
 from basketry.algorithms.forecast import forecast
 from basketry.core.counting.pairs import Tally
+from basketry.core.items.labels import Cleaning, places_in
+from basketry.core.items.names import ItemNames
 from basketry.core.items.vocabulary import Vocabulary
 from basketry.core.miner import itemset_count
 from basketry.core.miner.compact import Lengths
 from basketry.core.miner.top_k import best_of, counted_lengths, search_top_k, top_freqs
 from basketry.errors import CandidatesDoNotFitError, LimitError, TooManyItemsetsError
-from basketry.options import Request
+from basketry.input import Input
+from basketry.options import Request, RuleFilter, plain_values
 from basketry.passes import segments
 from basketry.passes.dataset import Dataset, ItemStats
 from basketry.passes.itemsets import MinedItemsets
 from basketry.passes.job import Job, ranked
+from basketry.passes.rules.limits import memory_limit
 from basketry.passes.tables import PlainTables, SegmentTables, Tables
 from basketry.run_log import RunLog
 
@@ -32,11 +36,31 @@ def job_of(dataset: Dataset, totals: ItemStats, min_count: int, request: Request
     return Job(dataset, parts, vocabulary, request.search, request.tuning, run_log)
 
 
+def _rarer_side(
+    input: Input, wanted: RuleFilter, vocabulary: Vocabulary, cleaning: Cleaning
+) -> tuple[str, pa.Array]:
+    """The side whose named items are in fewer baskets, and those items. Every rule has one of them."""
+    items, column = vocabulary.labels, input.catalog.label
+    names = ItemNames(items, None, cleaning)
+    given = [name for each in wanted.named.values() for name in each]
+    if column and not all(len(names.places(name, patterns=False)) for name in given):
+        names = ItemNames(
+            items, input.values(column, items, cleaning).rename_columns(["item", "label"]), cleaning
+        )
+    places = {
+        side: np.unique(np.concatenate([*map(names.places, each)])) for side, each in wanted.named.items()
+    }
+    side = min(places, key=lambda side: vocabulary.counts[places[side]].sum())
+    return side, items.take(places[side])
+
+
 class ItemsetSearch:
     """Finds the itemsets, and gathers the facts about that for the manifest."""
 
-    def __init__(self, dataset: Dataset, request: Request, run_log: RunLog) -> None:
-        self.dataset, self.request, self.run_log = dataset, request, run_log
+    def __init__(self, input: Input, dataset: Dataset, request: Request, run_log: RunLog) -> None:
+        self.input, self.dataset, self.request, self.run_log = input, dataset, request, run_log
+        # If only the rules of named items are wanted: the items of which every itemset holds one.
+        self._roots: pa.Array | None = None
         self.facts: dict[str, Any] = {
             "baskets": dataset.stats.baskets,
             "exact": request.tuning.algorithm != "sample",
@@ -47,7 +71,7 @@ class ItemsetSearch:
         if self.request.search.top_k:
             job, found, min_count = self._top_k(self.request.search.top_k, min_count)
         else:
-            job = self._job(min_count)
+            job = self._narrowed(self._job(min_count))
             try:
                 found = self._find(job)
             except TooManyItemsetsError:
@@ -60,7 +84,7 @@ class ItemsetSearch:
         sizes = self.dataset.segments()
         min_counts = np.array([self.request.search.count_for(size) for size in sizes.counts.tolist()])
         try:
-            each = segments.Segments(self._job(int(min_counts.min())), sizes, min_counts)
+            each = segments.Segments(self._narrowed(self._job(int(min_counts.min()))), sizes, min_counts)
             found = self._find(each.job)
             try:
                 each.job.check_fits(int(found.itemset_count.nbytes), "The segments' itemsets")
@@ -70,16 +94,37 @@ class ItemsetSearch:
         except (TooManyItemsetsError, CandidatesDoNotFitError) as error:
             if isinstance(error, CandidatesDoNotFitError) and min_counts.min() >= LOW_COUNT:
                 raise
-            raise segments.explosion(sizes, min_counts) from error
+            limit = (
+                f"more than {self.request.tuning.max_results:,} rows of itemsets (--max-results)"
+                if isinstance(error, TooManyItemsetsError)
+                else f"more itemsets than fit in {memory_limit(self.dataset.engine.budget)}"
+            )
+            raise segments.explosion(sizes, min_counts, limit) from error
         described = {"segment": sizes.labels, "baskets": sizes.counts, "min_count": min_counts}
         self.facts |= {"by": column, "segments": pa.table(described).to_pylist()}
         self._settle(int(min_counts.min()), len(segmented.labels))
         return SegmentTables(
-            self.dataset.engine, segmented, self.dataset.cleaning, self.request.tuning, each.count
+            self.dataset.engine, segmented, self.dataset.cleaning, self.request.tuning, each.count, each.job
         )
 
     def _job(self, min_count: int) -> Job:
         return job_of(self.dataset, self._totals(min_count), min_count, self.request, self.run_log)
+
+    @property
+    def _narrows(self) -> bool:
+        # A generator is told from its subsets, and those need not hold a named item.
+        return bool(self.request.rules.named) and self.request.search.kind != "generators"
+
+    def _narrowed(self, job: Job) -> Job:
+        """The job for just the itemsets that the rules can come from. The first job settles the names."""
+        if not self._narrows:
+            return job
+        if self._roots is None:
+            side, self._roots = _rarer_side(
+                self.input, self.request.rules, job.vocabulary, self.dataset.cleaning
+            )
+            self.facts["narrowed"] = plain_values({side: self.request.rules.named[side]})
+        return replace(job, roots=places_in(job.vocabulary.labels, self._roots) >= 0)
 
     def _totals(self, min_count: int, top: int = 1) -> ItemStats:
         with self.run_log.timed("Count items") as this:
@@ -105,7 +150,7 @@ class ItemsetSearch:
         tried: list[MinedItemsets] = []
 
         def trial(min_count: int, limit: int) -> tuple[Job, Tally]:
-            job = self._job(min_count)
+            job = self._narrowed(self._job(min_count))
             while tried:
                 tried.pop().release()
             tried.append(self._find(replace(job, tuning=replace(tuning, max_results=limit))))
@@ -114,6 +159,8 @@ class ItemsetSearch:
             )
 
         try:
+            if self._narrows:
+                self._narrowed(self._job(floor))
             item_counts = self._totals(self.dataset.stats.baskets + 1, min(k, 1_000_000)).top.counts
             job, min_count = search_top_k(trial, k, floor, item_counts, tuning.max_results)
             best = tried[0].families.map(lambda families: families.at_least(min_count))

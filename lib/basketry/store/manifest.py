@@ -41,6 +41,7 @@ class Manifest(TypedDict, total=False):
     min_count: int
     algorithm: str
     reason: str | None
+    narrowed: dict[str, list[Any]]
     itemsets: int
     rules: int
     unlabelled: int

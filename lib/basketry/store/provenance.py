@@ -17,7 +17,8 @@ def cleaning_of(manifest: Manifest) -> Cleaning:
 def check_has_counts(manifest: Manifest, rule_options: dict[str, Any] | None = None) -> None:
     """Refuse to make rules from a result that lacks the counts of some subsets."""
     request = manifest["request"]
-    if lacking := {name: request[name] for name in ("kind", "min_length") if name in request}:
+    condensing = {name: request[name] for name in ("kind", "min_length") if name in request}
+    if lacking := condensing | manifest.get("narrowed", {}):
         asked = {name: value for name, value in request.items() if name not in RULE_OPTIONS}
         flags = as_flags(asked | (rule_options or {"min_confidence": 0.5}))
         command = shlex.join(

@@ -1,4 +1,4 @@
-"""Fisher's exact test, for many 2 × 2 tables at once. It needs no Numba, because the report uses it.
+"""Fisher's exact test, for many 2-by-2 tables at once. It needs no Numba, because the report uses it.
 
 A table is given as a rule's counts are: both, the two margins, and the total.
 """

@@ -30,6 +30,11 @@ def lift(c: Counts) -> tuple[np.ndarray, np.ndarray]:
     return c.freq * c.baskets, c.antecedent * c.consequent
 
 
+def highest_lift(c: Counts) -> tuple[np.ndarray, np.ndarray]:
+    """The lift if the consequent never came without the antecedent."""
+    return c.baskets, c.antecedent
+
+
 def absolute_interest(c: Counts) -> tuple[np.ndarray, np.ndarray]:
     return abs(c.freq * c.baskets - c.antecedent * c.consequent), c.antecedent * c.baskets
 
@@ -46,7 +51,7 @@ def at_least(ratio: Ratio, counts: Counts, threshold: Fraction) -> np.ndarray:
 
 
 def g_score(counts: Counts) -> np.ndarray:
-    """The G statistic of each rule's 2 × 2 table, 2 Σ O ln(O / E), negative when the lift is under 1."""
+    """The G statistic of each rule's 2-by-2 table, 2 Σ O ln(O / E), negative when the lift is under 1."""
     freq, left, right, baskets = counts.cast(float)
     # Every cell is this far from what independence gives, times the number of baskets.
     surplus = freq * baskets - left * right

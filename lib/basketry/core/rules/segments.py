@@ -1,25 +1,39 @@
 """Itemsets and rules of several segments, each counted in all of them.
 
-While rules are made, item i of segment s has the id `s * items + i`. Every set then lies in one
+While rules are made, an item has an id of its own in each segment. Every set then lies in one
 segment, and the code for plain results serves all the segments at once.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from basketry.core.index import MISSING, SetIndex, distinct
-from basketry.core.items.labels import Cleaning, LabelCounts
+from basketry.core.items.labels import LabelCounts
 from basketry.core.items.vocabulary import Vocabulary
-from basketry.core.lookup import run_steps
-from basketry.core.rules.maker import RuleLimit, RuleMaker, Rules, possible_rules, too_many_rules
-from basketry.core.rules.redundancy import drop_redundant
-from basketry.core.sets import Itemsets, Sets, narrowed, spans
-from basketry.options import RuleFilter
+from basketry.core.rules.maker import Rules
+from basketry.core.sets import Itemsets, Sets, narrowed, numbering
 
 # The freq of each set (rows) in each segment (columns).
 CountInSegments = Callable[[Sets], np.ndarray]
+
+
+class Tagged(NamedTuple):
+    """Each segment's itemsets, with the ids that their items have in that segment."""
+
+    itemsets: Itemsets
+    vocabulary: Vocabulary
+    item_of: np.ndarray
+    segment_of: np.ndarray
+
+
+class SegmentedRules(NamedTuple):
+    """The rules that pass in some segment."""
+
+    parts: np.ndarray  # three rows: the rows of counts of each rule's itemset, antecedent and consequent
+    passes: np.ndarray  # for each rule and segment
 
 
 class Segmented:
@@ -35,9 +49,9 @@ class Segmented:
         frequent: np.ndarray,
     ) -> None:
         self.column, self.labels, self.segments, self.frequent = column, labels, segments, frequent
-        self.reported = sets
+        self.reported, self._plain = sets, Vocabulary(labels, *np.ones((3, len(labels)), np.int64))
         # These grow by the subsets that rules ask for.
-        self._sets, self._freq = sets, narrowed(freq)
+        self.sets, self._freq = sets, narrowed(freq)
 
     @property
     def width(self) -> int:
@@ -46,94 +60,71 @@ class Segmented:
     def itemset_rows(self, start: int, stop: int) -> pa.RecordBatch:
         rows, segments = self._cells(start, stop)
         sets, freq = self.reported.take(rows), self._freq[rows, segments].astype(np.int64)
-        plain = Vocabulary(self.labels, *np.ones((3, len(self.labels)), np.int64))
-        columns = {"items": plain.lists(sets), "freq": freq, "support": freq / self.segments.counts[segments]}
+        columns = {
+            "items": self._plain.lists(sets),
+            "freq": freq,
+            "support": freq / self.segments.counts[segments],
+        }
         return self._with_segments(
             pa.RecordBatch.from_pydict(columns), segments, self.frequent[rows, segments]
         )
 
-    def rules(
-        self,
-        wanted: RuleFilter,
-        cleaning: Cleaning,
-        categories: pa.Table | None,
-        count: CountInSegments,
-        limit: int,
-    ) -> tuple[Callable[[int, int], pa.RecordBatch], np.ndarray]:
-        """The rules that pass in some segment: a function for a span's rows, and each rule's length."""
-        maker = self._rule_maker(wanted, cleaning, categories, count)
-
-        def freq_of(tagged: Sets) -> np.ndarray:
-            rows = self._rows(self._untagged(tagged), count)
-            return self._freq[rows, tagged.firsts // len(self.labels)].astype(np.int64)
-
-        passing = Rules.join(
-            RuleLimit(limit)(run_steps(maker.steps(), maker.start(self._tagged_itemsets()), freq_of))
-        )
-        passing = drop_redundant(passing) if wanted.drop_redundant else passing
-        left, right = self._untagged(passing.antecedents), self._untagged(passing.consequents)
-        sides = np.array([self._rows(sets, count) for sets in (_united(left, right), left, right)])
-        _, first, places = np.unique(sides[1] << 32 | sides[2], return_index=True, return_inverse=True)
-        if len(first) * self.width > limit:
-            raise too_many_rules(limit)
-        sides, passes = sides[:, first], np.zeros((len(first), self.width), bool)
-        passes[places, passing.consequents.firsts // max(len(self.labels), 1)] = True
-
-        def rows(start: int, stop: int) -> pa.RecordBatch:
-            rule, segments = self._cells(start, stop)
-            left, right = (self._tagged(self._sets.take(side[rule]), segments) for side in sides[1:])
-            freq, left_freq, right_freq = self._freq[sides[:, rule], segments].astype(np.int64)
-            batch = maker.rows(Rules(left, right, freq, left_freq, right_freq))
-            return self._with_segments(batch, segments, passes[rule, segments])
-
-        return rows, self._sets.lengths[sides[0]]
-
-    def _rule_maker(
-        self, wanted: RuleFilter, cleaning: Cleaning, categories: pa.Table | None, count: CountInSegments
-    ) -> RuleMaker:
-        items, lengths = np.arange(len(self.labels)), self.reported.lengths
-        rows = self._rows(Sets.of_rows(items[:, np.newaxis]), count)
-        counts, baskets = (
-            self._freq[rows].T.ravel().astype(np.int64),
-            np.repeat(self.segments.counts, len(items)),
-        )
-        vocabulary = Vocabulary(
-            self.labels.take(np.tile(items, self.width)), counts, np.ones_like(counts), baskets
-        )
-        maker = RuleMaker(wanted, vocabulary, np.bincount(lengths, minlength=1), cleaning, categories)
-        if wanted.max_p_value:
-            tests = [possible_rules(np.bincount(lengths[reports]), wanted) for reports in self.frequent.T]
-            maker.tests = np.repeat(tests, len(items))
-        return maker
-
-    def _tagged_itemsets(self) -> Iterator[Itemsets]:
+    def tagged(self, count: CountInSegments) -> Tagged:
         rows, segments = np.nonzero(self.frequent)
-        for start, stop in spans(self.reported.lengths[rows]):
-            cells = rows[start:stop], segments[start:stop]
-            yield Itemsets(
-                self._tagged(self.reported.take(cells[0]), cells[1]), self._freq[cells].astype(np.int64)
-            )
+        sets, size = self.reported.take(rows), max(len(self.labels), 1)
+        keys = Sets.of_lengths(sets.lengths, sets.items + np.repeat(segments, sets.lengths) * size)
+        used = np.flatnonzero(np.bincount(keys.items))
+        itemsets = Itemsets(
+            keys.recode(numbering(used, size * self.width)), self._freq[rows, segments].astype(np.int64)
+        )
+        segment_of, item_of = np.divmod(used, size)
+        counts = self._freq_of(Sets.of_rows(item_of[:, np.newaxis]), segment_of, count)
+        baskets = self.segments.counts[segment_of]
+        vocabulary = Vocabulary(self.labels.take(item_of), counts, np.ones_like(counts), baskets)
+        return Tagged(itemsets, vocabulary, item_of, segment_of)
+
+    def freq_of(self, tagged: Tagged, count: CountInSegments, sets: Sets) -> np.ndarray:
+        """Of tagged sets, each in its own segment."""
+        return self._freq_of(sets.recode(tagged.item_of), tagged.segment_of[sets.firsts], count)
+
+    def everywhere(self, tagged: Tagged, count: CountInSegments, passing: Rules) -> SegmentedRules:
+        """Count the rules that pass in one segment in all of them."""
+        left, right = (side.recode(tagged.item_of) for side in (passing.antecedents, passing.consequents))
+        sides = self._rows(Sets.join([left, right]), count).reshape(2, -1)
+        _, first, places = np.unique(sides[0] << 32 | sides[1], return_index=True, return_inverse=True)
+        itemsets = self._rows(_united(left.take(first), right.take(first)), count)
+        passes = np.zeros((len(first), self.width), bool)
+        passes[places, tagged.segment_of[passing.consequents.firsts]] = True
+        return SegmentedRules(np.vstack([itemsets, sides[:, first]]), passes)
+
+    def rule_rows(
+        self, rules: SegmentedRules, tests: np.ndarray | None, start: int, stop: int
+    ) -> pa.RecordBatch:
+        """`tests` has the size of each segment's family of tests."""
+        rule, segments = self._cells(start, stop)
+        left, right = (self.sets.take(side[rule]) for side in rules.parts[1:])
+        cells = Rules(left, right, *self._freq[rules.parts[:, rule], segments].astype(np.int64))
+        batch = cells.rows(
+            self._plain, self.segments.counts[segments], None if tests is None else tests[segments]
+        )
+        return self._with_segments(batch, segments, rules.passes[rule, segments])
+
+    def _freq_of(self, sets: Sets, segments: np.ndarray, count: CountInSegments) -> np.ndarray:
+        rows = self._rows(sets, count)
+        return self._freq[rows, segments].astype(np.int64)
 
     def _rows(self, sets: Sets, count: CountInSegments) -> np.ndarray:
         """Each set's row of counts. Those that have none yet are counted."""
-        rows = SetIndex(self._sets).find(sets)
+        rows = SetIndex(self.sets).find(sets)
         if (new := rows == MISSING).any():
             missing, places = distinct(sets.take(new))
-            rows[new] = self._sets.size + places
-            self._sets, self._freq = (
-                Sets.join([self._sets, missing]),
-                np.vstack([self._freq, narrowed(count(missing))]),
-            )
+            rows[new] = self.sets.size + places
+            self._freq = np.vstack([self._freq, narrowed(count(missing))])
+            self.sets = Sets.join([self.sets, missing])
         return rows
 
     def _cells(self, start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
         return np.divmod(np.arange(start * self.width, stop * self.width), self.width)
-
-    def _tagged(self, sets: Sets, segments: np.ndarray) -> Sets:
-        return Sets.of_lengths(sets.lengths, sets.items + segments[sets.owners] * len(self.labels))
-
-    def _untagged(self, sets: Sets) -> Sets:
-        return Sets(sets.offsets, sets.items % np.int32(max(len(self.labels), 1)))
 
     def _with_segments(
         self, batch: pa.RecordBatch, segments: np.ndarray, frequent: np.ndarray

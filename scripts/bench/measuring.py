@@ -1,17 +1,15 @@
 """Clocks, memory and tables."""
 
-import json
 import statistics
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import psutil
 
-from bench.workloads import FOLDER
-
+K = TypeVar("K")
 MIB = 2**20
 
 
@@ -25,10 +23,10 @@ def median_time(work: Callable[[], Any], runs: int = 3) -> float:
     return statistics.median(timed(work)[0] for _ in range(runs))
 
 
-def in_turn(works: dict[str, Callable[[], Any]], runs: int = 3) -> dict[str, float]:
+def in_turn(works: Mapping[K, Callable[[], Any]], runs: int = 3, warm: bool = True) -> dict[K, float]:
     """Median times after one warm-up. Taking turns lets a slow moment of the machine hit all alike."""
-    rounds = [{name: timed(work)[0] for name, work in works.items()} for _ in range(runs + 1)]
-    return {name: statistics.median(each[name] for each in rounds[1:]) for name in works}
+    rounds = [{name: timed(work)[0] for name, work in works.items()} for _ in range(runs + warm)]
+    return {name: statistics.median(each[name] for each in rounds[warm:]) for name in works}
 
 
 @contextmanager
@@ -55,23 +53,31 @@ def peak_memory(process: psutil.Process | None = None, pause: float = 0.05) -> I
 
 
 class Table:
-    """Prints as Markdown, row by row, and is kept as JSON for the chart."""
+    """Prints as Markdown, row by row."""
 
     def __init__(self, title: str) -> None:
         self.title = title
         self.rows: list[dict[str, Any]] = []
+        self._in_means: list[dict[str, Any]] = []
 
-    def add(self, row: dict[str, Any]) -> None:
+    def add(self, row: dict[str, Any], in_means: bool = True) -> None:
         if not self.rows:
             print(f"\n### {self.title}\n\n| {' | '.join(row)} |\n|{'---|' * len(row)}")
         self.rows.append(row)
+        self._in_means += [row] * in_means
         print(f"| {' | '.join(map(_cell, row.values()))} |", flush=True)
-        FOLDER.mkdir(parents=True, exist_ok=True)
-        (FOLDER / f"{self.title}.json").write_text(json.dumps(self.rows))
 
-    def summarise(self, column: str) -> None:
-        ratios = [row[column] for row in self.rows]
-        print(f"\n{column}: geometric mean {statistics.geometric_mean(ratios):.1f}, lowest {min(ratios):.1f}")
+    def summarise(self, *columns: str) -> None:
+        for name, of in (("Geometric mean", statistics.geometric_mean), ("Lowest", min)):
+            figures = {column: of(row[column] for row in self._in_means) for column in columns}
+            print(
+                f"| **{name}** | {' | '.join(_cell(figures.get(column, '')) for column in list(self.rows[0])[1:])} |"
+            )
+
+
+def agree(ours: Any, theirs: Any, what: str) -> None:
+    if ours != theirs:
+        raise SystemExit(f"The answers differ on {what}: {ours} and {theirs}")
 
 
 def _cell(value: Any) -> str:

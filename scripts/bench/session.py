@@ -1,6 +1,9 @@
 """The one warm SparkSession that both sides share, tuned as MLlib likes it."""
 
 import functools
+import os
+import sys
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -8,21 +11,39 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 import basketry
-from basketry.engine.threads import usable_cores
-from basketry.options import Connection
+from basketry.engine.machine import usable_cores
 from basketry.engine.spark import session
+from basketry.options import EngineOptions
 from bench.workloads import FOLDER, Workload
 
 CORES = usable_cores()
 WRITTEN, SAVED = str(FOLDER / "written"), str(FOLDER / "saved")
 
 
+_cluster: dict[str, str] = {}
+
+
+def use_cluster(master: str, state: Path) -> None:
+    """Have `spark` connect to the cluster of scripts/cluster, with its secret."""
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    _cluster.update(line.split(None, 1) for line in (state / "spark.properties").read_text().splitlines())
+    _cluster.update(
+        {"spark.master": master, "spark.executor.memory": "2g", "spark.sql.shuffle.partitions": "2"}
+    )
+    _cluster["spark.executor.extraJavaOptions"] = "-XX:+UseParallelGC"
+
+
 @functools.cache
 def spark() -> SparkSession:
     # Basketry's local session has the parallel collector already.
-    heap = psutil.virtual_memory().total // 2 // 2**20
-    conf = (f"spark.driver.memory={heap}m", "spark.serializer=org.apache.spark.serializer.KryoSerializer")
-    return session.start(Connection(master=f"local[{CORES}]", conf=conf))
+    settings = {
+        "spark.master": f"local[{CORES}]",
+        "spark.driver.memory": f"{psutil.virtual_memory().total // 2 // 2**20}m",
+        "spark.serializer": "org.apache.spark.serializer.KryoSerializer",
+    }
+    return session.start(
+        EngineOptions(conf=tuple(f"{key}={value}" for key, value in (settings | _cluster).items()))
+    )
 
 
 def write(frame: DataFrame) -> None:
@@ -52,8 +73,3 @@ def _fingerprint(frame: DataFrame, *columns: str) -> tuple[int, ...]:
     """The same whatever the order of the rows and of the items."""
     cells = [F.array_sort(name) if dict(frame.dtypes)[name].startswith("array") else name for name in columns]
     return tuple(frame.agg(F.count("*"), F.sum(F.hash(*cells).cast("long"))).collect()[0])
-
-
-def agree(ours: Any, theirs: Any, what: str) -> None:
-    if ours != theirs:
-        raise SystemExit(f"The answers differ on {what}: {ours} and {theirs}")

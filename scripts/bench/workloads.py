@@ -76,3 +76,15 @@ WORKLOADS = [
     Workload("Quest long table", "a row per item, strings", "0.2%", Quest(300_000, seed=1).parts, True, True),
     quest(1),
 ]
+SMALL_WORKLOADS = [
+    Workload("Quest 10,000", "sparse, strings", "0.2%", Quest(10_000, seed=3).parts, strings=True),
+    Workload(
+        "Quest 25,000", "20 items each, integers", "0.5%", Quest(25_000, 20, 1000, 500, 6, seed=4).parts
+    ),
+    Workload("Quest 80,000", "sparse, integers", "0.2%", Quest(80_000, seed=5).parts),
+    Workload(
+        "Quest long table 30,000", "a row per item, strings", "0.2%", Quest(30_000, seed=6).parts, True, True
+    ),
+    *_public("BMS-WebView-1", "BMS-WebView-1.dat", "sparse, integers", "0.1%"),
+    *RETAIL,
+]

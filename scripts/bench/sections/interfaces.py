@@ -12,14 +12,14 @@ import pyarrow.parquet as pq
 import basketry
 from basketry import local
 from basketry.options import as_flags
-from bench.commands import run
-from bench.measuring import Table, median_time, timed
-from bench.session import SAVED, agree, spark
+from bench import shell
+from bench.measuring import Table, agree, median_time, timed
+from bench.session import SAVED, spark
 from bench.shop import Shop
 from bench.workloads import FOLDER
 
-_ROOT, _RULES = Path(__file__).parents[2], FOLDER / "rules"
-_SHOPS = (Shop(20_000), Shop(2_000_000))
+_ROOT, _RULES = Path(__file__).parents[3], FOLDER / "rules"
+_SHOPS = (Shop(20_000), Shop(1_300_000))
 _SUPPORT, _LONG = {"min_support": "0.1%"}, {"basket": "order", "item": "sku"}
 _MINING: dict[str, tuple[str, dict[str, Any]]] = {
     "Lines, CSV": ("lines.csv", _SUPPORT),
@@ -37,6 +37,7 @@ _MINING: dict[str, tuple[str, dict[str, Any]]] = {
     "Rules": ("lists.parquet", _SUPPORT | {"min_confidence": 0.5}),
     "Rules, none redundant": ("lists.parquet", _SUPPORT | {"min_confidence": 0.5, "drop_redundant": True}),
 }
+_SUBMITTED = ("Long, CSV", "Rules", "Companions", "Recommend 3 a cart")
 _INTERFACES = ("CLI", "spark-submit", "Spark API", "In memory")
 Works = dict[str, Callable[[], Any]]
 
@@ -44,7 +45,10 @@ Works = dict[str, Callable[[], Any]]
 def _commands(job: str, *arguments: Any) -> Works:
     words = (*arguments, "-o", SAVED, "--overwrite")
     submit = (_ROOT / "scripts/submit", "--master", "local[*]", _ROOT / f"jobs/{job}.py")
-    return {"CLI": partial(run, "basketry", job, *words), "spark-submit": partial(run, *submit, *words)}
+    return {
+        "CLI": partial(shell.run, "basketry", job, *words),
+        "spark-submit": partial(shell.run, *submit, *words),
+    }
 
 
 def _mining(path: Path, options: dict[str, Any]) -> Works:
@@ -52,20 +56,27 @@ def _mining(path: Path, options: dict[str, Any]) -> Works:
         basketry.mine(path, spark=spark(), **options).save(SAVED, overwrite=True)
 
     works = _commands("mine", path, *as_flags(options)) | {"Spark API": on_spark}
-    if "by" in options or path.name in ("lines.csv", "lists.jsonl"):
+    if path.name in ("lines.csv", "lists.jsonl"):
         return works
     table = pq.read_table(path) if path.suffix == ".parquet" else pyarrow.csv.read_csv(path)
 
     def in_memory() -> None:
         result, saved = local.mine(table, **options), json.loads(Path(SAVED, "manifest.json").read_text())
-        rules = len(result.rules()) if "rules" in saved else None
-        agree((len(result.itemsets), rules), (saved["itemsets"], saved.get("rules")), path.name)
+        tables = [name for name in ("itemsets", "rules") if name in saved]
+        agree(
+            *(
+                [len(result.table(name)) for name in tables],
+                [saved["tables"][name]["rows"] for name in tables],
+            ),
+            path.name,
+        )
 
     return works | {"In memory": in_memory}
 
 
 def _from_stored(shop: Shop) -> dict[str, Works]:
     carts = shop / "lists.parquet"
+    in_memory = pq.read_table(carts)
     basketry.mine(carts, spark=spark(), min_support="0.1%", min_confidence=0.5).save(_RULES, overwrite=True)
 
     def rules() -> None:
@@ -77,14 +88,26 @@ def _from_stored(shop: Shop) -> dict[str, Works]:
 
     def to_file(command: str, name: str, *flags: str) -> Works:
         return {
-            "CLI": partial(run, "basketry", command, _RULES, *flags, "--to", FOLDER / name, "--overwrite")
+            "CLI": partial(
+                shell.run, "basketry", command, _RULES, *flags, "--to", FOLDER / name, "--overwrite"
+            )
         }
 
     return {
         "Rules of a stored result": _commands("rules", _RULES, "--min-confidence", 0.7)
         | {"Spark API": rules},
         "Recommend 3 a cart": _commands("recommend", _RULES, carts, "--limit", 3) | {"Spark API": recommend},
-        "Inspect": {"CLI": partial(run, "basketry", "inspect", carts)},
+        "Companions": _commands("companions", carts)
+        | {
+            "Spark API": lambda: basketry.companions(carts, spark=spark()).save(SAVED, overwrite=True),
+            "In memory": lambda: local.companions(in_memory).table("companions"),
+        },
+        "Evaluate": {
+            "CLI": partial(shell.run, "basketry", "evaluate", _RULES, carts),
+            "Spark API": lambda: basketry.evaluate(basketry.load(spark(), _RULES), carts),
+            "In memory": lambda: local.evaluate(local.load(_RULES), in_memory),
+        },
+        "Inspect": {"CLI": partial(shell.run, "basketry", "inspect", carts)},
         **{
             f"Export, {kind}": to_file("export", f"rules.{kind}", "--table", "rules")
             for kind in ("csv", "jsonl", "xlsx")
@@ -100,12 +123,16 @@ def _seconds(interface: str, work: Callable[[], Any]) -> float:
     return median_time(work, 3 if timed(work)[0] < 2 else 1)
 
 
-def features() -> None:
+def run() -> None:
     for shop in _SHOPS:
         table = Table(f"Seconds for each feature, on {shop.baskets:,} baskets")
 
         def add(name: str, works: Works, table: Table = table) -> None:
-            times = {interface: _seconds(interface, work) for interface, work in works.items()}
+            # spark-submit runs the Spark API's code after a start of ten seconds, so a few features stand for all.
+            timed_here = {
+                key: work for key, work in works.items() if key != "spark-submit" or name in _SUBMITTED
+            }
+            times = {interface: _seconds(interface, work) for interface, work in timed_here.items()}
             table.add({"Feature": name} | {interface: times.get(interface, "") for interface in _INTERFACES})
 
         for name, (file, options) in _MINING.items():

@@ -1,17 +1,15 @@
 """Large inputs, segments and many files, each against the least that Spark itself needs."""
 
 import functools
-import os
-import subprocess
-import sys
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pyarrow as pa
 from pyspark.sql import functions as F
 
 import basketry
-from bench.measuring import Table, in_turn
-from bench.session import SAVED, mine, spark
+from bench.measuring import Table, agree, in_turn
+from bench.session import SAVED, mine, spark, written_fingerprint
 from bench.workloads import PUBLIC, quest
 
 
@@ -31,14 +29,27 @@ def _mined(data: object, **options: object) -> int:
     return result.manifest["itemsets"]
 
 
-def scale() -> None:
-    table, large = Table("At scale"), quest(10)
-    source = spark().read.parquet(large.parquet())
-    works = {
-        "ours": functools.partial(mine, large),
-        "bare": lambda: source.mapInArrow(_count_rows, "rows long").collect(),
-    }
-    _compare(table, large.title, "a bare read into Python", in_turn(works))
+def run() -> None:
+    table = Table("At scale, on local Spark")
+    for large in (
+        quest(10),
+        replace(quest(10), name="Quest 10M as text", about="sparse, strings", strings=True),
+    ):
+        source = spark().read.parquet(large.parquet())
+        works = {
+            "auto": functools.partial(mine, large, by_spark=True),
+            "spark": functools.partial(mine, large, by_spark=True, engine="spark"),
+            "bare": lambda source=source: source.mapInArrow(_count_rows, "rows long").collect(),
+        }
+        answers = []
+        for name in ("auto", "spark"):
+            answers.append((works[name]()["engine"], written_fingerprint("items", "freq")))
+        agree(answers[0][1], answers[1][1], large.name)
+        times = in_turn(works, 2, warm=False)
+        for name, (engine, _) in zip(("auto", "spark"), answers, strict=True):
+            where = "the executors" if engine == "spark" else "the driver's threads"
+            both = {"ours": times[name], "bare": times["bare"]}
+            _compare(table, f"{large.title}, `engine={name!r}`: on {where}", "a bare read into Python", both)
 
     stores = (
         spark().read.parquet(quest(1).parquet()).withColumn("store", F.monotonically_increasing_id() % 1000)
@@ -70,30 +81,3 @@ def scale() -> None:
             "Spark's tuned read and group",
             in_turn({"ours": ours, "bare": read_and_group}),
         )
-
-
-def cores() -> None:
-    """Each run is pinned to its cores, or the JVM and a Python worker would share out one task's work."""
-    program = "from bench import measuring, session, workloads\n"
-    program += "print(measuring.in_turn({0: lambda: session.mine(workloads.quest(10))})[0])"
-    times, available = [], sorted(os.sched_getaffinity(0))
-    for count in (1, 2):
-        pinned = [
-            "taskset",
-            "-c",
-            ",".join(map(str, available[:count])),
-            sys.executable,
-            "-W",
-            "ignore",
-            "-c",
-            program,
-        ]
-        times.append(float(subprocess.run(pinned, check=True, capture_output=True, text=True).stdout))
-    Table("Cores").add(
-        {
-            "Work": quest(10).title,
-            "One core, s": times[0],
-            "Two, s": times[1],
-            "Speed-up": times[0] / times[1],
-        }
-    )

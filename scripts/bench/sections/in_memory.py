@@ -15,8 +15,7 @@ import rusket
 from scipy import sparse
 
 from basketry import local
-from bench.measuring import MIB, Table, in_turn, peak_memory
-from bench.session import agree
+from bench.measuring import MIB, Table, agree, in_turn, peak_memory
 from bench.workloads import WORKLOADS, Workload
 
 
@@ -32,8 +31,12 @@ def _peak(work: Callable[[], Any]) -> int:
     return max(0, peaks["python"] - before)
 
 
-def _ours(result: local.Result) -> tuple[int, int]:
-    return len(result.itemsets), pc.sum(result.itemsets["freq"]).as_py()
+def _itemsets(data: Any, **options: Any) -> pa.Table:
+    return local.mine(data, **options).itemsets
+
+
+def _ours(itemsets: pa.Table) -> tuple[int, int]:
+    return len(itemsets), pc.sum(itemsets["freq"]).as_py()
 
 
 def _inputs(workload: Workload) -> tuple[list[list[Any]], sparse.csr_matrix, list[str]]:
@@ -47,7 +50,7 @@ def _inputs(workload: Workload) -> tuple[list[list[Any]], sparse.csr_matrix, lis
 
 def _against_pyfim(lists: list[list[Any]], min_count: int, kind: str) -> tuple[float, float]:
     asked = {"supp": -min_count, "zmin": 1, "report": "a", "target": {"all": "s"}.get(kind, kind[0])}
-    ours = functools.partial(local.mine, lists, min_count=min_count, kind=kind)
+    ours = functools.partial(_itemsets, lists, min_count=min_count, kind=kind)
     theirs = fim.fpgrowth(lists, **asked)
     agree(_ours(ours()), (len(theirs), sum(freq for _, freq in theirs)), f"{kind} sets")
     del theirs
@@ -57,7 +60,7 @@ def _against_pyfim(lists: list[list[Any]], min_count: int, kind: str) -> tuple[f
     return times.pop("ours"), min(times.values())
 
 
-def in_memory() -> None:
+def run() -> None:
     table, condensed = Table("In memory"), []
     for workload in WORKLOADS:
         lists, matrix, names = _inputs(workload)
@@ -71,7 +74,7 @@ def in_memory() -> None:
         if len(names) > 1000:
             # Its Eclat then takes up to 100 times as long as its FP-growth.
             del works["eclat"]
-        ours = functools.partial(local.mine, matrix, columns=names, min_count=min_count)
+        ours = functools.partial(_itemsets, matrix, columns=names, min_count=min_count)
         theirs = works["fpgrowth"]()
         agree(_ours(ours()), (len(theirs), round(theirs["support"].sum() * baskets)), workload.name)
         times = in_turn({"ours": ours, **works})
@@ -87,7 +90,7 @@ def in_memory() -> None:
                 "pyfim, MiB": _peak(
                     functools.partial(fim.fpgrowth, lists, supp=-min_count, zmin=1, report="a")
                 ),
-                "Basketry, MiB": _peak(functools.partial(local.mine, lists, min_count=min_count)),
+                "Basketry, MiB": _peak(functools.partial(_itemsets, lists, min_count=min_count)),
             }
         )
         pairs = {kind: _against_pyfim(lists, min_count, kind) for kind in ("closed", "maximal")}
@@ -99,5 +102,4 @@ def in_memory() -> None:
     table = Table("Closed and maximal sets, times faster than pyfim")
     for row in condensed:
         table.add(row)
-    table.summarise("closed")
-    table.summarise("maximal")
+    table.summarise("closed", "maximal")

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from basketry.errors import BasketryError, InputError, LimitError
 
 if TYPE_CHECKING:
-    from basketry.api import Result, load, mine
+    from basketry.api import Result, compare, load, mine
 
 __version__ = "0.2.0"
-__all__ = ["BasketryError", "InputError", "LimitError", "Result", "load", "mine"]
+__all__ = ["BasketryError", "InputError", "LimitError", "Result", "compare", "load", "mine"]
 
 
 def __getattr__(name: str) -> Any:

@@ -17,6 +17,7 @@ from basketry.options import EngineOptions, Request, Tuning, split_options
 from basketry.pipeline import load as loading
 from basketry.pipeline import mine as mining
 from basketry.pipeline.arguments import as_paths, with_catalogs
+from basketry.pipeline.compare import compare_segments
 from basketry.pipeline.outcome import Data, Outcome
 from basketry.pipeline.result import BaseResult
 
@@ -46,6 +47,21 @@ def load(spark: SparkSession, path: str | os.PathLike[str], **options: Any) -> R
     catalog = call.options.pop("catalog", ())
     with unmarked_errors():
         return Result(loading.load(call.engine, path, catalog, *split_options(call.options, Tuning)))
+
+
+def compare(
+    result: Result | str | os.PathLike[str],
+    a: Any,
+    b: Any = None,
+    *,
+    to: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    spark: SparkSession | None = None,
+) -> DataFrame:
+    """Test which rules differ between segment `a` and `b`, or all the others. The clearest come first."""
+    outcome = (result if isinstance(result, Result) else load(spark or SparkSession.active(), result)).outcome
+    rows = compare_segments(outcome, a, b, to, overwrite).rows
+    return Result(replace(outcome, tables={"comparison": rows})).table("comparison")
 
 
 class _Call:

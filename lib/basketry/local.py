@@ -15,10 +15,12 @@ from basketry.options import EngineOptions, Request, Tuning, split_options
 from basketry.pipeline import load as loading
 from basketry.pipeline import mine as mining
 from basketry.pipeline.arguments import as_paths, with_catalogs
+from basketry.pipeline.compare import compare_segments
 from basketry.pipeline.outcome import Data
 from basketry.pipeline.result import BaseResult
+from basketry.store.result import open_result
 
-__all__ = ["Result", "load", "mine"]
+__all__ = ["Result", "compare", "load", "mine"]
 
 
 class Result(BaseResult[pa.Table]):
@@ -42,6 +44,22 @@ def load(path: str | os.PathLike[str], **options: Any) -> Result:
     call = _Call(path, options)
     catalog = call.options.pop("catalog", ())
     return Result(loading.load(call.engine, path, catalog, *split_options(call.options, Tuning)))
+
+
+def compare(
+    result: Result | str | os.PathLike[str],
+    a: Any,
+    b: Any = None,
+    *,
+    to: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+) -> pa.Table:
+    """Test which rules differ between two segments of a result that was mined with `by`.
+
+    Without `b`, segment `a` is compared with all the others. `to` also writes the rows to a file.
+    """
+    counts = result.outcome if isinstance(result, Result) else open_result(result)
+    return compare_segments(counts, a, b, to, overwrite).rows
 
 
 class _Call:

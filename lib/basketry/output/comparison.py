@@ -17,7 +17,7 @@ from basketry.store.readable import Readable
 OTHERS = "all the others"
 _LISTED_SEGMENTS = 12
 # For each table: its columns of items, and the names of a share's base and of the share.
-_COLUMNS = {
+COLUMNS = {
     "rules": (["antecedent", "consequent"], "antecedent_freq", "confidence"),
     "itemsets": (["items"], "baskets", "support"),
 }
@@ -40,6 +40,8 @@ def compare(result: Readable, pairs: Sequence[tuple[Any, Any]]) -> list[Comparis
     """Compare each pair of segments, in one read. A second that is None stands for all the others."""
     if not result.manifest.get("by"):
         raise InputError("This result has no segments to compare. Mine it with --by COLUMN.")
+    if result.has("companions"):
+        raise InputError("Segments are compared by their rules or itemsets. Mine those with `basketry mine`.")
     table = "rules" if result.has("rules") and result.rows("rules") else "itemsets"
     segments = _Segments(result, table)
     places = [segments.pair(a, b) for a, b in pairs]
@@ -98,11 +100,12 @@ def _summed(
     result: Readable, table: str, segments: _Segments, named: list[int]
 ) -> tuple[pa.Table, np.ndarray]:
     """Each different rule, and its freq, base and passes in each named segment and in the rest together."""
-    sides, base, _ = _COLUMNS[table]
+    sides, base, _ = COLUMNS[table]
     group_of = np.full(len(segments.names) + 1, len(named))
     group_of[named] = np.arange(len(named))
     items, sums = [result.schema(table).empty_table().select(sides)], [np.empty((3, len(named) + 1, 0), int)]
-    for batch in result.batches(table):
+    read = [*sides, "freq", segments.column, "frequent", *[base] * (table == "rules")]
+    for batch in result.batches(table, read):
         rows, places = pa.Table.from_batches([batch]).select(sides), segments.places(batch)
         first, numbers = distinct_rows(rows)
         bases = batch[base] if table == "rules" else segments.baskets[places]
@@ -119,7 +122,7 @@ def _summed(
 
 
 def _rows(items: pa.Table, table: str, first: np.ndarray, second: np.ndarray) -> pa.Table:
-    _, base, share = _COLUMNS[table]
+    _, base, share = COLUMNS[table]
     covered = (first[2] + second[2] > 0) & (first[1] > 0) & (second[1] > 0)
     a, b = Shares(*first[:2, covered]), Shares(*second[:2, covered])
     items, columns = items.filter(covered), {}

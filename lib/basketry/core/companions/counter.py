@@ -64,10 +64,12 @@ class PairCounter:
                 companions = Sets(np.zeros(len(items) + 1, np.int64), np.empty(room, np.int32))
                 pairs = PairCounts(items, companions, np.empty(room, np.int64), np.empty(room, np.int64))
                 done = _count(self._layout, self._customer_at, min_count, row, pairs)
-                end = companions.offsets[done]
-                yield PairCounts(
-                    items[:done], companions.slice(0, done), pairs.freq[:end], pairs.customers[:end]
+                # Copies, so that a small batch does not keep all that room.
+                ids, freq, customers = (
+                    each[: companions.offsets[done]].copy()
+                    for each in (companions.items, pairs.freq, pairs.customers)
                 )
+                yield PairCounts(items[:done], Sets(companions.offsets[: done + 1], ids), freq, customers)
                 items = items[done:]
 
 

@@ -29,7 +29,7 @@ class SizeProfiles(NamedTuple):
 
 
 class Criteria(NamedTuple):
-    worth: np.ndarray  # float64: for each companion, what one basket of excess scores
+    worth: np.ndarray  # float64: each companion's mean value in the baskets that hold it, or else 1
     tests: np.ndarray  # float64: for each item, the number of pairs that its p-values are corrected for
     max_p_value: float
     limit: int

@@ -160,7 +160,7 @@ def _mark_lasts(baskets: np.ndarray, words: int, work: _Workspace) -> None:
 
 @step
 def _customers(depth: int, row: int, words: int, work: _Workspace) -> np.int64:
-    """Adding ones at a customer's earlier baskets carries any bit among them into the last, and no further."""
+    """Adding ones at a customer's earlier baskets carries any bit among them into the last one."""
     total, carry = np.int64(0), np.uint64(work.pending[row])
     for word in range(words):
         held, ones = work.stack[depth, word], ~work.lasts[word]

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from basketry.core.arrays import offsets_of, plain_type, with_one_zero
 from basketry.core.hashing import label_hashes, mix, mixed, wrapping
-from basketry.core.items.labels import Cleaning, LabelCounts, is_blank
+from basketry.core.items.labels import Cleaning, LabelCounts, is_blank, places_in
 from basketry.core.jit import kernel
 from basketry.core.sets import NO_ITEM, Sets
 from basketry.errors import LimitError
@@ -77,6 +77,12 @@ class Block(NamedTuple):
     segment_ids: np.ndarray | None = None
     customers: pa.Array | None = None  # for each basket, and null where it has none
     values: np.ndarray | None = None  # the money of each entry of `baskets.items`
+
+    def segments_among(self, known: pa.Array) -> np.ndarray:
+        """The place of each basket's segment."""
+        assert self.segments is not None
+        # A segment is unknown only if the input changed, which the fingerprint tells.
+        return places_in(self.segments.labels, known)[self.segment_ids].clip(0)
 
 
 def pack(rows: pa.Table, cleaning: Cleaning, max_basket_size: int | None = None) -> Block:

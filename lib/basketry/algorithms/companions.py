@@ -1,0 +1,195 @@
+"""Companions: item by item, count what shares its baskets, and keep the best. No place holds all pairs.
+
+One pass counts each item in the baskets of each size. A second brings every item's baskets to it: threads
+share one copy, and on Spark each group of items receives its own. An item with more baskets than a task
+can hold is counted where they are, and its group receives the counts.
+"""
+
+import functools
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from basketry.core.companions.counter import PairCounter, PairCounts
+from basketry.core.companions.judge import Judge
+from basketry.core.companions.members import Coding, Members
+from basketry.core.customers import Purchases
+from basketry.core.items.blocks import Block, Fingerprint
+from basketry.core.sets import NO_ITEM, Sets, groups
+from basketry.engine import Cache, Rows, Stream
+from basketry.errors import CandidatesDoNotFitError, LimitError
+from basketry.passes.chunks import Received, even_groups, exchange, fitting_groups
+from basketry.passes.counting import Blocks, Table, count
+from basketry.passes.customers import by_customer
+from basketry.passes.dataset import check_unchanged
+from basketry.passes.job import Job
+
+# What a task needs for each item of its baskets: the pieces, the joined baskets, their layout and customers.
+_BYTES_PER_CELL = 24
+_SHARES_PER_THREAD = 16
+# An array of up to this many counts is cheaper than a hash table, however few of them occur.
+_SMALL_ARRAY = 2**22
+_ROWS, _SIZES = range(2)
+
+
+class Groups(NamedTuple):
+    group_of: np.ndarray  # for each id, or NO_ITEM if its companions are not wanted
+    is_large: np.ndarray  # whether its baskets exceed a task
+
+
+def size_profiles(job: Job, coding: Coding, min_count: int) -> Members:
+    """Count every item, and category, in the baskets of each size."""
+    keys, entries = coding.key_count, job.baskets + job.items * (1 if coding.categories is None else 2)
+    is_array = keys <= min(max(entries, _SMALL_ARRAY), job.engine.task_memory // 16)
+    table = Table(coding.keys, keys, None if is_array else min(keys, entries))
+    with job.run_log.timed("Count items by basket size") as this:
+        try:
+            tally, _ = count(job, table, job.dataset.blocks.map(_marked))
+        except CandidatesDoNotFitError:
+            raise LimitError(
+                "The items' counts for each size of basket would not fit in memory. Raise --min-count, or "
+                "--task-memory on Spark and --memory otherwise, or skip long baskets with --max-basket-size."
+            ) from None
+        members = Members.of(coding, tally, min_count)
+        this.survivors = members.size
+    return members
+
+
+def mean_values(job: Job, members: Members) -> np.ndarray:
+    """Each companion's money, divided by the baskets that hold it."""
+
+    def added(parts: Iterable[tuple[Fingerprint, np.ndarray]]) -> Iterator[tuple[Fingerprint, np.ndarray]]:
+        fingerprint, total = Fingerprint(), np.zeros(members.size)
+        for seen, values in parts:
+            fingerprint, total = fingerprint.plus(seen), total + values
+        yield fingerprint, total
+
+    with job.run_log.timed("Sum the values"):
+        sums = job.dataset.blocks.map(lambda block: (block.stats.fingerprint, members.values_in(block)))
+        ((fingerprint, total),) = sums.pipe(added).map(lambda part: (0, part)).shuffle(1).pipe(added).collect()
+    check_unchanged(fingerprint, job.dataset.stats.fingerprint)
+    # Equal prices must tie, in whatever order they were added up.
+    return np.round(total / members.counts, 10)
+
+
+def companions(job: Job, judge: Judge, chosen: np.ndarray) -> tuple[Rows, Cache]:
+    """The table for the chosen members, and the cache that holds it."""
+    most = job.tuning.max_results
+
+    def measured(pairs: Iterator[PairCounts]) -> Iterator[tuple[int, Any]]:
+        size = 0
+        for batch in filter(len, map(judge.rows, pairs)):
+            if (size := size + len(batch)) > most:
+                break
+            yield _ROWS, batch
+        yield _SIZES, size
+
+    with job.run_log.timed("Find companions") as this:
+        fits = judge.members.loads[chosen].sum() <= _capacity(job) or _cells(job, judge) <= _capacity(job)
+        plan = on_shared_baskets if job.engine.shares_memory and fits else in_groups
+        cache = plan(job, judge, chosen).pipe(measured).cache()
+        this.survivors = size = sum(cache.collect(_SIZES))
+    if size > most:
+        cache.release()
+        raise LimitError(
+            f"There are more than {most:,} companions, which is the limit. Lower --limit, raise "
+            "--min-count, choose items with --for, or raise --max-results."
+        )
+    batches: Stream[pa.RecordBatch] = cache.stream(_ROWS)
+    return Rows(batches, judge.schema, size), cache
+
+
+def on_shared_baskets(job: Job, judge: Judge, chosen: np.ndarray) -> Stream[PairCounts]:
+    """Threads count in one copy of the baskets, and draw items until none is left."""
+    members, min_count = judge.members, judge.wanted.min_count
+    parts = _purchases(job, judge, chosen).collect()
+    counter = PairCounter(Purchases.join(purchases for _, purchases in parts), members.size)
+    items = np.flatnonzero(chosen)[np.argsort(-members.loads[chosen], kind="stable")]
+    step = min(len(items), _SHARES_PER_THREAD * job.cores)
+    shares = iter([items[start::step] for start in range(step)])
+    threads = job.engine.over([[thread] for thread in range(job.cores)])
+    return threads.flat_map(lambda _: counter.count(shares, min_count))
+
+
+def in_groups(job: Job, judge: Judge, chosen: np.ndarray) -> Stream[PairCounts]:
+    plan = _plan(job, judge, chosen)
+    job.run_log.details["groups"] = tasks = int(plan.group_of.max(initial=0)) + 1
+    received = exchange(job, _purchases(job, judge, chosen), functools.partial(_deal, plan), tasks)
+    return received.flat_map(functools.partial(_count_group, plan, judge.wanted.min_count))
+
+
+def _plan(job: Job, judge: Judge, chosen: np.ndarray) -> Groups:
+    members, capacity = judge.members, job.engine.task_memory // _BYTES_PER_CELL
+    group_of, is_large = np.full(members.size, NO_ITEM), np.zeros(members.size, bool)
+    if chosen.any() and _cells(job, judge) <= capacity:
+        group_of[chosen] = even_groups(members.loads[chosen], min(job.cores, chosen.sum()))
+    elif chosen.any():
+        # A large item costs its group one row of counts.
+        is_large = chosen & (members.loads > capacity)
+        sizes = np.where(is_large, min(members.size, capacity), members.loads)
+        group_of[chosen] = fitting_groups(sizes[chosen], capacity, job.cores)
+    return Groups(group_of, is_large)
+
+
+def _deal(plan: Groups, block: tuple[Fingerprint, Purchases]) -> Iterator[tuple[int, Any]]:
+    """Purchases -> (group, those with one of its items), and (group, the PairCounts of one large item)."""
+    purchases, owners = block[1], block[1].baskets.owners
+    receivers = np.where(plan.is_large, NO_ITEM, plan.group_of) + 1
+    for shifted, entries in groups(receivers[purchases.baskets.items]):
+        if shifted:
+            rows = owners[entries]
+            yield shifted - 1, purchases.take(rows[np.diff(rows, prepend=-1) != 0])
+    if len(large := np.flatnonzero(plan.is_large)):
+        for pairs in PairCounter(purchases, len(plan.group_of)).count(large[:, np.newaxis], 1):
+            yield int(plan.group_of[pairs.items[0]]), pairs
+
+
+def _count_group(plan: Groups, min_count: int, received: Received) -> Iterator[PairCounts]:
+    size, own = len(plan.group_of), plan.group_of == received.number
+    sums = {item: np.zeros((2, size), np.int64) for item in np.flatnonzero(own & plan.is_large).tolist()}
+
+    def purchases() -> Iterator[Purchases]:
+        for piece in received.pieces:
+            if isinstance(piece, Purchases):
+                yield piece
+            else:
+                sums[piece.items[0]][:, piece.companions.items] += piece.freq, piece.customers
+
+    counter = PairCounter(Purchases.join(purchases()), size)
+    yield from counter.count([np.flatnonzero(own & ~plan.is_large)], min_count)
+    for item, (freq, customers) in sums.items():
+        yield PairCounts.of_row(item, freq, customers, min_count)
+
+
+def _purchases(job: Job, judge: Judge, chosen: np.ndarray) -> Blocks:
+    """(fingerprint, Purchases), with only the baskets that hold a chosen item."""
+    members, has_customers = judge.members, judge.has_customers
+    is_narrowed = chosen.sum() < members.is_item.sum()
+
+    def wanted(block: Block) -> tuple[Fingerprint, tuple[Sets, pa.Array | None]]:
+        baskets, customers = members.baskets_of(block), block.customers
+        if is_narrowed:
+            rows = np.unique(np.searchsorted(baskets.offsets, np.flatnonzero(chosen[baskets.items]), "right"))
+            baskets, customers = baskets.take(rows - 1), None if customers is None else customers.take(rows - 1)
+        return block.stats.fingerprint, (baskets, customers)
+
+    blocks = job.dataset.blocks.map(wanted)
+    if has_customers:
+        return by_customer(job, blocks, _cells(job, judge))
+    return blocks.map(lambda block: (block[0], Purchases(block[1][0])))
+
+
+def _marked(block: Block) -> tuple[Fingerprint, Block]:
+    return block.stats.fingerprint, block
+
+
+def _cells(job: Job, judge: Judge) -> int:
+    """Those of a layout of all the baskets."""
+    return int(judge.members.counts.sum()) + job.baskets
+
+
+def _capacity(job: Job) -> int:
+    """The cells that all threads have room for together."""
+    return min(job.engine.task_memory * job.cores // _BYTES_PER_CELL, 2**31 - 2)

@@ -1,5 +1,6 @@
 """Rows with named columns, wherever they come from, and the sources that only Spark can open."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,6 +22,7 @@ class Table(ABC):
     schema: pa.Schema
     # Cells of text come trimmed, in NFC, and null when empty.
     from_text: bool = False
+    _encoded: frozenset[int] = frozenset()
 
     @property
     def names(self) -> list[str]:
@@ -39,7 +41,13 @@ class Table(ABC):
 
     def encoded(self, columns: Sequence[int]) -> "Table":
         """The table, with leave to give the values of these columns dictionary-encoded, also in lists."""
-        return self
+        table = copy.copy(self)
+        table._encoded = frozenset(columns)
+        return table
+
+    def encoded_among(self, columns: Sequence[int]) -> list[int]:
+        """Where `read` has that leave. A column that is read twice is also used as something else."""
+        return [at for at, each in enumerate(columns) if each in self._encoded and columns.count(each) == 1]
 
     @abstractmethod
     def read(self, engine: Engine, columns: Sequence[int], every: bool = False) -> Stream[pa.RecordBatch]:
@@ -70,10 +78,14 @@ class Readers(ABC):
         """Whatever one of Spark's data sources makes of the paths."""
 
     @abstractmethod
+    def file_schema(self, files: Sequence[Location], format: str) -> pa.Schema:
+        """The columns of all the files together."""
+
+    @abstractmethod
     def file_rows(
         self, files: Sequence[Location], format: str, schema: pa.Schema
-    ) -> Stream[pa.RecordBatch]:
-        """These columns of exactly these files, and last the number of each row's file."""
+    ) -> Stream[tuple[int, pa.RecordBatch]]:
+        """(number of the file, rows with these columns)."""
 
     @abstractmethod
     def file_lines(self, files: Sequence[Location], whole: bool) -> Stream[tuple[int, int, bytes]]:
@@ -94,9 +106,12 @@ class NoReaders(Readers):
     def source_table(self, name: str, format: str, paths: Sequence[str]) -> Table:
         raise NeedsSparkError(f"Only Spark reads the format {format}.")
 
+    def file_schema(self, files: Sequence[Location], format: str) -> pa.Schema:
+        raise NeedsSparkError(f"Only Spark reads the format {format}.")
+
     def file_rows(
         self, files: Sequence[Location], format: str, schema: pa.Schema
-    ) -> Stream[pa.RecordBatch]:
+    ) -> Stream[tuple[int, pa.RecordBatch]]:
         raise NeedsSparkError(f"Only Spark reads {files[0]}.")
 
     def file_lines(self, files: Sequence[Location], whole: bool) -> Stream[tuple[int, int, bytes]]:

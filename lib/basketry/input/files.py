@@ -1,14 +1,14 @@
 """The files of an input, and their format."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any
 
 import pyarrow as pa
 
 from basketry.errors import InputError
-from basketry.locations.location import ArrowFiles, Location
+from basketry.locations.location import ArrowFiles, LocalFiles, Location
 
 TEXT, WORKBOOK = "text", "xlsx"
 FORMATS = {
@@ -52,8 +52,13 @@ class InputFile:
         """Otherwise it takes Hadoop's connectors or codecs, which only Spark's own readers have."""
         return isinstance(self.location.system, ArrowFiles) and self._suffix not in _HADOOP_CODECS
 
-    def open(self) -> Any:
-        """A binary file, which is seekable unless it is compressed."""
+    @property
+    def detached(self) -> "InputFile":
+        """The file as a task may know it, by its name and folders, when Spark does the reading."""
+        return replace(self, location=Location(LocalFiles(), str(self)))
+
+    def open(self, decompressed: bool = True) -> Any:
+        """A binary file, which is seekable unless it is being decompressed."""
         try:
             file = self.location.open()
         except FileNotFoundError:
@@ -61,7 +66,7 @@ class InputFile:
                 f"{self} is gone, or is not on the machine that runs the task. On a cluster, put the input "
                 "on storage that every executor sees, and give its path or URI."
             ) from None
-        return pa.CompressedInputStream(file, self.codec) if self.codec else file
+        return pa.CompressedInputStream(file, self.codec) if self.codec and decompressed else file
 
     @property
     def _suffix(self) -> str:

@@ -1,0 +1,104 @@
+"""Spark's own readers and writer, for what takes its catalog, its connectors or its codecs."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from functools import partial
+from urllib.parse import unquote, urlsplit
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark.sql import DataFrame, DataFrameReader
+from pyspark.sql import functions as F
+
+from basketry.engine.base import Rows, Stream
+from basketry.engine.spark import session
+from basketry.engine.spark.complaints import explained
+from basketry.engine.spark.engine import SparkEngine
+from basketry.engine.spark.failures import unmarked_errors
+from basketry.engine.spark.frames import FrameRows, FrameTable
+from basketry.engine.spark.server_files import on_server
+from basketry.engine.spark.types import arrow_schema, spark_schema
+from basketry.engine.table import Readers, Table
+from basketry.errors import InputError
+from basketry.locations.location import Location
+
+_LINES = pa.schema([("content", pa.large_binary()), ("start", pa.int64()), ("path", pa.string())])
+
+
+class SparkReaders(Readers):
+    def __init__(self, engine: SparkEngine) -> None:
+        self._engine, self._spark = engine, engine.spark
+
+    def locate(self, path: str) -> Location:
+        elsewhere = None if session.is_classic(self._spark) else on_server(self._spark, path)
+        return elsewhere or self._engine.locate(path)
+
+    def catalog_table(self, name: str) -> Table:
+        with explained(f"--from-table {name}"):
+            return FrameTable(self._spark.table(name), f"The table {name}")
+
+    def source_table(self, name: str, format: str, paths: Sequence[str]) -> Table:
+        with explained(f"{name} cannot be read as {format}", "Check the input and its --format."):
+            frame = self._spark.read.format(format).load(paths[0] if len(paths) == 1 else list(paths))
+            # Spark Connect looks at nothing until it is asked for the schema.
+            if not frame.columns:
+                raise InputError(f"{name} is empty.")
+        return FrameTable(frame, name)
+
+    def file_schema(self, files: Sequence[Location], format: str) -> pa.Schema:
+        return arrow_schema(_load(self._spark.read.option("mergeSchema", "true"), files, format).schema)
+
+    def file_rows(
+        self, files: Sequence[Location], format: str, schema: pa.Schema
+    ) -> Stream[tuple[int, pa.RecordBatch]]:
+        frame = _load(self._spark.read.schema(spark_schema(schema)), files, format)
+        frame = frame.select("*", F.col("_metadata.file_path"))
+        rows = FrameRows(self._engine, frame, schema.append(pa.field("", pa.string())))
+        return rows.flat_map(partial(_by_file, _numbers(files), 1))
+
+    def file_lines(self, files: Sequence[Location], whole: bool) -> Stream[tuple[int, int, bytes]]:
+        frame = _load(self._spark.read.option("wholetext", whole), files, "text")
+        # As a string, Spark would turn bytes that are not UTF-8 into U+FFFD.
+        frame = frame.selectExpr("CAST(value AS binary)", "_metadata.file_block_start", "_metadata.file_path")
+        runs = FrameRows(self._engine, frame, _LINES).flat_map(partial(_by_file, _numbers(files), 2))
+        return runs.map(partial(_joined, b"" if whole else b"\n"))
+
+    def write_parquet(self, rows: Rows, folder: Location) -> None:
+        with unmarked_errors():
+            self._engine.frame(rows.batches, rows.schema).write.parquet(folder.uri)
+
+
+def _load(reader: DataFrameReader, files: Sequence[Location], format: str) -> DataFrame:
+    for file in files:
+        if file.name.startswith(("_", ".")):
+            raise InputError(f"Spark passes over {file}, since its name starts with {file.name[0]}. Rename it.")
+    with explained(f"{files[0]} cannot be read as {format}", "Check the input and its --format."):
+        # That option keeps Spark from making columns of the folders.
+        frame = reader.format(format).option("recursiveFileLookup", "true").load([f.pattern for f in files])
+        frame.schema  # noqa: B018 - Spark Connect looks at nothing until it is asked.
+    return frame
+
+
+def _numbers(files: Sequence[Location]) -> dict[tuple[str, str], int]:
+    return {(urlsplit(file.system.prefix).netloc, file.path): at for at, file in enumerate(files)}
+
+
+def _by_file(
+    numbers: dict[tuple[str, str], int], keys: int, batch: pa.RecordBatch
+) -> Iterator[tuple[int, pa.RecordBatch]]:
+    """Runs of rows that agree on the last `keys` columns, of which the very last is the file's URI."""
+    changes = [np.asarray(pc.not_equal(column[1:], column[:-1])) for column in batch.columns[-keys:]]
+    edges = [0, *(np.flatnonzero(np.any(changes, axis=0)) + 1), len(batch)] if len(batch) else []
+    for start, end in itertools.pairwise(edges):
+        uri = urlsplit(batch.columns[-1][start].as_py())
+        place = unquote(uri.netloc), unquote(uri.path)
+        number = numbers[place] if place in numbers else numbers["", place[1]]
+        yield number, batch[start:end].select(range(batch.num_columns - 1))
+
+
+def _joined(end: bytes, run: tuple[int, pa.RecordBatch]) -> tuple[int, int, bytes]:
+    number, rows = run
+    lines = pa.LargeListArray.from_arrays([0, len(rows)], rows["content"])
+    content = pc.binary_join(lines, pa.scalar(b"\n", pa.large_binary()))[0].as_py()
+    return number, rows["start"][0].as_py(), content + end

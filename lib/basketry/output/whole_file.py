@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from basketry.engine.interrupts import putting_in_place
 from basketry.errors import InputError
+from basketry.interrupts import putting_in_place
 from basketry.locations.faults import storage_errors
 from basketry.locations.location import LocalFiles
 from basketry.redact import redact

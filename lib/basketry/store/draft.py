@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from basketry.engine import Engine, Rows
-from basketry.engine.interrupts import putting_in_place
 from basketry.errors import BasketryError, InputError
+from basketry.interrupts import putting_in_place
 from basketry.locations.faults import storage_errors
 from basketry.locations.location import Location
 from basketry.store import commit

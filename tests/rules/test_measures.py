@@ -2,6 +2,7 @@ from fractions import Fraction
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -52,13 +53,43 @@ def test_the_fisher_test_agrees_with_scipy(cells):
     assert p_values(*counts)[0] == pytest.approx(expected, rel=1e-7, abs=1e-290)
 
 
-def test_p_values_are_corrected_for_all_the_rules_before_any_filter():
+def test_p_values_are_corrected_for_the_rules_of_the_named_items_before_any_other_filter():
     result = local.mine(oracle.letters("ab*12 c*12 ac bc"), min_count=1)
     rules = result.rules(max_p_value=0.05, consequent="b")
     assert oracle.rules_of(rules).keys() == {(("a",), ("b",))}
     assert rules["p_value"][0].as_py() == pytest.approx(
-        6 * stats.fisher_exact([[12, 1], [1, 12]], "greater").pvalue
+        2 * stats.fisher_exact([[12, 1], [1, 12]], "greater").pvalue
     )
+
+
+def g_statistic(freq, left, right, baskets):
+    cells = [[freq, left - freq], [right - freq, baskets - left - right + freq]]
+    if not (0 < left < baskets and 0 < right < baskets):
+        return 0
+    g = stats.chi2_contingency(cells, correction=False, lambda_="log-likelihood").statistic
+    return g if freq * baskets >= left * right else -g
+
+
+def test_g_score_is_the_signed_g_statistic_of_scipy(api):
+    baskets = [[*basket, 9] for basket in oracle.random_baskets(2, 40, 5, 4)] + [[6, 7, 9]]
+    rows = oracle.rows_of(api.mine(baskets, min_count=1, max_length=3).rules())
+    expected = [
+        g_statistic(r["freq"], r["antecedent_freq"], r["consequent_freq"], len(baskets)) for r in rows
+    ]
+    assert [row["g_score"] for row in rows] == pytest.approx(expected, abs=1e-9)
+    assert min(expected) < 0 < max(expected)
+
+
+@given(st.lists(st.integers(0, 3) | st.integers(0, 10**9), min_size=4, max_size=4).filter(any))
+def test_rules_that_were_stored_without_g_score_get_it_from_their_own_row(cells):
+    both, left_only, right_only, _ = cells
+    counts = measures.Counts(
+        *(np.array([n]) for n in (both, both + left_only, both + right_only, sum(cells)))
+    )
+    rules = pa.RecordBatch.from_pydict(measures.measure_columns(counts))
+    completed = measures.with_g_score(rules.select(rules.schema.names[:-1]))
+    assert completed.schema == rules.schema
+    assert completed["g_score"] == rules["g_score"]
 
 
 def test_thresholds_stay_exact_among_billions_of_baskets():

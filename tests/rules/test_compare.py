@@ -65,7 +65,8 @@ def test_rules_that_pass_in_either_segment_are_tested_as_scipy_tests_them(api, t
     result.save(tmp_path / "result")
     for source, b, others in ((result, "south", ["south"]), (tmp_path / "result", None, ["south", "kiosk"])):
         groups = [
-            oracle.all_counts(sum((STORES[name] for name in names), [])) for names in (["north"], others)
+            oracle.all_counts(basket for name in names for basket in STORES[name])
+            for names in (["north"], others)
         ]
         passing = (
             oracle.rules(STORES[name], oracle.frequent(STORES[name], 3), 0.3) for name in ["north", *others]
@@ -190,6 +191,6 @@ def test_the_command_prints_the_clearest_by_name_and_writes_every_row(stored, cl
 
 
 def test_the_command_loads_neither_numba_nor_spark(stored):
-    code = "import sys, basketry.cli; basketry.cli.run(sys.argv[1:]); print({'numba', 'pyspark'} & set(sys.modules))"
+    code = "import sys, basketry.cli as c; c.run(sys.argv[1:]); print({'numba', 'pyspark'} & {*sys.modules})"
     command = [sys.executable, "-c", code, "compare", os.fspath(stored), "north"]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout.endswith("set()\n")

@@ -6,14 +6,28 @@ from typing import TYPE_CHECKING, Any
 from basketry.errors import BasketryError, InputError, LimitError
 
 if TYPE_CHECKING:
-    from basketry.api import Result, compare, load, mine
+    from basketry.api import Result, compare, evaluate, load, mine, recommend
+    from basketry.pipeline.serving.recommender import Recommender
 
 __version__ = "0.2.0"
-__all__ = ["BasketryError", "InputError", "LimitError", "Result", "compare", "load", "mine"]
+__all__ = [
+    "BasketryError",
+    "InputError",
+    "LimitError",
+    "Recommender",
+    "Result",
+    "compare",
+    "evaluate",
+    "load",
+    "mine",
+    "recommend",
+]
 
 
 def __getattr__(name: str) -> Any:
     # Executors and `basketry.local` import this file too, and must not pay for PySpark.
+    if name == "Recommender":
+        return importlib.import_module("basketry.pipeline.serving.recommender").Recommender
     if name in __all__:
         return getattr(importlib.import_module("basketry.api"), name)
     if name in ("local", "ml"):

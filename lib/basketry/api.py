@@ -20,6 +20,8 @@ from basketry.pipeline.arguments import as_paths, with_catalogs
 from basketry.pipeline.compare import compare_segments
 from basketry.pipeline.outcome import Data, Outcome
 from basketry.pipeline.result import BaseResult
+from basketry.pipeline.serving.evaluate import Evaluation, evaluate_result
+from basketry.pipeline.serving.recommend import suggestions
 
 
 class Result(BaseResult[DataFrame]):
@@ -64,6 +66,27 @@ def compare(
     return Result(replace(outcome, tables={"comparison": rows})).table("comparison")
 
 
+def recommend(rules: Any, carts: Any = (), *, spark: SparkSession | None = None, **options: Any) -> DataFrame:
+    """Rank items to add to each cart: the cart's key, `rank`, `item`, `confidence`, `lift`, `antecedent`.
+
+    `rules` is a result, its path or a DataFrame of rules, and `carts` a DataFrame or paths, in any layout.
+    Keywords mirror the flags of `basketry recommend`.
+    """
+    call = _Call(carts, spark or _session_of(rules), options)
+    rules = _data(rules) if _is_frame(rules) else rules
+    with unmarked_errors():
+        return call.engine.frame(*suggestions(call.engine, rules, call.data, call.options))
+
+
+def evaluate(
+    result: Any, baskets: Any = (), *, spark: SparkSession | None = None, **options: Any
+) -> Evaluation:
+    """Hide an item in each of the baskets, and count how often a result, or that at a path, suggests it."""
+    call = _Call(baskets, spark or _session_of(result), options)
+    with unmarked_errors():
+        return evaluate_result(call.engine, result, call.data, call.options)
+
+
 class _Call:
     """The arguments of one call, with DataFrames as tables and the engine's options taken out."""
 
@@ -99,6 +122,14 @@ def _data(data: Any) -> Data:
     if (paths := as_paths(data)) is None:
         raise InputError("Give a Spark DataFrame or paths. For data in memory, use basketry.local.mine.")
     return paths
+
+
+def _session_of(rules: Any) -> SparkSession | None:
+    return (
+        getattr(rules.outcome.engine, "spark", None)
+        if isinstance(rules, Result)
+        else getattr(rules, "sparkSession", None)
+    )
 
 
 def _is_frame(data: object) -> bool:

@@ -18,9 +18,11 @@ from basketry.pipeline.arguments import as_paths, with_catalogs
 from basketry.pipeline.compare import compare_segments
 from basketry.pipeline.outcome import Data
 from basketry.pipeline.result import BaseResult
+from basketry.pipeline.serving.evaluate import Evaluation, evaluate_result
+from basketry.pipeline.serving.recommend import suggestions
 from basketry.store.result import open_result
 
-__all__ = ["Result", "compare", "load", "mine"]
+__all__ = ["Result", "compare", "evaluate", "load", "mine", "recommend"]
 
 
 class Result(BaseResult[pa.Table]):
@@ -62,12 +64,30 @@ def compare(
     return compare_segments(counts, a, b, to, overwrite).rows
 
 
+def recommend(rules: Any, carts: Any = None, **options: Any) -> pa.Table:
+    """Rank items to add to each cart: the cart's key, `rank`, `item`, `confidence`, `lift`, `antecedent`.
+
+    `rules` is a result, its path or a table of rules, and `carts` anything that `mine` takes.
+    Keywords mirror the flags of `basketry recommend`.
+    """
+    call = _Call(carts, options)
+    rules = rules if isinstance(rules, BaseResult | str | os.PathLike) else memory_table(rules, None)
+    batches, schema = suggestions(call.engine, rules, call.data, call.options)
+    return pa.Table.from_batches(batches.collect(), schema)
+
+
+def evaluate(result: Any, baskets: Any, **options: Any) -> Evaluation:
+    """Hide an item in each of the baskets, and count how often a result, or that at a path, suggests it."""
+    call = _Call(baskets, options)
+    return evaluate_result(call.engine, result, call.data, call.options)
+
+
 class _Call:
     """The arguments of one call, with data in memory as tables and the engine's options taken out."""
 
     def __init__(self, data: Any, options: dict[str, Any]) -> None:
         self.options = with_catalogs(options, _data)
-        self.data = _data(data, self.options.pop("columns", None))
+        self.data = [] if data is None else _data(data, self.options.pop("columns", None))
         own = {
             each.name: self.options.pop(each.name) for each in fields(EngineOptions) if each.name in options
         }

@@ -17,16 +17,13 @@ from pyspark.ml.util import (
 )
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.types import ArrayType
 
-from basketry.core.items.labels import Cleaning
-from basketry.core.serving.recommender import Recommender
-from basketry.engine.rows import Rows
+from basketry.api import Result, load, mine
+from basketry.engine.spark.types import arrow_schema, spark_schema
 from basketry.errors import InputError
-from basketry.options import Ranking
-from basketry.passes.scoring import collect_rules
-from basketry.pipeline.load import load
-from basketry.pipeline.mine import mine
-from basketry.pipeline.result import Result
+from basketry.pipeline.serving.rules import RuleRows
+from basketry.store.contents import MODEL_METADATA
 
 
 class _FPGrowthParams(HasPredictionCol):
@@ -90,33 +87,38 @@ class FPGrowthModel(Model, _FPGrowthParams, MLWritable, MLReadable["FPGrowthMode
 
     @property
     def associationRules(self) -> DataFrame:
-        return self._rules().frame().select("antecedent", "consequent", "confidence", "lift", "support")
+        return self._rules().rules().select("antecedent", "consequent", "confidence", "lift", "support")
 
-    def _rules(self) -> Rows:
+    def _rules(self) -> Result:
         if (confidence := self.getMinConfidence()) not in self._with_rules:
             self._with_rules = {confidence: self.result.with_rules(min_confidence=confidence)}
-        return self._with_rules[confidence].rule_rows()
+        return self._with_rules[confidence]
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         if self.getPredictionCol() in dataset.columns:
             raise InputError(f"Column {self.getPredictionCol()} already exists.")
-        rules = self._rules()
-        recommender = Recommender(collect_rules(rules.batches, rules.schema), Ranking(), Cleaning())
-        arrow_type = rules.schema.field("consequent").type
-        list_type = rules.spark_schema["consequent"].dataType
+        carts = dataset.select(F.col(self.getItemsCol())).schema
+        if not isinstance(carts[0].dataType, ArrayType):
+            raise InputError(
+                f"Column {self.getItemsCol()} must be an array, and is {carts[0].dataType.simpleString()}."
+            )
+        rules = self._rules().outcome
+        scorer = RuleRows.of_result(rules).gather(all_baskets=True).scorer("confidence")
+        cart_type = arrow_schema(carts).types[0]
+        list_type = spark_schema(rules.schema("rules"))["consequent"].dataType
 
         def predict(carts: pa.Array) -> pa.Array:
-            return recommender.predictions(pa.chunked_array([carts]))
+            return scorer.predictions(carts)
 
         def predict_in_pandas(carts):  # type: ignore[no-untyped-def]  # Spark would read the hints.
-            return predict(pa.array(carts, arrow_type, from_pandas=True)).to_pandas()
+            return predict(pa.array(carts, cart_type, from_pandas=True)).to_pandas()
 
         # A UDF leaves the other columns in the JVM, so they may be of any type.
         if hasattr(F, "arrow_udf"):
             udf = F.arrow_udf(predict, list_type)  # type: ignore[call-overload]
         else:
             udf = F.pandas_udf(predict_in_pandas, list_type)  # type: ignore[call-overload]
-        return dataset.withColumn(self.getPredictionCol(), udf(F.col(self.getItemsCol()).cast(list_type)))
+        return dataset.withColumn(self.getPredictionCol(), udf(F.col(self.getItemsCol())))
 
     def write(self) -> MLWriter:
         return _ModelWriter(self)
@@ -168,11 +170,11 @@ class _ModelWriter(MLWriter):
         # MLWriter would delete the earlier model before it writes the new one.
         model = self._model
         params = {param.name: model.getOrDefault(param) for param in model.params if model.isSet(param)}
-        with model.result.saving(path, self.shouldOverwrite) as draft:
+        with model.result.outcome.saving(path, self.shouldOverwrite, model=True) as draft:
             draft.manifest = draft.manifest | {"model": {"uid": model.uid, "params": params}}
             # This is where a Pipeline looks for the class of a stage.
             described = {"class": "basketry.ml.FPGrowthModel", "uid": model.uid, "paramMap": params}
-            (draft.folder / "metadata" / "part-00000").write(json.dumps(described).encode())
+            (draft.folder / MODEL_METADATA).write(json.dumps(described).encode())
 
 
 class _ModelReader(MLReader[FPGrowthModel]):

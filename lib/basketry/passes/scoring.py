@@ -1,31 +1,30 @@
-"""Scoring carts on the executors."""
+"""Scoring carts in the tasks: to suggest items, or to count how often the suggestions are right."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from pyspark.sql import DataFrame
 
+from basketry.core.items.blocks import Block
 from basketry.core.items.labels import Cleaning
-from basketry.core.serving.recommender import RULE_COLUMNS, Recommender
+from basketry.core.serving.holdout import HeldOut, hits
+from basketry.core.serving.scorer import Scorer
 from basketry.core.sets import groups
-from basketry.engine.base import Stream
-from basketry.engine.rows import Rows
-from basketry.engine.spark.types import arrow_type, spark_schema
-from basketry.errors import InputError, LimitError
+from basketry.engine import Rows, Stream
 from basketry.input.source import Source
-from basketry.options import Ranking, Tuning
+from basketry.options import Ranking
+from basketry.passes.dataset import Dataset
 
-MOST_RULES = 5_000_000
 _ROWS, _COUNTS = range(2)
+_HELD_OUT_BYTES_PER_ITEM = 16
 
 
 class Counted(NamedTuple):
     rows: Rows
     carts: int
     unserved: int  # carts that got nothing
+    release: Callable[[], None]
 
 
 class Scoring(NamedTuple):
@@ -35,12 +34,45 @@ class Scoring(NamedTuple):
     score: Callable[[pa.RecordBatch], Iterable[pa.RecordBatch]]
     schema: pa.Schema
 
-    def frame(self) -> DataFrame:
-        return self.carts.flat_map(self.score).to_frame(spark_schema(self.schema))
+    @staticmethod
+    def of(
+        source: Source,
+        cleaning: Cleaning,
+        scorer: Scorer,
+        ranking: Ranking,
+        root: int,
+        finish: Callable[[pa.RecordBatch], pa.RecordBatch],
+    ) -> "Scoring":
+        """A suggestion follows its cart's key and segment. Carts with no segment use the rules at `root`."""
+        carried = {f"key_{at}": field for at, field in enumerate(source.key_fields)}
+        if (segment := source.segment_field) and segment.name not in [
+            field.name for field in carried.values()
+        ]:
+            carried["segment"] = segment
+        own = finish(scorer.rows(*np.empty((2, 0), np.int64))).schema
+        keys = [
+            each.with_name(f"basket_{each.name}") if each.name.lower() in own.names else each
+            for each in carried.values()
+        ]
+        schema = pa.schema([*((key.name, key.type) for key in keys), *own])
 
-    @contextmanager
-    def counted(self) -> Iterator[Counted]:
-        """Score the carts once, and cache the suggestions until the block ends."""
+        def score(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+            batch = batch.filter(batch["items"].is_valid()) if batch["items"].null_count else batch
+            roots = scorer.roots(batch["segment"]) if segment else np.full(len(batch), root)
+            carts = scorer.carts(batch["items"], cleaning)
+            for found in scorer.trie.best_of_each(carts, roots, ranking.limit, ranking.fill):
+                columns = [batch[name].take(found.carts) for name in carried]
+                rows = finish(scorer.rows(found.carts, found.ranks))
+                yield pa.RecordBatch.from_arrays([*columns, *rows.columns], schema=schema)
+
+        return Scoring(source.batches, score, schema)
+
+    @property
+    def batches(self) -> Stream[pa.RecordBatch]:
+        return self.carts.flat_map(self.score)
+
+    def counted(self) -> Counted:
+        """Score the carts once, and cache the suggestions."""
         score = self.score
 
         def with_counts(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[int, Any]]:
@@ -52,75 +84,32 @@ class Scoring(NamedTuple):
                     yield _ROWS, rows
             yield _COUNTS, total
 
-        kept = self.carts.pipe(with_counts).keep()
-        try:
-            seen, served, size = sum(kept.collect(_COUNTS), np.zeros(3, np.int64)).tolist()
-            yield Counted(Rows(kept.stream(_ROWS), self.schema, size), seen, seen - served)
-        finally:
-            kept.release()
+        cache = self.carts.pipe(with_counts).cache()
+        seen, served, size = sum(cache.collect(_COUNTS), np.zeros(3, np.int64)).tolist()
+        return Counted(Rows(cache.stream(_ROWS), self.schema, size), seen, seen - served, cache.release)
 
 
-def collect_rules(rules: Stream[pa.RecordBatch], schema: pa.Schema, by: str | None = None) -> pa.Table:
-    """What a Recommender needs of the rules, on the driver."""
-    if missing := [name for name in RULE_COLUMNS if name not in schema.names]:
-        raise InputError(f"These are not Basketry's rules: they have no column {', '.join(missing)}.")
-    wanted = pa.schema([schema.field(name) for name in (*RULE_COLUMNS, *([by] if by else []))])
+def count_hits(
+    dataset: Dataset, scorers: Sequence[Scorer], limit: int, seed: int, settings: int
+) -> tuple[int, np.ndarray]:
+    """How many baskets hid an item, and each scorer's `hits`. The scorers differ only in their ranking."""
+    tasks = dataset.engine.task_count(dataset.stats.items * _HELD_OUT_BYTES_PER_ITEM)
+    numbering = scorers[0]
 
-    def bounded(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
-        seen = 0
-        for batch in batches:
-            passing = batch.filter(batch["frequent"]) if "frequent" in schema.names else batch
-            _check_count(seen := seen + len(passing))
-            yield pa.Table.from_batches([passing]).select(wanted.names).cast(wanted)
+    def by_content(block: Block) -> Iterator[tuple[int, HeldOut]]:
+        baskets = HeldOut.of(block, numbering)
+        return ((task, baskets.take(rows)) for task, rows in groups(baskets.hashes % tasks))
 
-    table = pa.concat_tables([wanted.empty_table(), *rules.pipe(bounded).collect()])
-    _check_count(len(table))
-    return table
+    def count(parts: Iterator[HeldOut]) -> Iterator[tuple[int, np.ndarray]]:
+        if received := list(parts):
+            baskets = HeldOut.join(received)
+            hidden = baskets.hidden(seed)
+            yield (
+                len(hidden),
+                np.array([hits(scorer, baskets, hidden, limit, settings) for scorer in scorers]),
+            )
 
-
-def scoring(rules: pa.Table, carts: Source, ranking: Ranking, cleaning: Cleaning, by: str | None) -> Scoring:
-    empty = Recommender(rules.slice(0, 0), ranking, cleaning)
-    by_segment = (
-        {None: Recommender(rules, ranking, cleaning)}
-        if by is None
-        else _by_segment(rules, by, ranking, cleaning)
+    carts, counts = zip(
+        *dataset.blocks.flat_map(by_content).shuffle(tasks).pipe(count).collect(), strict=True
     )
-    carried = {f"key_{at}": field for at, field in enumerate(carts.key_fields)}
-    if carts.segment_field and carts.segment_field.name not in [field.name for field in carried.values()]:
-        carried["segment"] = carts.segment_field
-    fields = carried.values()
-    own = empty.rows(np.empty(0, int), np.empty(0, int)).schema
-    names = [f"basket_{field.name}" if field.name.lower() in own.names else field.name for field in fields]
-    schema = pa.schema([*zip(names, (arrow_type(field.dataType) for field in fields), strict=True), *own])
-
-    def score(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
-        for segment, part in _segments(batch) if by else [(None, batch)]:
-            for cart, rows in by_segment.get(segment, empty).suggestions(pa.chunked_array([part["items"]])):
-                keys = [part[name].take(cart) for name in carried]
-                yield pa.RecordBatch.from_arrays([*keys, *rows.columns], schema.names)
-
-    return Scoring(carts.batches.on_driver(Tuning().driver_memory), score, schema)
-
-
-def _by_segment(rules: pa.Table, by: str, ranking: Ranking, cleaning: Cleaning) -> dict[Any, Recommender]:
-    return {name: Recommender(part, ranking, cleaning) for name, part in _segments(rules, by)}
-
-
-def _segments(rows: pa.RecordBatch | pa.Table, column: str = "segment") -> Iterator[tuple[Any, Any]]:
-    """The rows of each segment. Names are text, because carts and rules may come from different formats."""
-    names = (
-        pa.table([rows[column]], [column])[column]
-        .cast(pa.string())
-        .combine_chunks()
-        .dictionary_encode("encode")
-    )
-    for number, chosen in groups(np.asarray(names.indices)):
-        yield names.dictionary[number].as_py(), rows.take(chosen)
-
-
-def _check_count(rules: int) -> None:
-    if rules > MOST_RULES:
-        raise LimitError(
-            f"Recommending sends the rules to every task, and takes at most {MOST_RULES:,} of them. "
-            "Make fewer with a higher --min-confidence, or with --drop-redundant."
-        )
+    return sum(carts), np.sum(counts, axis=0)

@@ -10,7 +10,7 @@ from basketry.input import Input
 from basketry.options import Request, plain_values
 from basketry.passes.dataset import Dataset
 from basketry.passes.packing import Packing, with_dataset
-from basketry.pipeline.outcome import Data, Outcome, described
+from basketry.pipeline.outcome import Data, Outcome, described, item_tables
 from basketry.pipeline.rules import with_rules
 from basketry.pipeline.search import ItemsetSearch
 from basketry.run_log import RunLog
@@ -34,7 +34,7 @@ def mine(engine: Engine, data: Data, request: Request, may_hand_over: bool = Tru
             outcome = Outcome(
                 engine,
                 described(engine, input, dataset, run_log, facts),
-                {"itemsets": itemsets},
+                {"itemsets": itemsets, **item_tables(search.best_sellers, dataset.cleaning)},
                 input,
                 counts=lambda: tables,
                 release=tables.release,

@@ -7,8 +7,9 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, NoReturn, cast
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from basketry.core.items.labels import Cleaning
+from basketry.core.items.labels import Cleaning, LabelCounts
 from basketry.core.ordering import leading_rows
 from basketry.engine import Engine, Rows
 from basketry.engine.table import Table
@@ -23,6 +24,8 @@ from basketry.store.readable import Readable
 
 # Paths, or a table that stands for a DataFrame or for data in memory.
 Data = list[str] | Table
+# The table `items` has at most so many.
+LISTED_ITEMS = 100_000
 _SHOWN = ("itemsets", "rules")
 
 
@@ -98,17 +101,23 @@ class Outcome(Readable):
         )
 
     def with_labels(self, column: str | None, items: pa.Array, cleaning: Cleaning) -> "Outcome":
-        """With the table `labels` for these items, if a column was named."""
+        """With the table `labels` for these items, and labels in the table `items`, if a column was named."""
         if column is None:
             return self
+        listed = self.table("items")["item"].chunks if self.has("items") else []
         with RunLog().timed("Look up labels") as this:
-            labels = self.input.values(column, items, cleaning).rename_columns(["item", "label"])
+            asked = pa.chunked_array([items, *(each.cast(items.type) for each in listed)]).unique()
+            found = self.input.values(column, asked, cleaning).rename_columns(["item", "label"])
+        named = {"labels": (labels := found.filter(pc.is_in(found["item"], items)))}
+        if self.has("items"):
+            places = pc.index_in(self.table("items")["item"], found["item"])
+            named["items"] = self.table("items").append_column("label", found["label"].take(places))
         manifest = self.manifest.copy()
         manifest["unlabelled"], manifest["passes"] = (
             len(items) - len(labels),
             [*manifest["passes"], asdict(this)],
         )
-        return replace(self, manifest=manifest, tables=self.tables | {"labels": labels})
+        return replace(self, manifest=manifest, tables=self.tables | named)
 
     def require(self, min_results: int) -> None:
         """Raise LimitError if there are fewer rules, or, without rules, fewer itemsets."""
@@ -134,6 +143,12 @@ class Outcome(Readable):
             yield draft
 
 
+def item_tables(best_sellers: LabelCounts, cleaning: Cleaning) -> dict[str, pa.Table]:
+    """What lets a result serve carts without its input or catalogs: `items`, and under --level `levels`."""
+    items = pa.table({"item": best_sellers.labels, "freq": best_sellers.counts}).slice(0, LISTED_ITEMS)
+    return {"items": items} | ({} if cleaning.levels is None else {"levels": cleaning.levels})
+
+
 def described(
     engine: Engine, input: Input, dataset: Dataset, run_log: RunLog, facts: dict[str, Any]
 ) -> Manifest:
@@ -144,6 +159,8 @@ def described(
         "engine_reason": engine.reason,
         "by": None,
         "baskets": stats.baskets,
+        "fingerprint": stats.fingerprint.text,
+        "excluded": list(dataset.cleaning.exclude),
         "exact": True,
         "input": {"paths": input.paths, **source.description, "text": source.from_text},
         "skipped": {"rows": stats.skipped_rows, "large_baskets": stats.large_baskets},

@@ -24,6 +24,7 @@ from basketry.passes.itemsets import MinedItemsets
 from basketry.passes.job import Job, ranked
 from basketry.passes.rules.limits import memory_limit
 from basketry.passes.tables import PlainTables, SegmentTables, Tables
+from basketry.pipeline.outcome import LISTED_ITEMS
 from basketry.run_log import RunLog
 
 # Below this count, rules are mostly chance.
@@ -128,9 +129,9 @@ class ItemsetSearch:
 
     def _totals(self, min_count: int, top: int = 1) -> ItemStats:
         with self.run_log.timed("Count items") as this:
-            totals = self.dataset.items(min_count, top)
+            totals = self.dataset.items(min_count, max(top, LISTED_ITEMS))
             this.candidates, this.survivors = totals.distinct, len(totals.frequent.counts)
-        self.facts["items"], self._best_item = totals.distinct, totals.top
+        self.facts["items"], self.best_sellers = totals.distinct, totals.top
         if totals.clashes:
             shown = "; ".join(" and ".join(map(repr, clash)) for clash in totals.clashes[:3])
             self.run_log.warn(
@@ -161,7 +162,7 @@ class ItemsetSearch:
         try:
             if self._narrows:
                 self._narrowed(self._job(floor))
-            item_counts = self._totals(self.dataset.stats.baskets + 1, min(k, 1_000_000)).top.counts
+            item_counts = self._totals(self.dataset.stats.baskets + 1, min(k, 1_000_000)).top.counts[:k]
             job, min_count = search_top_k(trial, k, floor, item_counts, tuning.max_results)
             best = tried[0].families.map(lambda families: families.at_least(min_count))
             return job, MinedItemsets.cached(best, reported, tuning.max_results), min_count
@@ -179,7 +180,7 @@ class ItemsetSearch:
 
     def _settle(self, min_count: int, frequent_items: int) -> None:
         self.facts |= {"min_count": min_count, "frequent_items": frequent_items}
-        best, baskets = self._best_item, self.dataset.stats.baskets
+        best, baskets = self.best_sellers, self.dataset.stats.baskets
         if not frequent_items and len(best.counts):
             self.run_log.warn(
                 f"Nothing is frequent. The highest support is {best.counts[0] / baskets:.4g}: "

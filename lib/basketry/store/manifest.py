@@ -33,6 +33,8 @@ class Manifest(TypedDict, total=False):
     input: dict[str, Any]
     baskets: int
     skipped: dict[str, int]
+    excluded: list[Any]
+    fingerprint: str
     exact: bool
     by: str | None
     segments: list[dict[str, Any]]

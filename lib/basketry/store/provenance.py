@@ -20,16 +20,14 @@ def check_has_counts(manifest: Manifest, rule_options: dict[str, Any] | None = N
     condensing = {name: request[name] for name in ("kind", "min_length") if name in request}
     if lacking := condensing | manifest.get("narrowed", {}):
         asked = {name: value for name, value in request.items() if name not in RULE_OPTIONS}
-        flags = as_flags(asked | (rule_options or {"min_confidence": 0.5}))
-        command = shlex.join(
-            [
-                "basketry",
-                "mine",
-                *(manifest["input"]["paths"] or ["INPUT"] * ("from_table" not in asked)),
-                *flags,
-            ]
-        )
+        command = command_of(manifest, asked | (rule_options or {"min_confidence": 0.5}))
         raise InputError(
             f"This result was mined with {' '.join(as_flags(lacking))}, so it lacks the counts of "
-            f"the subsets that rules need. Mine them together:\n  {command} -o NEW"
+            f"the subsets that rules need. Mine them together:\n  {command}"
         )
+
+
+def command_of(manifest: Manifest, options: dict[str, Any], command: str = "mine") -> str:
+    """The command that reads the result's input again, with these options."""
+    paths = manifest["input"]["paths"] or ["INPUT"] * ("from_table" not in options)
+    return shlex.join(["basketry", command, *paths, *as_flags(options), "-o", "NEW"])

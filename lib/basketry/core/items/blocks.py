@@ -27,6 +27,11 @@ class Fingerprint(NamedTuple):
     def plus(self, other: "Fingerprint") -> "Fingerprint":
         return Fingerprint(*((mine + theirs) % 2**64 for mine, theirs in zip(self, other, strict=True)))
 
+    @property
+    def text(self) -> str:
+        """The same in any order of the baskets."""
+        return f"{self.checksum:016x}"
+
 
 class BasketStats(NamedTuple):
     """What packing learned about the baskets."""

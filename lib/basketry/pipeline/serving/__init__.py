@@ -1,0 +1,1 @@
+"""Recommending from a result, and evaluating it."""

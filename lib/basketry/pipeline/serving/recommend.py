@@ -1,0 +1,122 @@
+"""Suggestions for one cart, or for every basket of an input."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple, cast
+
+import pyarrow as pa
+
+from basketry.engine import Engine, Rows, Stream
+from basketry.engine.table import Table
+from basketry.errors import InputError
+from basketry.input import Input
+from basketry.options import CatalogOptions, InputOptions, Ranking, plain_values, split_options
+from basketry.output.labels import with_labels
+from basketry.passes.scoring import Scoring
+from basketry.pipeline.outcome import Data, Outcome
+from basketry.pipeline.serving.carts import open_carts, with_segments
+from basketry.pipeline.serving.items import KnownItems
+from basketry.pipeline.serving.recommender import Recommender, root_of
+from basketry.pipeline.serving.rules import RuleRows, readable
+from basketry.run_log import RunLog, log
+from basketry.store.manifest import Manifest
+from basketry.store.readable import Readable
+from basketry.store.result import open_result
+
+
+@dataclass(frozen=True)
+class Asked:
+    """The options of one run of `recommend`."""
+
+    ranking: Ranking
+    input: InputOptions
+    catalog: CatalogOptions
+
+    @staticmethod
+    def of(options: dict[str, Any]) -> "Asked":
+        return Asked(*split_options(options, Ranking, InputOptions, CatalogOptions))
+
+
+class OneCart(NamedTuple):
+    suggestions: pa.Table
+    # Its items that start no rule, each with the reason.
+    unused: dict[Any, str]
+    labels: pa.Table | None
+
+
+def suggestions(
+    engine: Engine, rules: Any, carts: Data, options: dict[str, Any]
+) -> tuple[Stream[pa.RecordBatch], pa.Schema]:
+    """For the Python APIs. `rules` is a result, its path, or a table of rules."""
+    asked, rules = Asked.of(options), rules if isinstance(rules, Table) else readable(engine, rules)
+    if not asked.ranking.cart:
+        scoring = recommend(engine, rules, carts, asked)
+        return scoring.batches, scoring.schema
+    if carts or isinstance(rules, Table):
+        raise InputError("`cart` goes with a result and no other carts: recommend(result, cart=[...]).")
+    table = recommend_one(rules, asked.ranking).suggestions
+    return engine.over([table.to_batches()]), table.schema
+
+
+def recommend(engine: Engine, rules: Readable | Table, carts: Data, asked: Asked) -> Scoring:
+    """The carts are not read until the suggestions are asked for."""
+    ranking, result = asked.ranking, rules if isinstance(rules, Readable) else None
+    if ranking.fill and not result:
+        raise InputError("`fill` needs the best sellers, which rules alone lack. Give the result itself.")
+    rows = (
+        RuleRows.of_result(rules)
+        if isinstance(rules, Readable)
+        else RuleRows.of_table(engine, rules, asked.catalog.by)
+    )
+    catalog = asked.catalog if ranking.segment is not None else with_segments(asked.catalog, rows.by, result)
+    input, cleaning = open_carts(Input(engine, carts, asked.input, catalog, keys=True), result)
+    gathered, labels = rows.gather(all_baskets=ranking.fill), None
+    if result:
+        items = KnownItems(result)
+        labels = items.labels
+        gathered = (
+            gathered.with_best_sellers(items.counts, result.manifest["baskets"]) if ranking.fill else gathered
+        )
+    scorer = gathered.scorer(ranking.rank_by)
+    root = root_of(scorer, result and result.manifest, ranking.segment, ranking.fill)
+    return Scoring.of(
+        input.source, cleaning, scorer, ranking, root, lambda rows: _named(rows, ranking, labels)
+    )
+
+
+def recommend_one(result: Readable, ranking: Ranking) -> OneCart:
+    """The suggestions for `ranking.cart`."""
+    recommender = Recommender.for_cart(result, ranking)
+    for reason in (unused := recommender.unused(ranking.cart)).values():
+        log.warning("%s", reason)
+    rows = _named(recommender.rows(ranking), ranking, recommender.labels)
+    return OneCart(pa.Table.from_batches([rows]), unused, recommender.labels)
+
+
+def recommend_all(engine: Engine, path: str, carts: list[str], asked: Asked) -> Outcome:
+    """The suggestions for every basket, counted and ready to store."""
+    result = open_result(path, engine)
+    with RunLog().timed("Score the carts") as this:
+        counted = recommend(engine, result, carts, asked).counted()
+    mined = cast(dict[str, Any], result.manifest)
+    manifest = {
+        **{name: mined[name] for name in ("min_count", "algorithm", "exact", "by")},
+        "engine": engine.name,
+        "engine_reason": engine.reason,
+        "request": plain_values(asked.ranking.given() | asked.input.given() | asked.catalog.given()),
+        "input": {"paths": carts},
+        "rules_from": path,
+        "baskets": counted.carts,
+        "carts_without_suggestions": counted.unserved,
+        "recommendations": counted.rows.size,
+        "passes": [asdict(this)],
+    }
+    # The result is read too, and so must not be replaced either.
+    read = Input(engine, [*carts, path], asked.input, asked.catalog)
+    tables: dict[str, Rows | pa.Table] = {"recommendations": counted.rows}
+    return Outcome(engine, cast(Manifest, manifest), tables, read, release=counted.release)
+
+
+def _named(rows: pa.RecordBatch, ranking: Ranking, labels: pa.Table | None) -> pa.RecordBatch:
+    """Suggestions as they are handed out: with `source` only if it can vary, and with their labels."""
+    rows = rows if ranking.fill else rows.drop_columns("source")
+    return rows if labels is None else with_labels(rows, labels)

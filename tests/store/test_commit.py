@@ -10,10 +10,11 @@ import pyarrow as pa
 import pytest
 
 from basketry.errors import BasketryError, InputError
-from basketry.store import lease as claim
-from basketry.locations.location import ArrowFiles, LocalFiles
-from basketry.store.result import open_result, writing
-from report.made_results import store
+from basketry.locations.location import LocalFiles
+from basketry.store import lease
+from basketry.store.draft import writing
+from basketry.store.result import open_result
+from store.stored import EMBEDDED, FACTS, run_in, stop_after, write_run
 
 pytestmark = [
     pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and SIGKILL"),
@@ -33,17 +34,6 @@ def file_system(request, monkeypatch):
     return request.param
 
 
-def write(path, run):
-    store(path, dict.fromkeys(["itemsets", "rules"], pa.table({"run": [run]})), run=run)
-
-
-def run_in(path):
-    """The one run that every part of the result comes from."""
-    stored = open_result(path)
-    (run,) = {stored.manifest["run"], *(stored.table(t)["run"][0].as_py() for t in ("itemsets", "rules"))}
-    return run
-
-
 def started(function, *arguments):
     process = multiprocessing.get_context("fork").Process(target=function, args=arguments)
     process.start()
@@ -51,29 +41,9 @@ def started(function, *arguments):
 
 
 def write_until_stopped(path, run, step, stop=signal.SIGKILL):
-    """Write, and signal this process just after its `step`-th change to the disk."""
-    steps = itertools.count(1)
-
-    def counted(change):
-        def counting(*arguments):
-            outcome = change(*arguments)
-            if next(steps) == step:
-                os.kill(os.getpid(), stop)
-            return outcome
-
-        return counting
-
-    def delete_by_file(system, path, delete=ArrowFiles.delete):
-        if entry := system.entry(path):
-            for name in system.entries(path) if entry.is_folder else []:
-                delete_by_file(system, f"{path}/{name}")
-            counted(delete)(system, path)
-
-    for name in ("write", "copy", "rename", "exchange"):
-        setattr(LocalFiles, name, counted(getattr(LocalFiles, name)))
-    LocalFiles.delete = delete_by_file
+    stop_after(step, stop)
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    write(path, run)
+    write_run(path, run)
 
 
 def was_stopped(*arguments):
@@ -85,14 +55,33 @@ def was_stopped(*arguments):
 @pytest.mark.parametrize("stop", [signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.slow)])
 def test_a_run_stopped_at_any_step_leaves_a_whole_result_and_the_next_cleans_up(tmp_path, file_system, stop):
     path, survivors = tmp_path / "result", []
-    write(path, "earlier")
+    write_run(path, "earlier")
     while was_stopped(path, "later", len(survivors) + 1, stop):
         survivors.append(run_in(path))
         if file_system == "exchange":
             assert (path / "manifest.json").exists()
-        write(path, "earlier")
+        write_run(path, "earlier")
         assert os.listdir(tmp_path) == ["result"]
     assert run_in(path) == "later"
+    assert survivors == sorted(survivors)
+    assert set(survivors) == {"earlier", "later"}
+
+
+def test_the_user_s_files_stay_in_place_through_a_kill_at_any_step(tmp_path, file_system):
+    path, survivors = tmp_path / "result", []
+    write_run(path, "earlier")
+    write_run(path / "recommendations", "nested")
+    theirs = [path / "rules.csv", path / "itemsets" / "_notes", path / "recommendations" / "manifest.json"]
+    for file in theirs[:2]:
+        file.write_text("mine")
+    contents = [file.read_text() for file in theirs]
+    while was_stopped(path, "later", len(survivors) + 1):
+        survivors.append(run_in(path))
+        assert [file.read_text() for file in theirs] == contents
+        write_run(path, "earlier")
+        assert os.listdir(tmp_path) == ["result"]
+    assert [file.read_text() for file in theirs] == contents
+    assert (run_in(path), run_in(path / "recommendations")) == ("later", "nested")
     assert survivors == sorted(survivors)
     assert set(survivors) == {"earlier", "later"}
 
@@ -105,28 +94,33 @@ def test_a_killed_first_run_leaves_all_or_nothing(tmp_path, file_system):
             break
         if (path / "manifest.json").exists():
             assert run_in(path) == "first"
-        with writing(None, path, overwrite=(path / "manifest.json").exists()) as draft:
+        with writing(EMBEDDED, path, overwrite=(path / "manifest.json").exists()) as draft:
             draft.write("itemsets", pa.table({"run": ["second"]}))
         assert os.listdir(path.parent) == ["result"]
     assert step > 5
 
 
 @pytest.mark.slow
-def test_a_run_killed_while_it_cleans_up_after_another_loses_nothing(tmp_path, file_system):
+@pytest.mark.parametrize("theirs", [[], ["notes.txt"]])
+def test_a_run_killed_while_it_cleans_up_after_another_loses_nothing(tmp_path, file_system, theirs):
     path = tmp_path / "result"
+    write_run(path, "earlier")
+    for name in theirs:
+        (path / name).touch()
     for first, second in itertools.product(range(4, 24), range(2, 20, 2)):
-        write(path, "earlier")
+        write_run(path, "earlier")
         was_stopped(path, "later", first)
         survivor = run_in(path)
         was_stopped(path, "last", second)
         assert run_in(path) in (survivor, "last")
+        assert all((path / name).exists() for name in theirs)
 
 
 @pytest.mark.slow
 def test_racing_runs_take_turns(tmp_path, file_system):
     def keep_writing(run):
         for _ in range(10):
-            write(tmp_path / "result", run)
+            write_run(tmp_path / "result", run)
 
     racers = [started(keep_writing, run) for run in "abcd"]
     for racer in racers:
@@ -137,27 +131,28 @@ def test_racing_runs_take_turns(tmp_path, file_system):
 
 
 def test_a_second_run_leaves_a_live_draft_alone(tmp_path, monkeypatch):
-    monkeypatch.setattr(claim, "PATIENCE_SECONDS", 0)
-    with writing(None, tmp_path / "result", overwrite=True) as draft:
+    monkeypatch.setattr(lease, "PATIENCE_SECONDS", 0)
+    with writing(EMBEDDED, tmp_path / "result", overwrite=True) as draft:
         draft.write("itemsets", pa.table({"run": ["first"]}))
+        draft.manifest = FACTS
         with pytest.raises(InputError, match="Another run"):
-            write(tmp_path / "result", "second")
+            write_run(tmp_path / "result", "second")
     assert open_result(tmp_path / "result").table("itemsets")["run"].to_pylist() == ["first"]
 
 
 def test_a_claim_from_another_machine_holds_until_it_expires(tmp_path, monkeypatch):
-    monkeypatch.setattr(claim, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(lease, "PATIENCE_SECONDS", 0)
     (foreign := tmp_path / ".result.basketry-claim-elsewhere-1-0").touch()
     with pytest.raises(InputError, match="Another run"):
-        write(tmp_path / "result", "refused")
-    os.utime(foreign, (0, time.time() - claim.EXPIRY_SECONDS - 1))
-    write(tmp_path / "result", "accepted")
+        write_run(tmp_path / "result", "refused")
+    os.utime(foreign, (0, time.time() - lease.EXPIRY_SECONDS - 1))
+    write_run(tmp_path / "result", "accepted")
     assert os.listdir(tmp_path) == ["result"]
 
 
 def test_a_live_run_renews_its_claim(tmp_path, monkeypatch):
-    monkeypatch.setattr(claim, "RENEW_SECONDS", 0.01)
-    with writing(None, tmp_path / "result", overwrite=True):
+    monkeypatch.setattr(lease, "RENEW_SECONDS", 0.01)
+    with writing(EMBEDDED, tmp_path / "result", overwrite=True):
         (file,) = tmp_path.glob(".*claim*")
         os.utime(file, (0, 0))
         deadline = time.monotonic() + 5
@@ -168,9 +163,9 @@ def test_a_live_run_renews_its_claim(tmp_path, monkeypatch):
 
 def test_a_run_that_lost_its_claim_does_not_swap(tmp_path):
     def stalled():
-        with writing(None, tmp_path / "result", overwrite=True):
+        with writing(EMBEDDED, tmp_path / "result", overwrite=True):
             next(tmp_path.glob(".*claim*")).unlink()
-            write(tmp_path / "result", "successor")
+            write_run(tmp_path / "result", "successor")
 
     with pytest.raises(BasketryError, match="another took over"):
         stalled()

@@ -9,27 +9,34 @@ import pytest
 import basketry
 import oracle
 from basketry.store.result import open_result
-from basketry.ml import FPGrowthModel
+from store.stored import FORMAT_1
 
-FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1"
 BASKETS = oracle.letters("ab*2 a c")
 
 
-def test_a_result_in_format_1_opens_and_gives_new_rules(spark):
-    result, expected = basketry.load(spark, FORMAT_1 / "result"), oracle.frequent(BASKETS, 1)
+def test_a_result_in_format_1_opens_and_gives_new_rules(api):
+    result, expected = api.load(FORMAT_1 / "result"), oracle.frequent(BASKETS, 1)
     assert oracle.itemsets_of(result.itemsets) == expected
     assert oracle.rules_of(result.rules()) == oracle.rules(BASKETS, expected, 0.5)
     assert oracle.rules_of(result.rules(min_confidence=1)) == oracle.rules(BASKETS, expected, 1)
-    assert dict(result.labels.collect()) == {"a": "apples", "b": "bread", "c": "café"}
+    assert dict(zip(*result.outcome.labels.to_pydict().values(), strict=True)) == {
+        "a": "apples",
+        "b": "bread",
+        "c": "café",
+    }
 
 
 def test_a_model_in_format_1_opens_and_predicts(frame):
+    from basketry.ml import FPGrowthModel
+
     carts, model = frame([[1]], 1), FPGrowthModel.load(str(FORMAT_1 / "model"))
     assert oracle.itemsets_of(model.freqItemsets) == {(1,): 3, (2,): 2, (1, 2): 2}
     assert (model.getMinConfidence(), model.transform(carts).first()["next"]) == (0.6, [2])
 
 
 def test_a_model_in_a_newer_format_is_refused(spark, tmp_path):
+    from basketry.ml import FPGrowthModel
+
     manifest = Path(shutil.copytree(FORMAT_1 / "model", tmp_path / "model"), "manifest.json")
     manifest.write_text(json.dumps(open_result(FORMAT_1 / "model").manifest | {"format_version": 2}))
     with pytest.raises(basketry.InputError, match="Upgrade Basketry"):

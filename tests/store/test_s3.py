@@ -1,0 +1,87 @@
+"""Input and results on an S3 server, on loopback, through Arrow alone."""
+
+import os
+import signal
+import subprocess
+import sys
+import uuid
+from pathlib import Path
+
+import pytest
+
+import oracle
+from basketry import local
+from basketry.errors import InputError
+from basketry.locations.locate import locate
+from store.stored import run_in, write_run
+
+BASKETS = [["tea", "milk"], ["tea", "milk"], ["tea"], ["jam"]]
+KILLED_WRITE = """
+import signal, sys
+from basketry.locations.location import ArrowFiles
+from store.stored import stop_after, write_run
+stop_after(int(sys.argv[2]), signal.SIGKILL, ArrowFiles)
+write_run(sys.argv[1], "later")
+"""
+
+
+@pytest.fixture(scope="module")
+def server():
+    from moto.server import ThreadedMotoServer
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("AWS_ACCESS_KEY_ID", "testing")
+        patch.setenv("AWS_SECRET_ACCESS_KEY", "testing")
+        patch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+        started = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+        started.start()
+        url = f"http://127.0.0.1:{started.get_host_and_port()[1]}"
+        patch.setenv("AWS_ENDPOINT_URL", url)
+        yield url
+        started.stop()
+
+
+@pytest.fixture
+def bucket(server):
+    import boto3
+
+    boto3.client("s3", endpoint_url=server).create_bucket(Bucket=(name := uuid.uuid4().hex))
+    return f"s3://{name}"
+
+
+def test_baskets_are_read_from_a_bucket_and_their_result_is_replaced_there(api, bucket, tmp_path):
+    locate(f"{bucket}/sales/day 1.csv").write("".join(",".join(each) + "\n" for each in BASKETS).encode())
+    path = f"{bucket}/sales [1]"
+    api.mine(f"{bucket}/sales", min_count=2).save(path)
+    locate(f"{path}/notes.txt").write(b"mine")
+    api.mine(f"{bucket}/sales/*.csv", min_count=1).save(path, overwrite=True)
+    assert oracle.itemsets_of(api.load(path).itemsets) == oracle.frequent(BASKETS, 1)
+    assert local.load(path.replace("s3:", "s3a:")).export(tmp_path / "out.csv") == 4
+    assert "notes.txt" in locate(path).entries()
+    assert sorted(locate(bucket).entries()) == ["sales", "sales [1]"]
+
+
+def test_a_bucket_that_does_not_exist_is_the_user_s_to_correct(server):
+    with pytest.raises(InputError, match="Cannot write s3://absent/result"):
+        write_run("s3://absent/result", "first")
+
+
+@pytest.mark.parametrize("steps", [[10], pytest.param(range(1, 40), marks=pytest.mark.slow)])
+def test_a_kill_in_the_middle_of_a_swap_leaves_a_whole_result(bucket, steps):
+    path, torn = f"{bucket}/result", False
+    write_run(path, "earlier")
+    locate(f"{path}/notes.txt").write(b"mine")
+    for step in steps:
+        command = [sys.executable, "-c", KILLED_WRITE, path, str(step)]
+        if (status := subprocess.run(command, cwd=Path(__file__).parents[1]).returncode) == 0:
+            break
+        assert status == -signal.SIGKILL
+        torn |= "manifest.json" not in locate(path).entries()
+        assert run_in(path) in ("earlier", "later")
+        write_run(path, "earlier")
+        assert list(locate(bucket).entries()) == ["result"]
+        assert len(locate(path).files()) == 4
+    assert torn

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from basketry.errors import BasketryError, InputError, LimitError
 
 if TYPE_CHECKING:
-    from basketry.api import Result, compare, evaluate, load, mine, recommend
+    from basketry.api import Result, companions, compare, evaluate, load, mine, recommend
     from basketry.pipeline.serving.recommender import Recommender
 
 __version__ = "0.2.0"
@@ -16,6 +16,7 @@ __all__ = [
     "LimitError",
     "Recommender",
     "Result",
+    "companions",
     "compare",
     "evaluate",
     "load",

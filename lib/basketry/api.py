@@ -14,9 +14,11 @@ from basketry.engine.spark.failures import unmarked_errors
 from basketry.engine.spark.frames import FrameTable
 from basketry.errors import InputError, NeedsSparkError, OutgrownError
 from basketry.options import EngineOptions, Request, Tuning, split_options
+from basketry.options.companions import CompanionRequest
 from basketry.pipeline import load as loading
 from basketry.pipeline import mine as mining
 from basketry.pipeline.arguments import as_paths, with_catalogs
+from basketry.pipeline.companions import companions as find_companions
 from basketry.pipeline.compare import compare_segments
 from basketry.pipeline.outcome import Data, Outcome
 from basketry.pipeline.result import BaseResult
@@ -41,6 +43,16 @@ def mine(data: Any, *, spark: SparkSession | None = None, **options: Any) -> Res
     call = _Call(data, spark, options)
     request = Request.of(**call.options)
     return call.result(lambda engine: mining.mine(engine, call.data, request), request.tuning.algorithm)
+
+
+def companions(data: Any, *, spark: SparkSession | None = None, **options: Any) -> Result:
+    """Find what sells with each item. The table is the result's `companions`.
+
+    Keywords mirror the flags of `basketry companions`, with `for_` for `--for`.
+    """
+    call = _Call(data, spark, options)
+    request = CompanionRequest.of(**call.options)
+    return call.result(lambda engine: find_companions(engine, call.data, request))
 
 
 def load(spark: SparkSession, path: str | os.PathLike[str], **options: Any) -> Result:

@@ -12,9 +12,11 @@ from basketry.engine.embedded import EmbeddedEngine
 from basketry.errors import InputError
 from basketry.input.formats.memory import memory_table
 from basketry.options import EngineOptions, Request, Tuning, split_options
+from basketry.options.companions import CompanionRequest
 from basketry.pipeline import load as loading
 from basketry.pipeline import mine as mining
 from basketry.pipeline.arguments import as_paths, with_catalogs
+from basketry.pipeline.companions import companions as find_companions
 from basketry.pipeline.compare import compare_segments
 from basketry.pipeline.outcome import Data
 from basketry.pipeline.result import BaseResult
@@ -22,7 +24,7 @@ from basketry.pipeline.serving.evaluate import Evaluation, evaluate_result
 from basketry.pipeline.serving.recommend import suggestions
 from basketry.store.result import open_result
 
-__all__ = ["Result", "compare", "evaluate", "load", "mine", "recommend"]
+__all__ = ["Result", "companions", "compare", "evaluate", "load", "mine", "recommend"]
 
 
 class Result(BaseResult[pa.Table]):
@@ -39,6 +41,15 @@ def mine(data: Any, **options: Any) -> Result:
     """
     call = _Call(data, options)
     return Result(mining.mine(call.engine, call.data, Request.of(**call.options)))
+
+
+def companions(data: Any, **options: Any) -> Result:
+    """Find what sells with each item, in any data that `mine` takes. The table is the result's `companions`.
+
+    Keywords mirror the flags of `basketry companions`, with `for_` for `--for`.
+    """
+    call = _Call(data, options)
+    return Result(find_companions(call.engine, call.data, CompanionRequest.of(**call.options)))
 
 
 def load(path: str | os.PathLike[str], **options: Any) -> Result:

@@ -68,7 +68,9 @@ def mean_values(job: Job, members: Members) -> np.ndarray:
 
     with job.run_log.timed("Sum the values"):
         sums = job.dataset.blocks.map(lambda block: (block.stats.fingerprint, members.values_in(block)))
-        ((fingerprint, total),) = sums.pipe(added).map(lambda part: (0, part)).shuffle(1).pipe(added).collect()
+        ((fingerprint, total),) = (
+            sums.pipe(added).map(lambda part: (0, part)).shuffle(1).pipe(added).collect()
+        )
     check_unchanged(fingerprint, job.dataset.stats.fingerprint)
     # Equal prices must tie, in whatever order they were added up.
     return np.round(total / members.counts, 10)
@@ -172,7 +174,10 @@ def _purchases(job: Job, judge: Judge, chosen: np.ndarray) -> Blocks:
         baskets, customers = members.baskets_of(block), block.customers
         if is_narrowed:
             rows = np.unique(np.searchsorted(baskets.offsets, np.flatnonzero(chosen[baskets.items]), "right"))
-            baskets, customers = baskets.take(rows - 1), None if customers is None else customers.take(rows - 1)
+            baskets, customers = (
+                baskets.take(rows - 1),
+                None if customers is None else customers.take(rows - 1),
+            )
         return block.stats.fingerprint, (baskets, customers)
 
     blocks = job.dataset.blocks.map(wanted)

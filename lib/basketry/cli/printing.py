@@ -67,7 +67,8 @@ def show_result(
         facts["Minimum count"] = (
             f"{manifest['min_count']:,} to {max(s['min_count'] for s in manifest['segments']):,}"
         )
-        facts["Segments"] = f"{len(manifest['segments']):,} by {by}; each set and rule has a row in each"
+        compared = "" if "companions" in manifest else "; each set and rule has a row in each"
+        facts["Segments"] = f"{len(manifest['segments']):,} by {by}{compared}"
     for key, what in (
         ("unmatched", "items have no category"),
         ("unlabelled", "frequent items have no label"),
@@ -83,7 +84,7 @@ def show_result(
     show_facts(facts | {"Stored in": output or "nothing; -o FOLDER stores the result"})
     for name, rows in tops.items():
         if len(rows):
-            show_table(f"Top {name}{approximate}", shown_columns(rows, labels, by))
+            show_table(f"Top {name}{approximate}", shown_columns(rows, labels, manifest))
 
 
 def _number(value: Any) -> str:

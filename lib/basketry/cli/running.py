@@ -51,13 +51,14 @@ def finish(
     reads: Reads | None = None,
     algorithm: str = "auto",
     show: Callable[..., None] = printing.show_result,
+    rows: int = 10,
 ) -> None:
     """Find a result, store it if that was asked for, and print its summary and top rows."""
 
     def work(engine: Engine) -> None:
         outcome = find(engine)
         # Saving may replace the very folder that these rows are read from.
-        tops, labels = {name: outcome.top(name) for name in outcome.shown}, outcome.labels
+        tops, labels = {name: outcome.top(name, rows) for name in outcome.shown}, outcome.labels
         if invocation.output is not None:
             outcome.save(invocation.output, invocation.overwrite)
         if invocation.json:

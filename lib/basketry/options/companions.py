@@ -42,8 +42,8 @@ class CompanionRequest:
         limits = {name: values.pop(name) for name in LIMITS if name in values}
         values = {"for_" if name == "for" else name: value for name, value in values.items()}
         wanted, input, catalog = split_options(values, CompanionOptions, InputOptions, CatalogOptions)
-        search = Search(min_count=wanted.min_count, min_customers=wanted.min_customers)
-        return cls(wanted, Request(search, RuleFilter(), input, catalog, Tuning(**limits)))
+        search, rules = Search(min_count=wanted.min_count), RuleFilter(min_customers=wanted.min_customers)
+        return cls(wanted, Request(search, rules, input, catalog, Tuning(**limits)))
 
     def given(self) -> dict[str, Any]:
         return self.items.given() | {name.rstrip("_"): value for name, value in self.wanted.given().items()}

@@ -26,6 +26,8 @@ class Request:
         return cls(*split_options(values, Search, RuleFilter, InputOptions, CatalogOptions, Tuning))
 
     def __post_init__(self) -> None:
+        if self.rules.min_customers and not self.catalog.customer:
+            raise InputError("--min-customers needs --customer COLUMN, which says who bought each basket.")
         if self.catalog.by and self.search.top_k:
             raise InputError(
                 "--top-k does not go with --by. Give --min-support, which scales to each segment."
@@ -39,7 +41,7 @@ class Request:
 
     @property
     def wants_rules(self) -> bool:
-        return bool(self.rules.given())
+        return bool(self.rules.given().keys() - {"min_customers"})
 
     def given(self) -> dict[str, Any]:
         """The options that differ from their defaults. `Request.of` takes them back."""

@@ -67,6 +67,9 @@ class RuleFilter(Options):
     drop_redundant: bool = option(False, switch, "", "Drop a rule when a simpler one is as confident.")
     max_p_value: Fraction | None = option(None, positive_share, "P", "Fisher's test, Bonferroni-corrected.")
     across: str | None = option(None, text, "COLUMN", "The two sides share no value of this column.")
+    min_customers: int | None = option(
+        None, whole(), "N", "Least customers, also of itemsets. Alone, it asks for no rules."
+    )
 
     @property
     def longest_consequent(self) -> int:

@@ -6,15 +6,20 @@ from typing import Any
 
 import pyarrow as pa
 
-from basketry.output.labels import item_names
+from basketry.output.labels import with_names
 
 _LISTED_ITEMS = 12
 # The columns that are shown, in their order.
 _ITEMS = ("item", "companion", "items", "antecedent", "consequent")
+_SHOWN_INSTEAD = {"support": "confidence", "lift": "adjusted_lift"}
 FORMATS = {
     "confidence": ".1%",
     "lift": ".2f",
     "freq": ",",
+    "expected_freq": ",.1f",
+    "adjusted_lift": ".2f",
+    "excess": ",.1f",
+    "excess_value": ",.2f",
     "g_score": ",.1f",
     "customers": ",",
     "support": ".2%",
@@ -22,14 +27,15 @@ FORMATS = {
 }
 
 
-def shown_columns(rows: pa.Table, labels: pa.Table | None, by: str | None = None) -> dict[str, list[str]]:
+def shown_columns(
+    rows: pa.Table, labels: pa.Table | None, manifest: Mapping[str, Any] | None = None
+) -> dict[str, list[str]]:
     """The main columns of a result's rows as text, with names in place of ids."""
-    names = [
-        name for name in rows.column_names if not (name == "support" and "confidence" in rows.column_names)
-    ]
+    rows, by = with_names(rows, labels, manifest or {}), manifest and manifest["by"]
+    names = [name for name in rows.column_names if _SHOWN_INSTEAD.get(name) not in rows.column_names]
     columns = {by: [str(value) for value in rows[by].to_pylist()]} if by else {}
     for name in filter(names.__contains__, _ITEMS):
-        named = item_names(rows[name], labels).to_pylist()
+        named = rows[name].to_pylist()
         columns[name] = [listed(value) if isinstance(value, list) else str(value) for value in named]
     for name in filter(names.__contains__, FORMATS):
         columns[name] = [format(value, FORMATS[name]) for value in rows[name].to_pylist()]

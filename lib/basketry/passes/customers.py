@@ -26,6 +26,7 @@ from basketry.errors import LimitError
 from basketry.passes.chunks import Received, exchange
 from basketry.passes.counting import Blocks, Table, count
 from basketry.passes.job import Job
+from basketry.passes.tables import Listed
 
 COLUMN = "customers"
 # What a task needs for each item of its baskets: as they came, joined, sorted, and laid out with customers.
@@ -57,7 +58,7 @@ class RowSets(NamedTuple):
         return Sets.of_lengths(np.bincount(keys >> 32, minlength=len(rows)), keys.astype(np.int32))
 
 
-def itemsets_with_customers(job: Job, itemsets: Rows, by: str | None) -> Rows:
+def of_itemsets(job: Job, itemsets: Listed, by: str | None, min_customers: int | None) -> Listed:
     """Count the customers of each row in the baskets."""
     vocabulary, segments = job.vocabulary, job.dataset.segments() if by else None
     row_sets = RowSets(vocabulary.labels, by, segments and segments.labels)
@@ -69,19 +70,19 @@ def itemsets_with_customers(job: Job, itemsets: Rows, by: str | None) -> Rows:
             baskets = baskets.take(np.arange(baskets.size), add=tags)
         return block.stats.fingerprint, (baskets, block.customers)
 
-    with job.run_log.timed("Count customers", itemsets.size):
-        sets = _collected(itemsets, row_sets).sets
+    with job.run_log.timed("Count customers", itemsets.rows.size):
+        sets = _collected(itemsets.rows, row_sets).sets
         trie = Trie.of(sets, np.append(vocabulary.counts, segments.counts if segments else []))
         customers, size = np.zeros(sets.size, np.int64), sets.size
         table = Table(lambda purchases: [Tally(np.arange(size), trie.count_in(purchases))], size)
         tally, _ = count(job, table, by_customer(job, job.dataset.blocks.map(sales), job.items + job.baskets))
         customers[tally.keys] = tally.counts
-    return _with_column(itemsets, row_sets, Itemsets(sets, customers), job.search.min_customers)
+    return _with_column(itemsets, row_sets, Itemsets(sets, customers), min_customers)
 
 
-def rules_with_customers(
-    rules: Rows, itemsets: Rows, items: pa.Array, by: str | None, min_customers: int | None
-) -> Rows:
+def of_rules(
+    rules: Listed, itemsets: Rows, items: pa.Array, by: str | None, min_customers: int | None
+) -> Listed:
     """A rule has the customers of its itemset. One whose itemset had too few is not among `itemsets`."""
     segments = None
     if by:
@@ -159,20 +160,28 @@ def _collected(itemsets: Rows, row_sets: RowSets) -> Itemsets:
     return found
 
 
-def _with_column(rows: Rows, row_sets: RowSets, counted: Itemsets, least: int | None) -> Rows:
+def _with_column(listed: Listed, row_sets: RowSets, counted: Itemsets, least: int | None) -> Listed:
+    (rows, passing), by = listed, row_sets.by
     # The segment's column and `frequent` stay the last.
-    place = len(rows.schema) - 2 * bool(row_sets.by)
+    place = len(rows.schema) - 2 * bool(by)
     schema = rows.schema.insert(place, pa.field(COLUMN, pa.int64()))
 
     def extended(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         customers_of = FreqIndex(counted)
         for batch in filter(len, batches):
-            columns = [*batch.columns[:place], pa.array(customers_of(row_sets(batch))), *batch.columns[place:]]
+            columns = [
+                *batch.columns[:place],
+                pa.array(customers_of(row_sets(batch))),
+                *batch.columns[place:],
+            ]
             batch = pa.RecordBatch.from_arrays(columns, schema=schema)
-            yield _passing(batch, least, row_sets.by) if least else batch
+            yield _passing(batch, least, by) if least else batch
 
-    batches = rows.batches.pipe(extended)
-    return Rows(batches, schema, sum(batches.map(len).collect()) if least else rows.size)
+    batches, size = rows.batches.pipe(extended), rows.size
+    if least:
+        sizes = batches.map(lambda batch: (len(batch), batch["frequent"].true_count if by else len(batch)))
+        size, passing = np.sum([(0, 0), *sizes.collect()], axis=0).tolist()
+    return Listed(Rows(batches, schema, size), passing)
 
 
 def _passing(rows: pa.RecordBatch, least: int, by: str | None) -> pa.RecordBatch:

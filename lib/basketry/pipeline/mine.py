@@ -1,5 +1,6 @@
 """One run of `mine`: pack, search, name the items, and make the rules."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from basketry.algorithms.pcy import bucket_count
@@ -8,6 +9,7 @@ from basketry.engine import Engine
 from basketry.errors import InputError
 from basketry.input import Input
 from basketry.options import Request, plain_values
+from basketry.passes import customers
 from basketry.passes.dataset import Dataset
 from basketry.passes.packing import Packing, with_dataset
 from basketry.pipeline.outcome import Data, Outcome, described, item_tables
@@ -21,15 +23,17 @@ _RESERVED = {"items", "antecedent", "consequent", "frequent", "p_value", "custom
 def mine(engine: Engine, data: Data, request: Request, may_hand_over: bool = True) -> Outcome:
     """Without `may_hand_over`, and for a named algorithm, every pass runs on `engine` itself."""
     input, run_log = Input(engine, data, request.input, request.catalog), RunLog()
-    segment = input.source.segment_field
-    if segment is not None and segment.name.strip().lower() in _RESERVED:
-        raise InputError(f"--by {segment.name}: the result has a column of that name. Rename yours.")
+    by = segment_column(input)
 
     def work(dataset: Dataset) -> Outcome:
         search = ItemsetSearch(input, dataset, request, run_log)
-        tables = search.whole() if segment is None else search.by_segment(segment.name)
+        tables = search.whole() if by is None else search.by_segment(by)
         try:
-            itemsets, passing = tables.itemsets()
+            listed, least = tables.itemsets(), request.rules.min_customers
+            if request.catalog.customer:
+                listed = customers.of_itemsets(search.job(search.facts["min_count"]), listed, by, least)
+                search.facts["min_customers"] = least or 0
+            itemsets, passing = listed
             facts = search.facts | {"request": plain_values(request.given()), "itemsets": passing}
             outcome = Outcome(
                 engine,
@@ -52,3 +56,11 @@ def mine(engine: Engine, data: Data, request: Request, may_hand_over: bool = Tru
     buckets = bucket_count(engine, request.tuning.buckets, size) if algorithm == "pcy" else 0
     packing = Packing(input.cleaning, request.input.max_basket_size, buckets)
     return with_dataset(input.source, packing, work, run_log, may_hand_over and algorithm == "auto")
+
+
+def segment_column(input: Input, further_columns: Collection[str] = ()) -> str | None:
+    """The name of --by, which no other column of the result may have."""
+    segment = input.source.segment_field
+    if segment is not None and segment.name.strip().lower() in {*_RESERVED, *further_columns}:
+        raise InputError(f"--by {segment.name}: the result has a column of that name. Rename yours.")
+    return None if segment is None else str(segment.name)

@@ -15,6 +15,7 @@ from basketry.engine import Engine, Rows
 from basketry.engine.table import Table
 from basketry.errors import InputError, LimitError
 from basketry.input import Input
+from basketry.output.best_pairs import leading_pairs
 from basketry.passes.dataset import Dataset
 from basketry.passes.tables import Tables
 from basketry.run_log import RunLog
@@ -90,9 +91,10 @@ class Outcome(Readable):
 
     def top(self, table: str, limit: int = 10) -> pa.Table:
         """The first rows, in the order in which people read them."""
+        manifest, are_pairs = self.manifest, table == "companions"
 
         def best(batches: Iterable[pa.RecordBatch]) -> list[pa.RecordBatch]:
-            rows = leading_rows(batches, limit)
+            rows = leading_pairs(batches, manifest, limit) if are_pairs else leading_rows(batches, limit)
             return [] if rows is None else rows.combine_chunks().to_batches()
 
         rows = self.stream(table)
@@ -120,8 +122,8 @@ class Outcome(Readable):
         return replace(self, manifest=manifest, tables=self.tables | named)
 
     def require(self, min_results: int) -> None:
-        """Raise LimitError if there are fewer rules, or, without rules, fewer itemsets."""
-        name = "rules" if self.has("rules") else "itemsets"
+        """Raise LimitError if there are fewer rows in the table that matters most."""
+        name = self.shown[-1]
         if (size := self.passing(name)) < min_results:
             raise LimitError(
                 f"There are {size:,} {name}, fewer than --min-results {min_results:,}. Nothing was written, "

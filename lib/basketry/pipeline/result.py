@@ -48,6 +48,11 @@ class BaseResult(ABC, Generic[Frame]):
         """`item` and `label`, if a label column was named."""
         return self.table("labels") if self.outcome.has("labels") else None
 
+    @cached_property
+    def companions(self) -> Frame:
+        """Each item's best companions, in a result of `companions`."""
+        return self.table("companions")
+
     def rules(self, **filters: Any) -> Frame:
         """Rules, filtered by keywords such as `min_confidence=0.5`.
 
@@ -92,5 +97,5 @@ class BaseResult(ABC, Generic[Frame]):
         from basketry.output.display import html_table, shown_columns
 
         name = self.outcome.shown[-1]
-        columns = shown_columns(self.outcome.top(name), self.outcome.labels, self.outcome.manifest["by"])
+        columns = shown_columns(self.outcome.top(name), self.outcome.labels, self.outcome.manifest)
         return f"<p>{html.escape(repr(self)[1:-1])}. The top {name}:</p>{html_table(columns)}"

@@ -6,8 +6,9 @@ from dataclasses import asdict, replace
 from basketry.core.items.names import ItemNames
 from basketry.core.rules.constraints import Constraints, category_ids
 from basketry.engine import Engine
-from basketry.errors import OutgrownError
+from basketry.errors import InputError, OutgrownError
 from basketry.options import RULE_OPTIONS, RuleFilter, Tuning, flag, plain_values
+from basketry.passes import customers
 from basketry.passes.tables import Tables
 from basketry.pipeline.load import load
 from basketry.pipeline.outcome import Outcome
@@ -27,10 +28,20 @@ def rules_of_stored(
 
 def with_rules(outcome: Outcome, wanted: RuleFilter) -> Outcome:
     """The same itemsets with these rules."""
+    has_customers = customers.COLUMN in outcome.schema("itemsets").names
+    if wanted.min_customers and not has_customers:
+        raise InputError("--min-customers needs the column customers. Mine again with --customer COLUMN.")
+    if (least := outcome.manifest.get("min_customers", 0)) > (wanted.min_customers or 0):
+        # Itemsets with fewer are gone, and their rules with them.
+        wanted = replace(wanted, min_customers=least)
     try:
         with RunLog().timed("Make rules") as this:
             tables = outcome.counts()
-            rules, passing = tables.rules(wanted, _constraints(outcome, tables, wanted))
+            listed = tables.rules(wanted, _constraints(outcome, tables, wanted))
+            if has_customers:
+                itemsets, by = outcome.stream("itemsets"), outcome.manifest["by"]
+                listed = customers.of_rules(listed, itemsets, tables.items, by, wanted.min_customers)
+            rules, passing = listed
             this.survivors = passing
     except OutgrownError:
         if outcome.on_executors is None:

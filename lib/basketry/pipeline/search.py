@@ -72,7 +72,7 @@ class ItemsetSearch:
         if self.request.search.top_k:
             job, found, min_count = self._top_k(self.request.search.top_k, min_count)
         else:
-            job = self._narrowed(self._job(min_count))
+            job = self._narrowed(self.job(min_count))
             try:
                 found = self._find(job)
             except TooManyItemsetsError:
@@ -85,7 +85,7 @@ class ItemsetSearch:
         sizes = self.dataset.segments()
         min_counts = np.array([self.request.search.count_for(size) for size in sizes.counts.tolist()])
         try:
-            each = segments.Segments(self._narrowed(self._job(int(min_counts.min()))), sizes, min_counts)
+            each = segments.Segments(self._narrowed(self.job(int(min_counts.min()))), sizes, min_counts)
             found = self._find(each.job)
             try:
                 each.job.check_fits(int(found.itemset_count.nbytes), "The segments' itemsets")
@@ -108,7 +108,7 @@ class ItemsetSearch:
             self.dataset.engine, segmented, self.dataset.cleaning, self.request.tuning, each.count, each.job
         )
 
-    def _job(self, min_count: int) -> Job:
+    def job(self, min_count: int) -> Job:
         return job_of(self.dataset, self._totals(min_count), min_count, self.request, self.run_log)
 
     @property
@@ -151,7 +151,7 @@ class ItemsetSearch:
         tried: list[MinedItemsets] = []
 
         def trial(min_count: int, limit: int) -> tuple[Job, Tally]:
-            job = self._narrowed(self._job(min_count))
+            job = self._narrowed(self.job(min_count))
             while tried:
                 tried.pop().release()
             tried.append(self._find(replace(job, tuning=replace(tuning, max_results=limit))))
@@ -161,7 +161,7 @@ class ItemsetSearch:
 
         try:
             if self._narrows:
-                self._narrowed(self._job(floor))
+                self._narrowed(self.job(floor))
             item_counts = self._totals(self.dataset.stats.baskets + 1, min(k, 1_000_000)).top.counts[:k]
             job, min_count = search_top_k(trial, k, floor, item_counts, tuning.max_results)
             best = tried[0].families.map(lambda families: families.at_least(min_count))
@@ -178,23 +178,26 @@ class ItemsetSearch:
             itemset_count.explosion(search, limit, min_count, self.dataset.stats.longest, estimates)
         )
 
-    def _settle(self, min_count: int, frequent_items: int) -> None:
-        self.facts |= {"min_count": min_count, "frequent_items": frequent_items}
+    def warn_of_no_pairs(self, frequent_items: int) -> None:
         best, baskets = self.best_sellers, self.dataset.stats.baskets
         if not frequent_items and len(best.counts):
             self.run_log.warn(
                 f"Nothing is frequent. The highest support is {best.counts[0] / baskets:.4g}: "
                 f"{best.labels[0]} is in {best.counts[0]:,} of the {baskets:,} baskets."
             )
-        elif min_count < LOW_COUNT:
-            self.run_log.warn(
-                f"The minimum count is {min_count}. Under {LOW_COUNT} baskets, rules are mostly chance; "
-                f"--min-count {LOW_COUNT} sets a floor."
-            )
         if self.dataset.stats.longest == 1:
             self.run_log.warn(
                 "No basket has two items. If that is wrong, check --separator, or the --basket key."
             )
+
+    def _settle(self, min_count: int, frequent_items: int) -> None:
+        self.facts |= {"min_count": min_count, "frequent_items": frequent_items}
+        if frequent_items and min_count < LOW_COUNT:
+            self.run_log.warn(
+                f"The minimum count is {min_count}. Under {LOW_COUNT} baskets, rules are mostly chance; "
+                f"--min-count {LOW_COUNT} sets a floor."
+            )
+        self.warn_of_no_pairs(frequent_items)
         if not self.facts["exact"]:
             estimated = ", and the counts are estimates" if self.request.tuning.no_verify else ""
             self.run_log.warn(f"This result is approximate: a sample may miss sets{estimated}.")

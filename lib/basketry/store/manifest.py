@@ -46,6 +46,10 @@ class Manifest(TypedDict, total=False):
     narrowed: dict[str, list[Any]]
     itemsets: int
     rules: int
+    companions: int
+    companion_level: str | None
+    pairs_tried: int
+    min_customers: int
     unlabelled: int
     details: dict[str, Any]
     notes: list[str]

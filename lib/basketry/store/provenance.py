@@ -16,6 +16,8 @@ def cleaning_of(manifest: Manifest) -> Cleaning:
 
 def check_has_counts(manifest: Manifest, rule_options: dict[str, Any] | None = None) -> None:
     """Refuse to make rules from a result that lacks the counts of some subsets."""
+    if "companions" in manifest:
+        raise InputError("Rules are made from the itemsets of `mine`, and this result is of `companions`.")
     request = manifest["request"]
     condensing = {name: request[name] for name in ("kind", "min_length") if name in request}
     if lacking := condensing | manifest.get("narrowed", {}):

@@ -3,7 +3,17 @@
 import rich_click as click
 
 from basketry import __version__
-from basketry.cli.commands import compare, evaluate, export, inspect, mine, recommend, report, rules
+from basketry.cli.commands import (
+    companions,
+    compare,
+    evaluate,
+    export,
+    inspect,
+    mine,
+    recommend,
+    report,
+    rules,
+)
 
 
 @click.group()
@@ -16,5 +26,5 @@ def basketry() -> None:
     """Find what sells together: exact frequent itemsets and association rules, on one machine or on Spark."""
 
 
-for module in (inspect, mine, rules, compare, recommend, evaluate, export, report):
+for module in (inspect, mine, rules, companions, compare, recommend, evaluate, export, report):
     basketry.add_command(module.command)

@@ -6,6 +6,8 @@ from basketry.cli.flags import Invocation, flags_of, general, given
 from basketry.options import CatalogOptions, EngineOptions, InputOptions, Tuning
 from basketry.options.companions import LIMITS, CompanionOptions, CompanionRequest
 
+_MOST_SHOWN = 100
+
 
 @click.command("companions")
 @click.argument("input", nargs=-1)
@@ -22,4 +24,6 @@ def command(input: tuple[str, ...], **values: Any) -> None:
     from basketry.pipeline.companions import companions
 
     reads = running.Reads(paths, request.items.input, request.items.catalog)
-    running.finish(invocation, lambda engine: companions(engine, paths, request), reads)
+    # Whoever names items wants to see their companions, and may store no result.
+    rows = min(len(request.wanted.for_) * request.wanted.limit, _MOST_SHOWN)
+    running.finish(invocation, lambda engine: companions(engine, paths, request), reads, rows=max(rows, 10))

@@ -1,6 +1,6 @@
 """From the counts of pairs to the rows of the table `companions`."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,11 @@ from basketry.core.rules import measures
 from basketry.core.sets import Sets
 from basketry.options.companions import CompanionOptions
 
+COLUMNS = (
+    *("item", "companion", "rank", "freq", "item_freq", "companion_freq", "confidence", "lift"),
+    *("expected_freq", "adjusted_lift", "excess", "excess_value", "p_value", "customers"),
+)
+
 
 class Judge(NamedTuple):
     """Chooses each item's companions. Its arrays go by the members' ids."""
@@ -22,7 +27,6 @@ class Judge(NamedTuple):
     # A number for each value of --across.
     families: np.ndarray | None
     has_customers: bool
-    by: str | None
 
     @property
     def schema(self) -> pa.Schema:
@@ -53,16 +57,7 @@ class Judge(NamedTuple):
             "customers": pairs.customers[best.pairs] if self.has_customers else None,
         }
         present = {name: column for name, column in columns.items() if column is not None}
-        return pa.record_batch(present | self._segment_columns(item))
-
-    def itemsets(self) -> pa.Table:
-        """The single items, as `mine` would list them."""
-        members = self.members
-        ids = np.flatnonzero(members.is_item)
-        freq, labels = members.counts[ids], members.coding.items.take(members.codes[ids])
-        items = pa.ListArray.from_arrays(np.arange(len(ids) + 1, dtype=np.int32), labels)
-        columns = {"items": items, "freq": freq, "support": freq / members.baskets[members.segments[ids]]}
-        return pa.table(columns | self._segment_columns(ids))
+        return pa.record_batch(present | members.segment_columns(item))
 
     def _allowed(self, pairs: PairCounts) -> PairCounts:
         members, wanted = self.members, self.wanted
@@ -78,8 +73,3 @@ class Judge(NamedTuple):
     def _companion_labels(self, codes: np.ndarray) -> pa.Array:
         items, categories, *_ = self.members.coding
         return items.take(codes) if categories is None else categories.labels.take(codes - len(items))
-
-    def _segment_columns(self, ids: np.ndarray) -> dict[str, Any]:
-        if (segments := self.members.coding.segments) is None:
-            return {}
-        return {str(self.by): segments.take(self.members.segments[ids]), "frequent": np.ones(len(ids), bool)}

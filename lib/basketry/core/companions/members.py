@@ -1,6 +1,6 @@
 """What can be in a pair: items or their categories, each with an id of its own in each segment."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -22,8 +22,9 @@ class Coding(NamedTuple):
 
     items: pa.Array
     categories: Categories | None
-    segments: pa.Array | None
     sizes: np.ndarray  # of baskets, those that occur
+    by: str | None
+    segments: pa.Array | None
 
     @property
     def width(self) -> int:
@@ -107,6 +108,22 @@ class Members(NamedTuple):
     @property
     def is_companion(self) -> np.ndarray:
         return self.is_item if self.coding.categories is None else ~self.is_item
+
+    @property
+    def item_labels(self) -> pa.Array:
+        return self.coding.items.take(self.codes[self.is_item])
+
+    def itemsets(self) -> pa.Table:
+        """The single items, as `mine` would list them."""
+        ids = np.flatnonzero(self.is_item)
+        items = pa.ListArray.from_arrays(np.arange(len(ids) + 1, dtype=np.int32), self.item_labels)
+        freq, baskets = self.counts[ids], self.baskets[self.segments[ids]]
+        return pa.table({"items": items, "freq": freq, "support": freq / baskets} | self.segment_columns(ids))
+
+    def segment_columns(self, ids: np.ndarray) -> dict[str, Any]:
+        if (segments := self.coding.segments) is None:
+            return {}
+        return {str(self.coding.by): segments.take(self.segments[ids]), "frequent": np.ones(len(ids), bool)}
 
     def ids(self, block: Block, baskets: Sets) -> np.ndarray:
         """The id, or NO_ITEM, of each entry of `baskets`, which are the block's as codes."""

@@ -15,7 +15,7 @@ class Counts(NamedTuple):
     baskets: np.ndarray
 
     def cast(self, dtype: type, rows: np.ndarray | slice = slice(None)) -> "Counts":
-        return Counts(*(counts[rows].astype(dtype) for counts in self))
+        return Counts(*(counts[rows].astype(dtype, copy=False) for counts in self))
 
 
 # A measure as its numerator and denominator.
@@ -53,18 +53,16 @@ def at_least(ratio: Ratio, counts: Counts, threshold: Fraction) -> np.ndarray:
 def g_score(counts: Counts) -> np.ndarray:
     """The G statistic of each rule's 2-by-2 table, 2 Σ O ln(O / E), negative when the lift is under 1."""
     freq, left, right, baskets = counts.cast(float)
-    # Every cell is this far from what independence gives, times the number of baskets.
-    surplus = freq * baskets - left * right
-
-    def cell(observed: np.ndarray, beyond: np.ndarray, expected: np.ndarray) -> np.ndarray:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return np.where((observed > 0) & (expected > 0), observed * np.log1p(beyond / expected), 0)
-
     not_left, not_right = baskets - left, baskets - right
+
+    def cell(observed: np.ndarray, row: np.ndarray, column: np.ndarray) -> np.ndarray:
+        # An empty cell adds 0, whatever its logarithm is taken to be.
+        return np.asarray(observed * np.log(np.maximum(observed * baskets, 1) / np.maximum(row * column, 1)))
+
     # Summed in pairs, so that a rule and its reverse get the very same float.
-    agree = cell(freq, surplus, left * right) + cell(not_left - right + freq, surplus, not_left * not_right)
-    differ = cell(left - freq, -surplus, left * not_right) + cell(right - freq, -surplus, not_left * right)
-    return np.asarray(2 * np.sign(surplus) * np.abs(agree + differ))
+    agree = cell(freq, left, right) + cell(not_left - right + freq, not_left, not_right)
+    differ = cell(left - freq, left, not_right) + cell(right - freq, not_left, right)
+    return np.asarray(2 * np.sign(freq * baskets - left * right) * np.abs(agree + differ))
 
 
 def with_g_score(rules: pa.RecordBatch) -> pa.RecordBatch:

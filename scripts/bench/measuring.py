@@ -70,9 +70,8 @@ class Table:
     def summarise(self, *columns: str) -> None:
         for name, of in (("Geometric mean", statistics.geometric_mean), ("Lowest", min)):
             figures = {column: of(row[column] for row in self._in_means) for column in columns}
-            print(
-                f"| **{name}** | {' | '.join(_cell(figures.get(column, '')) for column in list(self.rows[0])[1:])} |"
-            )
+            cells = (_cell(figures.get(column, "")) for column in list(self.rows[0])[1:])
+            print(f"| **{name}** | {' | '.join(cells)} |")
 
 
 def agree(ours: Any, theirs: Any, what: str) -> None:

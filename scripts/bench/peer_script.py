@@ -1,4 +1,4 @@
-"""What an analyst would write in place of Basketry: read, mine with rusket or pyfim, and write Parquet or text.
+"""What an analyst would write in place of Basketry: read, mine with rusket or pyfim, and write the sets.
 
 python peer_script.py rusket|pyfim INPUT MIN_COUNT OUTPUT. It prints the number of itemsets.
 """

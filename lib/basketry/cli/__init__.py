@@ -1,5 +1,6 @@
 """The `basketry` command."""
 
+import gc
 import os
 import shlex
 import sys
@@ -16,7 +17,12 @@ from basketry.options import as_flags
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    sys.exit(run(sys.argv[1:] if arguments is None else arguments))
+    arguments = sys.argv[1:] if arguments is None else arguments
+    prepare_process(arguments)
+    status = run(arguments)
+    # The interpreter would walk every object once more as it ends.
+    gc.freeze()
+    sys.exit(status)
 
 
 def run(arguments: Sequence[str]) -> int:

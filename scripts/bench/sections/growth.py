@@ -71,7 +71,8 @@ _COMMANDS = (
         f"export {{work}}/ruled --to {{work}}/rules.{kind} --overwrite"
         for kind in ("csv", "jsonl", "parquet")
     ),
-    "export {work}/ruled --table rules --sort lift --limit 9000 --where 'lift > 1' --to {work}/a.xlsx --overwrite",
+    "export {work}/ruled --table rules --sort lift --limit 9000 --where 'lift > 1'"
+    " --to {work}/rules.xlsx --overwrite",
     "report {work}/stores --title Stores --to {work}/report.html --overwrite",
 )
 # These say where a run happens or what it prints, and not what it does.
@@ -133,9 +134,7 @@ def run() -> None:
                 f"{kind} over allowed": large / small / allowed,
             }
         table.add(row)
-    print(
-        f"\nThe highest growth is {max(row[f'{kind} over allowed'] for row in table.rows for kind in _SHOPS):.2f} of"
-    )
-    print("what the growth of the input and the answer allows.")
+    highest = max(row[f"{kind} over allowed"] for row in table.rows for kind in _SHOPS)
+    print(f"\nThe highest growth is {highest:.2f} of what the growth of the input and the answer allows.")
     for folder in FOLDER.glob("growth-*"):
         shutil.rmtree(folder)

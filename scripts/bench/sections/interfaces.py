@@ -128,7 +128,7 @@ def run() -> None:
         table = Table(f"Seconds for each feature, on {shop.baskets:,} baskets")
 
         def add(name: str, works: Works, table: Table = table) -> None:
-            # spark-submit runs the Spark API's code after a start of ten seconds, so a few features stand for all.
+            # spark-submit adds the same ten seconds to every feature, so a few stand for all.
             timed_here = {
                 key: work for key, work in works.items() if key != "spark-submit" or name in _SUBMITTED
             }

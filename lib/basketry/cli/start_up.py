@@ -1,0 +1,26 @@
+"""Keeping a command's start short. Only a process that exists for one command may do these things."""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+
+
+def prepare_process(arguments: Sequence[str]) -> None:
+    # Nothing here multiplies matrices, and the library's idle threads would spin on our cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage, and the data lives in arrays.
+    gc.set_threshold(200_000)
+    if arguments and not {"-h", "--help", "--version"} & set(arguments) and "pandas" not in sys.modules:
+        _keep_arrow_from_pandas()
+
+
+def _keep_arrow_from_pandas() -> None:
+    """Arrow imports pandas, once, to see whether a value is a Series. That takes as long as a small run."""
+    import pyarrow as pa
+
+    sys.modules["pandas"] = None  # type: ignore[assignment]
+    try:
+        pa.array([])
+    finally:
+        del sys.modules["pandas"]

@@ -75,6 +75,7 @@ def test_a_flipped_bit_is_found_by_the_tasks_that_read_it(engine, tmp_path, monk
             monkeypatch.setattr(f"basketry.store.{module}.tasks_reach", lambda *_: engine.shares_memory)
     rows = pa.record_batch({"support": np.random.default_rng(1).random(2000)})
     stored = store(tmp_path / "r", {"itemsets": Rows(engine.over([[rows]]), rows.schema, 2000)}, engine)
+    stored.manifest["tables"]["itemsets"].pop("checksums")
     # Hadoop's own checksums are lost in any copy that leaves hidden files out.
     for hidden in tmp_path.glob("r/itemsets/.*.crc"):
         hidden.unlink()

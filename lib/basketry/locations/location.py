@@ -193,6 +193,9 @@ class LocalFiles(ArrowFiles):
                 found[name] = Entry(os.path.isdir(path), status.st_size, status.st_mtime)
         return found
 
+    def make_folder(self, path: str) -> None:
+        os.makedirs(path, exist_ok=True)
+
     def copy(self, path: str, to: str) -> None:
         try:
             os.link(path, to)

@@ -16,7 +16,7 @@ from basketry.locations.location import Location
 from basketry.store import commit
 from basketry.store.contents import adopt_mllib_model
 from basketry.store.lease import check_held, claiming
-from basketry.store.manifest import MANIFEST, Manifest, StoredTable, data_files, write_manifest
+from basketry.store.manifest import MANIFEST, Manifest, StoredTable, checksum, data_files, write_manifest
 from basketry.store.parquet import write_rows, write_table
 from basketry.store.target import check_place, check_target
 
@@ -41,6 +41,8 @@ class Draft:
             for name in files:
                 with (place / name).open() as file:
                     count += pq.read_metadata(file).num_rows
+            # From elsewhere, the whole table would have to come back to the driver.
+            checksums = {name: checksum(place / name) for name in files if place.is_local}
         # Even an empty table has a file.
         if not files:
             raise InputError(
@@ -52,7 +54,7 @@ class Draft:
                 f"{count:,} of the {expected:,} {table} arrived in {self.folder.parent}. Either the input "
                 "changed meanwhile, or some executors do not see that place as this machine does."
             )
-        self.tables[table] = StoredTable(rows=count, files=files)
+        self.tables[table] = StoredTable(rows=count, files=files, checksums=checksums)
 
 
 @contextmanager

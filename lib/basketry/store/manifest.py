@@ -2,6 +2,7 @@
 
 import json
 import math
+import zlib
 from collections.abc import Mapping
 from datetime import datetime, timezone
 from typing import Any, TypedDict, cast
@@ -18,6 +19,8 @@ class StoredTable(TypedDict):
     rows: int
     # The size of each, by name.
     files: dict[str, int]
+    # The same of their CRC-32. It is empty for files that were not written to this machine's disk.
+    checksums: dict[str, int]
 
 
 class Manifest(TypedDict, total=False):
@@ -121,6 +124,15 @@ def lacking_key(manifest: Manifest) -> str | None:
 def data_files(table: Location) -> dict[str, int]:
     """The size of each file that Spark and Arrow would read as part of a table."""
     return {name: entry.size for name, entry in sorted(table.entries().items()) if is_data(name)}
+
+
+def checksum(file: Location) -> int:
+    """Parquet's own checksums leave out its footer and the headers of its pages."""
+    crc = 0
+    with file.open() as stream:
+        while block := stream.read(2**20):
+            crc = zlib.crc32(block, crc)
+    return crc
 
 
 def is_data(name: str) -> bool:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import pyarrow as pa
@@ -21,6 +21,7 @@ from basketry.store.manifest import (
     MANIFEST,
     Manifest,
     StoredTable,
+    checksum,
     data_files,
     lacking_key,
     read_manifest,
@@ -40,6 +41,7 @@ class Stored(Readable):
 
     folder: Location
     manifest: Manifest
+    _checked: set[str] = field(default_factory=set, compare=False, repr=False)
 
     def has(self, table: str) -> bool:
         return table in self.manifest["tables"]
@@ -70,7 +72,16 @@ class Stored(Readable):
         return Rows(engine.over(shares, size).flat_map(_read), schema, self.rows(table))
 
     def _files(self, table: str) -> list[Location]:
-        return [self.folder / table / name for name in self._described(table)["files"]]
+        described = self._described(table)
+        files = [self.folder / table / name for name in described["files"]]
+        if table not in self._checked and self.folder.is_local:
+            expected = described.get("checksums", {})
+            for file in files:
+                with storage_errors("read", file):
+                    if file.name in expected and checksum(file) != expected[file.name]:
+                        raise _damaged(self.folder, f"{table}/{file.name} cannot be read (its CRC has changed)")
+            self._checked.add(table)
+        return files
 
     def _described(self, table: str) -> StoredTable:
         if self.has(table):
@@ -148,7 +159,7 @@ def _opened(place: Location) -> Iterator[pq.ParquetFile]:
         try:
             with place.open() as file:
                 yield pq.ParquetFile(file, page_checksum_verification=True, pre_buffer=False)
-        except (OSError, pa.ArrowInvalid) as error:
+        except (OSError, pa.ArrowInvalid, pa.ArrowNotImplementedError, UnicodeDecodeError) as error:
             if is_storage_fault(error):
                 raise
             fault = f"{place.parent.name}/{place.name} cannot be read ({error})"

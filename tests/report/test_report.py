@@ -1,69 +1,163 @@
 import datetime
+import html
 import json
 import re
-from functools import cache
+import subprocess
+import sys
+from itertools import combinations
+from pathlib import Path
 
+import pyarrow as pa
 import pytest
-import vl_convert
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from basketry import local
 from basketry.errors import InputError
 from basketry.output.report import write_report
-from report.made_results import SHOP, mined
+from basketry.output.report.scopes import scoped_rows, scopes_of
+from basketry.output.report.shortlist import Shortlist
+from report import shops
+from report.shops import count
 
-bundle = cache(vl_convert.javascript_bundle)
+RELEASED = Path(__file__).parents[1] / "fixtures" / "format-1" / "result"
+
+
+class Page:
+    def __init__(self, file):
+        self.source = file.read_text(encoding="utf-8")
+        self.data = json.loads(
+            re.search('id="data">(.*?)</script>', self.source)[1], parse_constant=pytest.fail
+        )
+        visible = re.sub(r"(?s)<(script|style|details).*?</\1>|<.*?>", "", self.source)
+        self.text = " ".join(html.unescape(visible).split())
+
+    def rows(self, table, *columns, scope=0):
+        def cell(value):
+            return " ".join(self.data["names"][item] for item in value) if isinstance(value, list) else value
+
+        held = self.data["tables"][table]
+        return [
+            tuple(cell(held[name][at]) for name in columns)
+            for at, own in enumerate(held["scope"])
+            if own == scope
+        ]
 
 
 @pytest.fixture
-def report(tmp_path, monkeypatch):
-    monkeypatch.setattr(vl_convert, "javascript_bundle", bundle)
+def report(tmp_path):
+    def page(result):
+        result.report(tmp_path / "r.html", overwrite=True)
+        return Page(tmp_path / "r.html")
 
-    def page_and_data(baskets, **options):
-        write_report(mined(tmp_path / "r", baskets, **options), tmp_path / "r.html", overwrite=True)
-        page = (tmp_path / "r.html").read_text(encoding="utf-8")
-        return page, json.loads(re.search('id="data">(.*?)</script>', page)[1], parse_constant=pytest.fail)
-
-    return page_and_data
+    return page
 
 
-def test_the_summary_is_in_plain_words(report):
-    page, _ = report(SHOP)
-    assert "The most common item is “milk”, in 70% of the baskets." in page
-    assert "This result is approximate" not in page
-    assert "leaves out" not in page
+def test_the_findings_are_in_plain_words_and_do_not_repeat_a_link(report):
+    page, baskets = report(shops.plain(exclude="sugar")), shops.shop()
+    both, limes, gin = count(baskets, "gin", "limes"), count(baskets, "limes"), count(baskets, "gin")
+    assert (
+        f"Of the {limes} baskets with limes, {both} also have gin. "
+        f"That is {both * 2000 / (gin * limes):.1f} times the usual rate."
+    ) in page.text
+    assert page.text.count("limes") == 1
+    for absent in ("itemset", "--", "approximate", "leaves out", "could be chance"):
+        assert absent not in page.text
+    assert "--exclude sugar" in page.source
 
 
-def test_an_approximate_result_says_so(report):
-    assert "This result is approximate" in report(SHOP, exact=False)[0]
+def test_a_link_in_a_few_baskets_could_be_chance(report):
+    assert "This could be chance." in report(local.mine([["a", "b"], ["a", "b"], ["c"]], min_count=1)).text
+
+
+def test_an_unsaved_result_of_either_engine_has_a_report(api, report):
+    page = report(api.mine([[1, 2], [1, 2], [1], [3]], min_count=1, min_confidence=0.5))
+    assert page.rows("rules", "antecedent", "consequent", "freq") == [("2", "1", 2), ("1", "2", 2)]
 
 
 def test_labels_are_used_and_shared_ones_told_apart(report):
-    _, data = report([[1, 2, 3, 4]], labels={1: "tea", 2: "tea", 3: "milk"})
-    assert sorted(data["names"]) == ["4", "milk", "tea (1)", "tea (2)"]
+    table = pa.table({"id": [1] * 4, "sku": [1, 2, 3, 4], "name": ["tea", "tea", "milk", None]})
+    page = report(local.mine(table, basket="id", item="sku", label="name", min_count=1))
+    assert sorted(page.data["names"]) == ["4", "milk", "tea (1)", "tea (2)"]
 
 
-def test_a_large_result_keeps_its_best_rules_and_says_how_many_are_left_out(report, monkeypatch):
-    monkeypatch.setattr("basketry.output.report.contents.MAX_RULES", 5)
-    page, data = report(SHOP)
-    assert "the 5 most confident of 22 rules and leaves out 17" in page
-    assert [measures[2] for _, measures in data["rules"]] == [1] * 5
+def test_a_condensed_result_shows_only_pairs_whose_items_it_counts(report):
+    page = report(local.mine([["a", "b"], ["a", "b"], ["a", "c"], ["c"]], min_count=1, kind="closed"))
+    assert page.rows("pairs", "antecedent", "consequent", "antecedent_freq", "consequent_freq") == [
+        ("c", "a", 2, 3)
+    ]
 
 
 def test_long_names_cannot_push_the_page_past_five_megabytes(report):
-    page, data = report([[f"{n}{'<' * 280}", f"{n}{'>' * 280}"] for n in range(1500)])
-    assert len(page.encode()) < 5_000_000
-    assert f"leaves out {3000 - len(data['rules']):,}" in page
+    baskets = [[f"{n}{'<' * 400}", f"{'>' * 400}{n}"] for n in range(1500)]
+    page = report(local.mine(baskets, min_count=1, min_confidence=0.5))
+    assert len(page.source.encode()) < 5_000_000
+    assert f"leaves out {3000 - len(page.rows('rules')):,}" in page.text
 
 
-def test_segments_are_compared_and_their_items_summed(report):
+def test_segments_of_any_type_have_their_own_counts_and_a_total(report):
     monday, tuesday = datetime.date(2024, 1, 1), datetime.date(2024, 1, 2)
-    _, data = report({monday: [["a", "b"]], tuesday: [["a"], ["a"]]})
-    assert data["segments"] == [["2024-01-02", 2], ["2024-01-01", 1]]
-    assert [(data["names"][item], freq) for item, freq in data["items"]] == [("a", 3), ("b", 1)]
-    assert [[passes for _, passes in cells] for _, cells in data["compared"]] == [[False, True]] * 2
+    table = shops.sales({monday: [["a", "b"]], tuesday: [["a"]] * 3, None: [["b"]] * 2})
+    page = report(local.mine(table, basket="receipt", item="sku", by="country", min_count=1))
+    assert [scope["name"] for scope in page.data["scopes"]] == ["", "2024-01-02", "(none)", "2024-01-01"]
+    counts = [page.rows("items", "items", "freq", scope=scope) for scope in range(4)]
+    assert counts == [[("a", 4), ("b", 3)], [("a", 3)], [("b", 2)], [("a", 1), ("b", 1)]]
+
+
+def test_totals_hold_every_segment_however_the_rows_are_stored(monkeypatch):
+    monkeypatch.setattr("basketry.output.report.scopes.MAX_SEGMENTS", 2)
+    result = shops.by_country().outcome
+    stored = result.table("rules").sort_by("lift")
+    monkeypatch.setattr(type(result), "batches", lambda *_: iter(stored.to_batches(97)))
+    rows = pa.concat_tables(scoped_rows(result, "rules", scopes_of(result))).to_pylist()
+    totals = [row for row in rows if row["scope"] == 0]
+    baskets = [basket for own in shops.countries().values() for basket in own]
+    assert len(totals) == len(stored) // 10 == len(rows) // 3
+    for row in totals[::10]:
+        assert row["freq"] == count(baskets, *row["antecedent"], *row["consequent"])
+        assert row["antecedent_freq"] == count(baskets, *row["antecedent"])
+
+
+def test_segments_that_are_not_offered_or_compared_are_counted(report, monkeypatch):
+    monkeypatch.setattr("basketry.output.report.scopes.MAX_SEGMENTS", 3)
+    monkeypatch.setattr("basketry.output.report.contents.MAX_TESTS", 1)
+    text = report(shops.by_country()).text
+    assert "the 3 largest of 10" in text
+    assert "too large to compare every segment here, and Germany" in text
+
+
+def test_companions_by_segment_have_no_total(report):
+    page = report(shops.companions(by="country"))
+    assert page.data["scopes"][0]["name"] == "Britain"
+    assert "more than baskets of their size would give. The extra sales of" in page.text
+
+
+@settings(max_examples=25)
+@given(st.permutations(list(combinations(range(12), 3))), st.integers(1, 220))
+def test_a_shortlist_keeps_the_leaders_and_each_items_best(sets, batch_rows):
+    rows = pa.table(
+        {"scope": [0] * len(sets), "items": sets, "freq": [a * 144 + b * 12 + c for a, b, c in sets]}
+    )
+    shortlist = Shortlist("freq", room=20, scopes=1)
+    for batch in rows.to_batches(batch_rows):
+        shortlist.add(pa.Table.from_batches([batch]))
+    kept = set(map(tuple, shortlist.rows()["items"].to_pylist()))
+    assert (len(kept), shortlist.offered[0]) == (20, 220)
+    assert kept >= {*sorted(sets)[-4:], *(max(each for each in sets if item in each) for item in range(12))}
+
+
+def test_the_command_takes_a_title_and_a_released_result_without_numba(tmp_path):
+    script = "import sys, basketry.cli; sys.exit(basketry.cli.run(sys.argv[1:]) or 'numba' in sys.modules)"
+    words = ["report", RELEASED, "--to", tmp_path / "r.html", "--title", "Q1 <b>", "--json"]
+    printed = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, check=True).stdout
+    assert json.loads(printed) == {"to": str(tmp_path / "r.html")}
+    page = Page(tmp_path / "r.html")
+    assert "<h1>Q1 &lt;b&gt;</h1>" in page.source
+    assert len(page.rows("rules")) == 2
 
 
 def test_a_report_overwrites_only_when_asked(tmp_path):
     (to := tmp_path / "r.html").write_text("earlier")
     with pytest.raises(InputError, match="--overwrite"):
-        write_report(mined(tmp_path / "r", SHOP), to)
+        write_report(shops.plain().outcome, to)
     assert to.read_text() == "earlier"

@@ -97,9 +97,10 @@ def test_it_opens_on_what_matters_and_filters_by_baskets_and_lift(visit, width):
 def test_selected_rows_copy_as_a_table(visit, width):
     page = visit(shops.plain(), width)
     search(page, "678, 960")
+    page.locator("[name=q]").blur()
     page.evaluate(
         """() => { const [a, b] = document.querySelectorAll("#combinations tbody tr");
-                   getSelection().setBaseAndExtent(a.cells[0], 0, b.cells[1], 1); document.activeElement.blur(); }"""
+                   getSelection().setBaseAndExtent(a.cells[0], 0, b.cells[1], 1); }"""
     )
     page.keyboard.press("Control+c")
     lines = [line.split("\t") for line in page.evaluate("navigator.clipboard.readText()").splitlines()]

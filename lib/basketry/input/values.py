@@ -3,6 +3,12 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry.errors import InputError
+
 TRUE = frozenset({"true", "t", "yes", "y", "x", "wahr", "vrai", "verdadero", "ja", "oui", "sí"})
 FALSE = frozenset({"false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"})
 MISSING = frozenset({"", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"})
@@ -21,6 +27,7 @@ _HEADER_WORDS = {*BASKET_WORDS, *PERSON_WORDS, *ITEM_WORDS, *LIST_WORDS, *_ID_WO
 _NUMBER = re.compile(r"[-+]?[$€£]?\d[\d.,]*(?:[eE][-+]?\d+)?|[-+]?\.\d+")
 _DATE = re.compile(r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d))(?:[ T].*)?")
 _KINDS = {"date": _DATE, "number": _NUMBER, "switch": re.compile("|".join(TRUE | FALSE), re.IGNORECASE)}
+_ROUNDED = r"^\s*\d([.,]\d+)?E\+[1-9]\d\s*$"
 _NUMBERED = re.compile(r"(item|product|article|sku|col|column)[ _.#-]*(\d+)", re.IGNORECASE)
 
 
@@ -69,3 +76,24 @@ def numbered(names: Sequence[str]) -> list[str]:
     numbers = [int(match[2]) for match in run]
     counts_up = len(run) > 1 and numbers in (list(range(len(run))), list(range(1, len(run) + 1)))
     return [match[0] for match in run] if counts_up else []
+
+
+def refuse_rounded(cells: pa.StringArray, origin: str) -> None:
+    """Excel saves a long id as 5.41234E+12, which makes one id of many."""
+    if not (text_bytes(cells) == ord("+")).any():
+        return
+    distinct = cells.unique()
+    if rounded := distinct.filter(pc.match_substring_regex(distinct, _ROUNDED))[:1].to_pylist():
+        raise InputError(
+            f"{origin} holds {rounded[0].strip()}, a long number that a spreadsheet has rounded, so different "
+            "ids look the same. Export the data again, and open that column as text."
+        )
+
+
+def text_bytes(cells: pa.StringArray) -> np.ndarray:
+    """All the cells' bytes, end to end. A look at them is far quicker than a look at each cell."""
+    _, offsets, data = cells.buffers()
+    if not len(cells) or data is None:
+        return np.empty(0, np.uint8)
+    ends = np.frombuffer(offsets, np.int32)
+    return np.frombuffer(data, np.uint8)[ends[cells.offset] : ends[cells.offset + len(cells)]]

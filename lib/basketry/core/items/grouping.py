@@ -1,6 +1,6 @@
 """Bringing together the rows of a long table that belong to one basket.
 
-A batch of baskets has `items`, which is null if there are none, `skipped`, and the columns that they share.
+A batch of baskets has lists, which are null where they are empty, numbers to sum, and the columns of its key.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,73 +11,98 @@ import pyarrow.compute as pc
 
 from basketry.core.arrays import is_text, offsets_of, with_one_zero
 
+# Whole numbers index a table of their own range if that is at most so many times as long as the column.
+_SPARSEST_RANGE = 4
 
-def runs(item: pa.Array, keys: Mapping[str, pa.Array], others: Mapping[str, pa.Array]) -> pa.RecordBatch:
-    """A basket for each run of rows with equal `keys` and `others`. Rows with no item or key are skipped.
 
-    A basket's rows usually stand together, so this leaves little for `merged` to hash.
+def runs(lists: Mapping[str, pa.Array], keys: Mapping[str, pa.Array], used: np.ndarray) -> pa.RecordBatch:
+    """A basket for each run of rows with equal `keys`. Rows that are not `used` are counted as skipped.
+
+    A basket's rows usually stand together, so this leaves little for `merged` to do.
     """
-    columns, starts = {**keys, **others}, np.zeros(len(item) + 1, bool)
-    for column in columns.values():
-        starts[1:-1] |= pc.not_equal(column[1:], column[:-1]).fill_null(True).to_numpy(zero_copy_only=False)
+    starts = np.zeros(len(used) + 1, bool)
+    for column in keys.values():
+        differs = pc.not_equal(column[1:], column[:-1])
+        if column.null_count:
+            differs = pc.coalesce(differs, pc.xor(column[1:].is_null(), column[:-1].is_null()))
+        starts[1:-1] |= differs.to_numpy(zero_copy_only=False)
     starts[0] = starts[-1] = True
-    offsets = np.flatnonzero(starts)
-    shared = {name: column.take(offsets[:-1]) for name, column in columns.items()}
-    has_key = np.logical_and.reduce([_has_values(shared[name]) for name in keys])
-    used = _has_values(item) & np.repeat(has_key, np.diff(offsets))
-    ends = offsets_of(used)[offsets]
-    return _baskets(ends, item if used.all() else item.filter(used), np.diff(offsets - ends), shared)
+    ends = offsets = np.flatnonzero(starts)
+    if not used.all():
+        ends, lists = offsets_of(used)[offsets], {name: each.filter(used) for name, each in lists.items()}
+    if not starts.all():
+        keys = {name: column.take(offsets[:-1]) for name, column in keys.items()}
+    baskets = {name: _lists(ends, values) for name, values in lists.items()}
+    return pa.record_batch({**baskets, "skipped": np.diff(offsets - ends), **keys})
 
 
 def merged(batches: list[pa.RecordBatch], keys: Sequence[str]) -> pa.RecordBatch:
     """One row for all those that agree in `keys`. Their lists are joined, and their numbers summed."""
     table = pa.Table.from_batches(batches)
-    columns = {name: table[name].combine_chunks() for name in table.column_names}
-    first, *further = (_numbered(columns[name]) for name in keys)
+    groups, *further = (_numbered(table[name]) for name in keys)
     for numbers in further:
-        first = _numbered(pa.array(first.astype(np.int64) * (int(numbers.max(initial=0)) + 1) + numbers))
-    if first[-1] == len(first) - 1:
-        return pa.record_batch(columns)
-    order, offsets = np.argsort(first, kind="stable"), offsets_of(np.bincount(first))
+        groups = _numbered(pa.chunked_array([groups.astype(np.int64) * (int(numbers.max()) + 1) + numbers]))
+    # Any one row of each group. Some numbers have no group.
+    rows = np.full(int(groups.max()) + 1, -1, np.int32)
+    rows[groups] = np.arange(len(groups), dtype=np.int32)
+    filled = np.flatnonzero(rows >= 0)
 
-    def joined(name: str, column: pa.Array) -> pa.Array:
+    def joined(name: str) -> pa.Array:
+        column = table[name]
         if name in keys:
-            return column.take(order[offsets[:-1]])
+            return column.combine_chunks().take(rows[filled])
         if not pa.types.is_list(column.type):
-            return pa.array(np.add.reduceat(column.to_numpy()[order], offsets[:-1]))
-        lists = column.take(order)
-        ends = offsets_of(np.asarray(lists.value_lengths().fill_null(0)))[offsets]
-        return _lists(ends, lists.flatten())
+            numbers = column.to_numpy()
+            sums, some = np.zeros(len(rows), numbers.dtype), np.flatnonzero(numbers)
+            np.add.at(sums, groups[some], numbers[some])
+            return pa.array(sums[filled])
+        lengths = pc.list_value_length(column).fill_null(0).to_numpy()
+        owners = groups if (lengths == 1).all() else np.repeat(groups, lengths)
+        ends = offsets_of(np.bincount(owners, minlength=len(rows))[filled])
+        return _lists(ends, _sorted_by(owners, pc.list_flatten(column).combine_chunks()))
 
-    return pa.record_batch({name: joined(name, column) for name, column in columns.items()})
-
-
-def compacted(baskets: pa.RecordBatch) -> pa.RecordBatch:
-    """The same baskets, with each different item stored once."""
-    lists = baskets["items"]
-    encoded = pa.ListArray.from_arrays(lists.offsets, lists.values.dictionary_encode(), mask=lists.is_null())
-    return pa.record_batch([encoded, *baskets.columns[1:]], baskets.schema.names)
-
-
-def _baskets(
-    ends: np.ndarray, items: pa.Array, skipped: np.ndarray, shared: Mapping[str, pa.Array]
-) -> pa.RecordBatch:
-    return pa.record_batch({"items": _lists(ends, items), "skipped": skipped, **shared})
+    return pa.record_batch({name: joined(name) for name in table.column_names})
 
 
 def _lists(ends: np.ndarray, values: pa.Array) -> pa.ListArray:
-    """An empty list is null."""
-    return pa.ListArray.from_arrays(pa.array(ends, pa.int32()), values, mask=pa.array(np.diff(ends) == 0))
+    return pa.ListArray.from_arrays(ends.astype(np.int32), values, mask=pa.array(ends[1:] == ends[:-1]))
 
 
-def _has_values(column: pa.Array) -> np.ndarray:
-    """Which cells are not null, NaN or blank."""
-    absent = pc.is_null(column, nan_is_null=True)
+def _sorted_by(owners: np.ndarray, values: pa.Array) -> pa.Array:
+    if (owners[1:] >= owners[:-1]).all():
+        return values
+    # With each place in the low bits, NumPy's vectorised sort does a stable argsort ten times as fast.
+    order = np.left_shift(owners, 32, dtype=np.int64)
+    order |= np.arange(len(order), dtype=np.int32)
+    order.sort()
+    return values.take(order.astype(np.uint32))
+
+
+def _numbered(column: pa.ChunkedArray) -> np.ndarray:
+    """A small number for each different value, null included. Most keys count up, and need no hashing."""
+    if (whole := _whole_numbers(column)) is not None:
+        least, most = int(whole.min()), int(whole.max())
+        if most - least < min(_SPARSEST_RANGE * len(whole), 2**31):
+            return np.subtract(whole, least, out=np.empty(len(whole), np.int32), casting="unsafe")
+        column = pa.chunked_array([whole])
+    encoded = pc.dictionary_encode(with_one_zero(column), "encode")
+    return np.concatenate([np.asarray(chunk.indices) for chunk in encoded.chunks])
+
+
+def _whole_numbers(column: pa.ChunkedArray) -> np.ndarray | None:
+    """The values as integers, if that keeps them apart: 7 and 007 are two keys. Null is one below the rest."""
     if is_text(column.type):
-        absent = pc.or_kleene(absent, pc.equal(pc.utf8_ltrim(column, " "), ""))
-    return ~absent.to_numpy(zero_copy_only=False)
-
-
-def _numbered(column: pa.Array) -> np.ndarray:
-    """Numbers the different values from 0, in the order in which they first occur."""
-    return np.asarray(pc.dictionary_encode(with_one_zero(column), "encode").indices)
+        lengths = pc.min_max(pc.binary_length(column)).as_py()
+        if not pc.all(pc.ascii_is_decimal(column)).as_py() or lengths["max"] > 18:
+            return None
+        if lengths["min"] < lengths["max"] and pc.any(pc.starts_with(column, "0")).as_py():
+            if pc.any(pc.and_(pc.starts_with(column, "0"), pc.not_equal(column, "0"))).as_py():
+                return None
+    elif not pa.types.is_signed_integer(column.type):
+        return None
+    whole = column.cast(pa.int64())
+    if whole.null_count:
+        if (least := pc.min(whole).as_py() or 0) == -(2**63):
+            return None
+        whole = whole.fill_null(least - 1)
+    return np.asarray(whole.to_numpy())

@@ -1,124 +1,94 @@
 """The layout with one row for each basket and item."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial, reduce
-from operator import and_
+from dataclasses import dataclass
+from functools import partial
 
+import numpy as np
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
-from pyspark.sql.types import ArrayType, DoubleType, FloatType, LongType, StringType, StructType
+import pyarrow.compute as pc
 
-from basketry.core.items.grouping import compacted, merged, runs
-from basketry.engine.base import Stream
-from basketry.engine.embedded import Tasks, task_count
-from basketry.engine.spark import session
-from basketry.engine.spark.stream import Partitions
+from basketry.core.arrays import is_text
+from basketry.core.items.grouping import runs
+from basketry.engine import Engine
+from basketry.errors import InputError
+from basketry.input.layouts.selection import Wanted, compound, compound_type, select
 from basketry.input.source import Source
-from basketry.input.table import Table, require_flat
-from basketry.input.where import filtered
-from basketry.options import CatalogOptions, InputOptions
-
-_UNKNOWN_SIZE = 2**63 - 1
+from basketry.input.values import refuse_rounded
 
 
-def long_source(table: Table, reading: InputOptions, naming: CatalogOptions, keys: bool) -> Source:
-    basket, item, segment = long_columns(table, reading, naming)
-    columns = [item, *basket, *segment]
-    key_names = [f"key_{at}" for at in range(len(basket))]
-    group = key_names + ["segment"] * len(segment)
-    rows = filtered(table, columns, reading.where)
-    kept = ["items", "skipped", *(group if keys else group[len(key_names) :])]
-
-    def by_spark() -> Partitions[pa.RecordBatch]:
-        return Partitions(_grouped_by_spark(table, rows, columns, group).select(*kept))
-
-    def by_arrow(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        if held := list(batches):
-            yield merged(held).select(kept)
-
-    baskets: Stream[pa.RecordBatch]
-    if isinstance(rows, Tasks):
-        # The driver can hold all the baskets or none. On executors, only Spark's grouping can spill.
-        sent = rows.pipe(lambda batches: ((0, compacted(_runs(group, batch))) for batch in batches))
-        baskets = replace(sent.shuffle(1).pipe(by_arrow), spread=by_spark)
-    else:
-        baskets = by_spark()
+def long_source(engine: Engine, wanted: Wanted) -> Source:
+    table, basket, item = wanted.table, wanted.basket, wanted.columns(wanted.options.item, "--item")
+    rows = select(engine, wanted, [*item, *basket])
+    item_type = compound_type([table.type_of(at) for at in item])
+    keys = [pa.field(f"key_{at}", table.type_of(column)) for at, column in enumerate(basket)]
+    group = [*keys, *(field for field in rows.extras if field.name == "segment")]
+    carried = [field for field in rows.extras if field.name != "segment"]
+    lists = [field.with_type(pa.list_(field.type)) for field in (pa.field("items", item_type), *carried)]
+    schema = pa.schema([*lists, ("skipped", pa.int64()), *group])
+    names = tuple(table.names[at] for at in (*item, *basket))
+    in_runs = rows.batches.map(_Runs(table.name, names, len(item), table.from_text, engine.shares_memory))
+    baskets = engine.group(in_runs, schema, [field.name for field in group])
+    if wanted.customer:
+        options = {"basket": (*wanted.options.basket, wanted.catalog.customer)}
+        baskets = baskets.map(partial(_with_one_customer, options))
+    kept = [name for name in schema.names if wanted.keys or not name.startswith("key_")]
     return Source(
-        baskets,
-        table.type_of(item),
+        baskets.map(lambda batch: batch.select(kept)),
+        item_type,
         from_text=table.from_text,
-        segment_field=table.fields[segment[0]] if segment else None,
-        key_fields=tuple(table.fields[column] for column in basket) if keys else (),
-        description={
-            "layout": "long",
-            "basket": [table.names[at] for at in basket],
-            "item": table.names[item],
-        },
+        segment_field=rows.segment_field,
+        key_fields=tuple(table.schema.field(at) for at in basket) if wanted.keys else (),
+        description={"basket": list(names[len(item) :]), "item": " / ".join(names[: len(item)])},
     )
 
 
-def long_columns(
-    table: Table, reading: InputOptions, naming: CatalogOptions
-) -> tuple[list[int], int, list[int]]:
-    """The positions of the key, of the item, and of the segment if there is one."""
-    return (
-        [require_flat(table, name, "--basket") for name in reading.basket],
-        require_flat(table, str(reading.item), "--item"),
-        [require_flat(table, naming.by, "--by")] if naming.by else [],
-    )
+@dataclass(frozen=True)
+class _Runs:
+    """Joins the rows that stand together, so that far fewer are left to group."""
+
+    origin: str
+    # The item's columns, and then the key's.
+    names: tuple[str, ...]
+    item_columns: int
+    from_text: bool
+    # Whether to store each different item once, which pays where the baskets stay in this process.
+    compact: bool
+
+    def __call__(self, rows: pa.RecordBatch) -> pa.RecordBatch:
+        columns = rows.columns[: len(self.names)]
+        if self.from_text:
+            for name, column in zip(self.names, columns, strict=True):
+                refuse_rounded(column, f"{self.origin}: the column {name!r}")
+        item = compound(columns[: self.item_columns])
+        keys = {f"key_{at}": column for at, column in enumerate(columns[self.item_columns :])}
+        used = np.ones(len(rows), bool)
+        for column in (item, *keys.values()):
+            if (lacking := self._lacking(column)).true_count:
+                used &= ~lacking.to_numpy(zero_copy_only=False)
+        lists = {"items": item.dictionary_encode() if self.compact and is_text(item.type) else item}
+        for name in rows.schema.names[len(self.names) :]:
+            (keys if name == "segment" else lists)[name] = rows[name]
+        return runs(lists, keys, used)
+
+    def _lacking(self, column: pa.Array) -> pa.BooleanArray:
+        """Which cells are null, NaN or blank."""
+        if self.from_text or not is_text(column.type):
+            return pc.is_null(column, nan_is_null=True)
+        return pc.or_(pc.utf8_is_space(column), pc.equal(pc.binary_length(column), 0)).fill_null(True)
 
 
-def has_value(table: Table, column: int, name: str) -> Column:
-    present, kind = F.col(name).isNotNull(), table.type_of(column)
-    if isinstance(kind, FloatType | DoubleType):
-        return present & ~F.isnan(name)
-    return present & (F.trim(name) != "") if isinstance(kind, StringType) and not table.from_text else present
-
-
-def _runs(group: list[str], rows: pa.RecordBatch) -> pa.RecordBatch:
-    keys = dict(zip(group, rows.columns[1:], strict=True))
-    segment = {"segment": keys.pop("segment")} if "segment" in keys else {}
-    return runs(rows[0], keys, segment)
-
-
-def _grouped_by_spark(table: Table, rows: Stream, columns: list[int], group: list[str]) -> DataFrame:
-    schema = table.schema(columns)
-    if rows.in_jvm:
-        frame = rows.to_frame(schema).toDF("item", *group)
-        named = zip(columns, ["item", *group], strict=True)
-        used = reduce(and_, (has_value(table, column, name) for column, name in named if name != "segment"))
-        items, skipped = F.collect_list(F.when(used, F.col("item"))), F.count(F.when(~used, 1))
-    else:
-        # With their runs joined in Python first, far fewer rows cross to the JVM and the shuffle.
-        partly = StructType().add("items", ArrayType(schema[0].dataType)).add("skipped", LongType())
-        for name, field in zip(group, schema.fields[1:], strict=True):
-            partly.add(name, field.dataType)
-        frame = rows.map(partial(_runs, group)).to_frame(partly)
-        items, skipped = F.flatten(F.collect_list("items")), F.sum("skipped")
-    return (
-        # Left to itself, Spark would make 200 partitions, and would not merge them in a cached plan.
-        frame.repartition(_partitions(frame, rows.size or table.size), *group)
-        .groupBy(*group)
-        .agg(items.alias("items"), skipped.alias("skipped"))
-        .withColumn("items", F.when(F.size("items") > 0, F.col("items")))
-    )
-
-
-def _partitions(rows: DataFrame, size: int | None) -> int:
-    spark = rows.sparkSession
-    if size:
-        return task_count(spark, size)
-    size, cores = _source_bytes(rows), session.parallelism(spark)
-    return max(task_count(spark, size), cores) if size else 4 * cores
-
-
-def _source_bytes(rows: DataFrame) -> int | None:
-    """The size of what the plan reads, if Spark knows it. Connect does not share it."""
-    if not session.is_classic(rows.sparkSession):
-        return None
-    # Not the plan's own estimate, which for a join is the product of its sides.
-    leaves = rows._jdf.queryExecution().optimizedPlan().collectLeaves()
-    size = sum(int(str(leaves.apply(at).stats().sizeInBytes())) for at in range(leaves.size()))
-    return size if size < _UNKNOWN_SIZE else None
+def _with_one_customer(options: dict[str, object], baskets: pa.RecordBatch) -> pa.RecordBatch:
+    """Each basket's customer, whom any of its rows may name."""
+    named, owners = baskets["customer"].flatten(), pc.list_parent_indices(baskets["customer"])
+    known = pc.invert(pc.is_null(named, nan_is_null=True))
+    named, owners = named.filter(known), owners.filter(known).to_numpy()
+    places = np.full(len(baskets), -1)
+    places[owners] = np.arange(len(owners))
+    customers = named.take(pa.array(places, mask=places < 0))
+    if (at := pc.index(pc.equal(named, customers.take(owners)), False).as_py()) >= 0:
+        raise InputError(
+            f"--customer: the basket {baskets['key_0'][owners[at]]} has two customers, {named[at]} and "
+            f"{customers[owners[at]]}. If they bought separately, make the customer part of the key.",
+            options,
+        )
+    return baskets.set_column(baskets.schema.get_field_index("customer"), "customer", customers)

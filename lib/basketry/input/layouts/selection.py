@@ -1,0 +1,103 @@
+"""The rows that pass --where, with the columns that every layout may add to its own."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry.engine import Engine, Stream
+from basketry.engine.table import Table
+from basketry.input.columns import has_column, require_flat
+from basketry.input.where import mentioned, selected
+from basketry.options import CatalogOptions, InputOptions
+
+_EXPRESSION = re.compile(r"\(|\sAS\s", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What is asked of a table."""
+
+    table: Table
+    options: InputOptions
+    catalog: CatalogOptions
+    keys: bool = False
+    value: str | None = None
+
+    def columns(self, names: Sequence[str], flag: str) -> list[int]:
+        return [require_flat(self.table, name, flag) for name in dict.fromkeys(names)]
+
+    @property
+    def basket(self) -> list[int]:
+        return self.columns(self.options.basket, "--basket")
+
+    @property
+    def customer(self) -> list[int]:
+        return self.columns([self.catalog.customer] if self.catalog.customer else [], "--customer")
+
+    @property
+    def by(self) -> list[int | str]:
+        """Each part of the segment: a column, or an expression."""
+        return [
+            part
+            if _EXPRESSION.search(part) and not has_column(self.table.names, part)
+            else require_flat(self.table, part, "--by")
+            for part in self.catalog.by
+        ]
+
+    @property
+    def by_columns(self) -> list[int]:
+        """The columns from which the segment is made."""
+        used = ([part] if isinstance(part, int) else mentioned(self.table, part) for part in self.by)
+        return [column for columns in used for column in columns]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Batches of a layout's own columns, followed by those of `customer`, `values` and `segment` in use."""
+
+    batches: Stream[pa.RecordBatch]
+    extras: pa.Schema
+    segment_field: pa.Field | None
+
+
+def select(engine: Engine, wanted: Wanted, columns: Sequence[int], every: bool = False) -> Selection:
+    table, by = wanted.table, wanted.by
+    plain = [*columns, *wanted.customer, *(part for part in by if isinstance(part, int))]
+    expressions, numbers = [part for part in by if isinstance(part, str)], [*filter(None, [wanted.value])]
+    batches, schema = selected(engine, table, plain, expressions, wanted.options.where, every, numbers)
+    count = len(columns)
+    places = {"customer": count} if wanted.customer else {}
+    places |= {"values": len(schema) - 1} if numbers else {}
+    extras = [schema.field(at).with_name(name) for name, at in places.items()]
+    of_columns, of_expressions = iter(range(count + len(wanted.customer), len(plain))), len(plain)
+    parts, names = [], []
+    for part in by:
+        parts.append(next(of_columns) if isinstance(part, int) else of_expressions)
+        names.append(table.names[part] if isinstance(part, int) else schema.names[of_expressions])
+        of_expressions += isinstance(part, str)
+    segment = pa.field(" / ".join(names), compound_type([schema.types[at] for at in parts])) if by else None
+    extras += [segment.with_name("segment")] if segment else []
+    named = [*(f"c{at}" for at in range(count)), *(field.name for field in extras)]
+
+    def arranged(batch: pa.RecordBatch) -> pa.RecordBatch:
+        segments = [compound([batch[at] for at in parts])] if parts else []
+        return pa.record_batch([*batch.columns[:count], *(batch[at] for at in places.values()), *segments], named)
+
+    return Selection(batches.map(arranged) if extras else batches, pa.schema(extras), segment)
+
+
+def compound(parts: Sequence[pa.Array]) -> pa.Array:
+    """One value from several columns, spelled `7 / view`. It is null only where all of them are."""
+    if len(parts) == 1:
+        return parts[0]
+    parts = [pc.if_else(pc.is_null(part, nan_is_null=True), None, part.cast(pa.string())) for part in parts]
+    joined = pc.binary_join_element_wise(*parts, " / ", null_handling="replace")
+    return pc.if_else(reduce(pc.and_, map(pc.is_null, parts)), None, pc.utf8_trim(joined, " "))
+
+
+def compound_type(types: Sequence[pa.DataType]) -> pa.DataType:
+    return types[0] if len(types) == 1 else pa.string()

@@ -1,21 +1,21 @@
 """The layout flags that would fit a table."""
 
-import shlex
 from collections.abc import Sequence
 from typing import Any
 
-from pyspark.sql.types import ArrayType
+import pyarrow as pa
 
+from basketry.engine.table import Table
 from basketry.errors import InputError
 from basketry.input import values
 from basketry.input.columns import folded, listed
-from basketry.input.table import Table, is_flat
+from basketry.input.table import is_flat, own_columns
 from basketry.input.text.dialect import are_spaced_codes, commonest_separator
-from basketry.options import InputOptions, as_flags
+from basketry.options import InputOptions
 
 
 def array_columns(table: Table) -> list[str]:
-    return [field.name for field in table.fields if isinstance(field.dataType, ArrayType)]
+    return [table.names[at] for at in own_columns(table) if pa.types.is_list(table.type_of(at))]
 
 
 def guess_flags(table: Table) -> dict[str, Any]:
@@ -45,17 +45,14 @@ def guess_flags(table: Table) -> dict[str, Any]:
 
 
 def no_layout(table: Table, reading: InputOptions) -> InputError:
-    flags = shlex.join(as_flags(guess_flags(table)))
     missing = "--item or --items" if reading.basket else "flag"
     lines = [
         f"{table.name} is a table, and no {missing} says where its items are.",
         f"Its columns are: {listed(table.names)}.",
     ]
-    if flags:
-        lines.append(f"Try: {flags}")
     if table.from_text:
         lines.append("If there is no header and every line is a basket, give --layout lines.")
-    return InputError("\n".join(lines))
+    return InputError("\n".join(lines), *filter(None, [guess_flags(table)]))
 
 
 def _wide(layout: str, table: Table, items: list[str]) -> dict[str, Any]:

@@ -1,85 +1,90 @@
-"""From an input and its flags to a Source."""
+"""From an input and its options to a Source."""
 
-from collections.abc import Sequence
+import codecs
 from dataclasses import replace
-from typing import Any
 
-from pyspark.sql import DataFrame, SparkSession
-
-from basketry.input.advice import guess_flags
-from basketry.input.layouts.by_row import row_items, row_source
+from basketry.engine import Engine
+from basketry.engine.table import Table
+from basketry.errors import InputError
+from basketry.input.advice import array_columns, no_layout
+from basketry.input.columns import has_column
+from basketry.input.layouts.by_row import row_source
 from basketry.input.layouts.lines import lines_source
-from basketry.input.layouts.long import long_columns, long_source
-from basketry.input.opening import Opened, Origin, check_flags, is_frame, open_input, open_table, settled
+from basketry.input.layouts.long import long_source
+from basketry.input.layouts.selection import Wanted
+from basketry.input.opening import Data, Opened, open_input
 from basketry.input.source import Source
-from basketry.input.table import Table
+from basketry.input.table import own_columns
+from basketry.input.text.dialect import stated_separator
 from basketry.options import CatalogOptions, InputOptions
 
 
-def check_input(paths: Sequence[str], reading: InputOptions, naming: CatalogOptions) -> None:
-    """Refuse all that can be refused before Spark starts."""
-    check_flags(reading, naming)
-    for catalog in naming.catalog:
-        if not is_frame(catalog):
-            open_table(None, catalog, reading.encoding)
-    opened = open_input(None, paths, reading)
-    if opened is None or not isinstance(table := settled(opened, naming).data, Table):
-        return
-    if opened.reading.layout == "long":
-        long_columns(table, opened.reading, naming)
-        return
-    for name in (*reading.basket, *filter(None, [naming.by])):
-        table.find(name)
-    row_items(table, str(opened.reading.layout), opened.reading, naming)
-
-
-def read_source(
-    spark: SparkSession,
-    paths: Sequence[str],
-    reading: InputOptions,
-    naming: CatalogOptions,
-    keys: bool = False,
-) -> Source:
-    """The baskets in files, folders, globs or URIs, or in the table that `reading` names."""
-    return source_of(open_baskets(spark, paths, reading, naming), naming, keys)
-
-
-def frame_source(
-    frame: DataFrame, reading: InputOptions, naming: CatalogOptions, keys: bool = False
-) -> Source:
-    """The baskets in a DataFrame."""
-    return source_of(open_baskets(frame.sparkSession, frame, reading, naming), naming, keys)
-
-
-def layout_flags(
-    paths: Sequence[str], reading: InputOptions, spark: SparkSession | None = None
-) -> dict[str, Any]:
-    """The Reading options that would fit a table whose layout is not given. Empty if none are needed.
-
-    Without `spark`, only text files and workbooks on disk are looked at.
-    """
-    opened = open_input(spark, paths, reading)
-    if opened is None or not isinstance(opened.data, Table) or opened.reading.layout is not None:
-        return {}
-    flags = guess_flags(opened.data)
-    return flags | ({"basket": reading.basket} if reading.basket else {})
-
-
 def open_baskets(
-    spark: SparkSession, origin: Origin, reading: InputOptions, naming: CatalogOptions
-) -> Opened:
-    check_flags(reading, naming)
-    opened = open_input(spark, origin, reading)
-    assert opened is not None
-    return settled(opened, naming)
+    engine: Engine,
+    data: Data,
+    options: InputOptions,
+    catalog: CatalogOptions,
+    keys: bool = False,
+    value: str | None = None,
+) -> Source:
+    return source_of(engine, settled(engine, data, options, catalog), catalog, keys, value)
 
 
-def source_of(opened: Opened, naming: CatalogOptions, keys: bool) -> Source:
-    data, reading = opened.data, opened.reading
-    if not isinstance(data, Table):
-        source = lines_source(data, reading.separator, keys)
-    elif reading.layout == "long":
-        source = long_source(data, reading, naming, keys)
+def settled(engine: Engine, data: Data, options: InputOptions, catalog: CatalogOptions) -> Opened:
+    """The input, once it is certain that the options say how to read it. They then have its layout."""
+    _check(options, catalog)
+    layout = "long" if options.item else "list" if options.items else options.layout
+    opened = open_input(engine, data, replace(options, layout=layout, separator=stated_separator(options.separator)))
+    table, options = opened.data, opened.options
+    if not isinstance(table, Table):
+        for flag, value in (("--by", catalog.by), ("--where", options.where), ("--customer", catalog.customer)):
+            if value:
+                raise InputError(
+                    f"{flag} needs columns, and {table.files.name} is read as one basket on each line. If it "
+                    "has a header, name its columns with --basket and --item, or with --items."
+                )
+        return opened
+    if options.layout in (None, "list") and not options.items and len(arrays := array_columns(table)) == 1:
+        options = replace(options, layout="list", items=arrays[0])
+    elif options.layout == "lines" and len(own_columns(table)) == 1:
+        # What spark.read.text gives.
+        options = replace(options, layout="list", items=table.names[0])
+    if options.layout is None or (options.layout == "list" and not options.items):
+        raise no_layout(table, options)
+    return replace(opened, options=options)
+
+
+def source_of(
+    engine: Engine, opened: Opened, catalog: CatalogOptions, keys: bool = False, value: str | None = None
+) -> Source:
+    data, options = opened.data, opened.options
+    if value and options.layout != "long":
+        raise InputError("--value needs a table with one item on each row. Give --basket and --item.")
+    if isinstance(data, Table):
+        make = long_source if options.layout == "long" else row_source
+        source = replace(make(engine, Wanted(data, options, catalog, keys, value)), table=data)
     else:
-        source = row_source(data, str(reading.layout), reading, naming, keys)
-    return replace(source, description=opened.description | source.description)
+        source = lines_source(data, options.separator, keys)
+    return replace(source, description={**opened.description, "layout": options.layout, **source.description})
+
+
+def _check(options: InputOptions, catalog: CatalogOptions) -> None:
+    """Refuse options that contradict each other, whatever the input."""
+    try:
+        "\n".encode(codecs.lookup(options.encoding or "utf-8").name)
+    except (LookupError, UnicodeError):
+        raise InputError(f"--encoding {options.encoding} is unknown. Try utf-8, cp1252 or utf-16.") from None
+    if options.item and options.items:
+        raise InputError("Give --item for one item on each row, or --items for a list of them, not both.")
+    for flag, value, layout in (("--item", options.item, "long"), ("--items", options.items, "list")):
+        if value and options.layout not in (None, layout):
+            raise InputError(f"{flag} belongs to --layout {layout}, not to --layout {options.layout}.")
+    if (options.item or options.layout == "long") and not (options.item and options.basket):
+        raise InputError("A table with one item on each row needs both --basket COLUMN and --item COLUMN.")
+    for name in (*options.item, *filter(None, [options.items])):
+        if has_column(options.basket, name):
+            raise InputError(f"--basket and --item both name {name}. They must be different columns.")
+        if has_column(catalog.by, name):
+            raise InputError(f"--by {name} names the items' own column. Give a column such as the store.")
+    if options.where is not None and not options.where.strip():
+        raise InputError('--where is empty. Give a condition, such as "Quantity > 0".')

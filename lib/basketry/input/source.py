@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from basketry.engine import Stream
+from basketry.engine.table import Table
 
 Batches = Iterator[pa.RecordBatch]
 
@@ -36,3 +37,5 @@ class Source:
     key_fields: tuple[pa.Field, ...] = ()
     # How the input was understood (format, layout, separator, ...), for the manifest and `inspect`.
     description: dict[str, Any] = field(default_factory=dict)
+    # The rows that the baskets are made from, if they have columns.
+    table: Table | None = None

@@ -6,16 +6,16 @@ from operator import itemgetter
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql.types import ArrayType, BooleanType, DataType, NumericType, StringType, StructField
 
+from basketry.engine import Engine
+from basketry.engine.table import Table
 from basketry.errors import InputError
 from basketry.input.layouts.cells import Cell, Columns, OneHot, all_null, one_in_each
+from basketry.input.layouts.selection import Wanted, select
 from basketry.input.source import Source
-from basketry.input.table import Table, is_flat, require_flat
+from basketry.input.table import find, is_flat, own_columns, require_flat
 from basketry.input.text.records import without
 from basketry.input.values import FALSE, TOTALS, is_key_name
-from basketry.input.where import filtered
-from basketry.options import CatalogOptions, InputOptions
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Items:
 
     columns: list[int]
     extract: Callable[[Columns], pa.ListArray]
-    type: DataType
+    type: pa.DataType
     from_text: bool
 
 
@@ -53,63 +53,58 @@ class _Shape:
         return pa.record_batch({"items": items, **named, **({"key_0": items} if self.cart_as_key else {})})
 
 
-def row_source(
-    table: Table, layout: str, reading: InputOptions, naming: CatalogOptions, keys: bool
-) -> Source:
-    basket = [table.find(name) for name in reading.basket]
-    segment = [require_flat(table, naming.by, "--by")] if naming.by else []
-    items = row_items(table, layout, reading, naming)
+def row_source(engine: Engine, wanted: Wanted) -> Source:
+    table, basket, keys, layout = wanted.table, wanted.basket, wanted.keys, wanted.options.layout
+    items = row_items(wanted)
     if keys and not basket and layout == "list":
-        basket = [
-            at for at in range(len(table.fields)) if at not in items.columns and is_flat(table.type_of(at))
-        ]
-    # One-hot reads its keys even when they are not asked for: a row with only a key may be a basket.
+        basket = [at for at in own_columns(table) if at not in items.columns and is_flat(table.type_of(at))]
     read = basket if keys or layout != "list" else []
-    named = [f"key_{at}" if keys else "" for at in range(len(read))] + ["segment"] * len(segment)
+    rows = select(engine, wanted, items.columns + read, every=layout != "list")
+    named = [f"key_{at}" if keys else "" for at in range(len(read))] + rows.extras.names
     is_sheet = layout == "one-hot" and table.from_text
     writes_zeros = is_sheet and _writes_zeros([table.sample(at) for at in items.columns])
     shape = _Shape(items.extract, tuple(named), is_sheet, writes_zeros, keys and not basket)
-    stream = filtered(table, items.columns + read + segment, reading.where, every=layout != "list").map(shape)
-    key_fields = tuple(table.fields[at] for at in basket) or (StructField("cart", ArrayType(items.type)),)
+    key_fields = tuple(table.schema.field(at) for at in basket) or (pa.field("cart", pa.list_(items.type)),)
     return Source(
-        stream,
+        rows.batches.map(shape),
         items.type,
         from_text=items.from_text,
-        segment_field=table.fields[segment[0]] if segment else None,
+        segment_field=rows.segment_field,
         key_fields=key_fields if keys else (),
-        description={"layout": layout, **_described(table, items)},
+        description=_described(table, items),
     )
 
 
-def row_items(table: Table, layout: str, reading: InputOptions, naming: CatalogOptions) -> Items:
+def row_items(wanted: Wanted) -> Items:
+    table, layout = wanted.table, wanted.options.layout
     if layout == "list":
-        return _list_items(table, table.find(str(reading.items)), reading.separator)
-    others = {table.find(name) for name in (*reading.basket, *filter(None, [naming.by]))}
-    columns = [at for at in range(len(table.fields)) if at not in others]
+        return _list_items(table, find(table, str(wanted.options.items)), wanted.options.separator)
+    others = {*wanted.basket, *wanted.by_columns, *wanted.customer}
+    columns = [at for at in own_columns(table) if at not in others]
     if not columns:
         raise InputError(f"{table.name} has no column left for the items. Check --basket and --separator.")
     if layout == "one-hot":
         return _one_hot_items(table, columns)
     types = {table.type_of(require_flat(table, table.names[at], "--layout lines")) for at in columns}
-    return Items(columns, one_in_each, types.pop() if len(types) == 1 else StringType(), table.from_text)
+    return Items(columns, one_in_each, types.pop() if len(types) == 1 else pa.string(), table.from_text)
 
 
 def _list_items(table: Table, column: int, separator: str | None) -> Items:
     kind, name = table.type_of(column), table.names[column]
-    if isinstance(kind, StringType):
+    if pa.types.is_string(kind):
         cell = Cell.like(f"{table.name}: the column {name!r}", table.sample(column), separator)
-        return Items([column], cell, StringType(), from_text=True)
-    if not isinstance(kind, ArrayType):
+        return Items([column], cell, pa.string(), from_text=True)
+    if not pa.types.is_list(kind):
         raise InputError(
-            f"--items {name}: the column holds {kind.simpleString()}, not an array or delimited text. "
+            f"--items {name}: the column holds {kind}, not an array or delimited text. "
             "For a table with one item on each row, give --basket and --item."
         )
-    if not is_flat(kind.elementType):
+    if not is_flat(kind.value_type):
         raise InputError(
-            f"--items {name}: an item must be a plain value, not {kind.elementType.simpleString()}. "
+            f"--items {name}: an item must be a plain value, not {kind.value_type}. "
             "Select the field that identifies the item first."
         )
-    return Items([column], itemgetter(0), kind.elementType, from_text=False)
+    return Items([column], itemgetter(0), kind.value_type, from_text=False)
 
 
 def _one_hot_items(table: Table, columns: list[int]) -> Items:
@@ -120,14 +115,14 @@ def _one_hot_items(table: Table, columns: list[int]) -> Items:
         if (
             is_key
             or name.casefold() in TOTALS
-            or not isinstance(table.type_of(at), StringType | BooleanType | NumericType)
+            or pa.types.is_temporal(table.type_of(at)) or not is_flat(table.type_of(at))
         ):
             raise InputError(
                 f"{table.name}: the column {name!r} does not look like an item. Name it, and any other "
                 f"such column, with --basket."
             )
     names = tuple(table.names[at] for at in columns)
-    return Items(columns, OneHot(table.name, names), StringType(), table.from_text)
+    return Items(columns, OneHot(table.name, names), pa.string(), table.from_text)
 
 
 def _writes_zeros(samples: list[list[str]]) -> bool:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql.types import StringType, StructField
 
 from basketry.input.source import Batches, Source
 from basketry.input.text import dialect
@@ -25,9 +24,9 @@ def lines_source(text: Text, separator: str | None, keys: bool) -> Source:
     reader = LineReader(separator or separator_of(text.head), separator is not None, keys)
     return Source(
         text.stream(reader.batches, reader.separator),
-        StringType(),
+        pa.string(),
         from_text=True,
-        key_fields=(StructField("cart", StringType()),) if keys else (),
+        key_fields=(pa.field("cart", pa.string()),) if keys else (),
         description={"layout": "lines", "separator": reader.separator},
     )
 

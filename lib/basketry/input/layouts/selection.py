@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from basketry.engine import Engine, Stream
 from basketry.engine.table import Table
-from basketry.input.columns import has_column, require_flat
+from basketry.input.columns import has_column
+from basketry.input.table import require_flat
 from basketry.input.where import mentioned, selected
 from basketry.options import CatalogOptions, InputOptions
 

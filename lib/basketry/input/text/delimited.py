@@ -8,13 +8,12 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql.types import StringType, StructField
 
-from basketry.engine.base import Stream
+from basketry.engine import Engine, Stream
+from basketry.engine.table import SAMPLE_ROWS, Table
 from basketry.errors import InputError
 from basketry.input.columns import folded, has_column, listed, position
 from basketry.input.source import Batches
-from basketry.input.table import SAMPLE_ROWS, Table
 from basketry.input.text.dialect import TITLE_ROWS, Header, declaration, find_header
 from basketry.input.text.records import is_blank
 from basketry.input.text.splits import Preview, TextSplit
@@ -32,17 +31,12 @@ class TextTable(Table):
         if header is None:
             raise InputError(f"{text.head.name} has no header: its first rows are blank.")
         self.header = header
-        self.name, self.size = text.head.name, text.size
-        # Folders that the user's own path goes through are not part of the data.
-        given = _folder_values(text.files.paths[0] + "/", header.names)
-        folders = _folder_values(self.name, header.names)
-        inner = [name for name in folders if given.get(name) != folders[name]]
-        self.fields = [StructField(name, StringType()) for name in header.names + inner]
+        self.name = text.head.name
+        inner = [name for name in text.files.folder_columns if not has_column(header.names, name)]
+        self.schema = pa.schema([(name, pa.string()) for name in header.names + inner])
 
-    def read(self, columns: Sequence[int], every: bool = False) -> Stream:
+    def read(self, engine: Engine, columns: Sequence[int], every: bool = False) -> Stream:
         names = tuple(self.names[column] for column in columns)
-        for name in names:
-            self.find(name)
         reader = TableReader(names, self._text.opener.wanted, self._separator, every)
         return self._text.stream(reader.batches, self.header.separator)
 

@@ -4,13 +4,10 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import BinaryIO
 
-import pyarrow as pa
-
 from basketry.errors import InputError
-from basketry.input.files import ARROW_CODECS
+from basketry.input.files import InputFile
 from basketry.input.text.records import regular_rows
 from basketry.input.text.splits import BLOCK_BYTES, TextSplit, decoded
 
@@ -23,24 +20,19 @@ _LINE_END = re.compile(r"\n|\r(?=[^\n])")
 class FileSplit:
     """Bytes `start` to `end` of a file, both moved on to the start of a row. No `end` means all."""
 
-    path: Path
+    path: InputFile
     start: int = 0
     end: int | None = None
 
 
-def weight(path: Path) -> int:
-    """Roughly how many bytes of text the file holds."""
-    return path.stat().st_size * (_COMPRESSION_RATIO if _codec(path) else 1)
-
-
-def deal(paths: Sequence[Path], tasks: int, splittable: bool) -> list[list[FileSplit]]:
+def deal(paths: Sequence[InputFile], tasks: int, splittable: bool) -> list[list[FileSplit]]:
     """At most `tasks` runs of pieces, of about the same weight."""
-    weights = [weight(path) for path in paths]
+    weights = [path.weight for path in paths]
     share = math.ceil(sum(weights) / tasks)
     runs: dict[int, list[FileSplit]] = {}
     before = 0
     for path, size in zip(paths, weights, strict=True):
-        count = math.ceil(size / share) if splittable and not _codec(path) else 1
+        count = math.ceil(size / share) if splittable and not path.is_compressed else 1
         for index in range(count):
             start, end = size * index // count, size * (index + 1) // count
             piece = FileSplit(path, start, end if end < size else None)
@@ -62,12 +54,11 @@ def open_piece(piece: FileSplit, encoding: str, separator: str = ",") -> TextSpl
 
 def blocks(piece: FileSplit, separator: str = ",") -> Iterator[bytes]:
     try:
-        with piece.path.open("rb") as file:
-            if codec := _codec(piece.path):
-                stream = pa.CompressedInputStream(file, codec)
-                yield from iter(lambda: stream.read(BLOCK_BYTES), b"")
+        with piece.path.open() as file:
+            if piece.path.is_compressed:
+                yield from iter(lambda: file.read(BLOCK_BYTES), b"")
                 return
-            size = piece.path.stat().st_size
+            size = piece.path.size
             end = size if piece.end is None else _row_start(file, piece.end, separator)
             file.seek(_row_start(file, piece.start, separator))
             while block := file.read(min(BLOCK_BYTES, max(end - file.tell(), 0))):
@@ -106,7 +97,3 @@ def _row_start(file: BinaryIO, offset: int, separator: str) -> int:
 def _reach(rows: re.Pattern[str], window: str, start: int) -> int:
     found = rows.match(window + "\n", start)
     return found.end() if found else start
-
-
-def _codec(path: Path) -> str | None:
-    return ARROW_CODECS.get(path.suffix.lower())

@@ -34,10 +34,16 @@ def settled(engine: Engine, data: Data, options: InputOptions, catalog: CatalogO
     """The input, once it is certain that the options say how to read it. They then have its layout."""
     _check(options, catalog)
     layout = "long" if options.item else "list" if options.items else options.layout
-    opened = open_input(engine, data, replace(options, layout=layout, separator=stated_separator(options.separator)))
+    opened = open_input(
+        engine, data, replace(options, layout=layout, separator=stated_separator(options.separator))
+    )
     table, options = opened.data, opened.options
     if not isinstance(table, Table):
-        for flag, value in (("--by", catalog.by), ("--where", options.where), ("--customer", catalog.customer)):
+        for flag, value in (
+            ("--by", catalog.by),
+            ("--where", options.where),
+            ("--customer", catalog.customer),
+        ):
             if value:
                 raise InputError(
                     f"{flag} needs columns, and {table.files.name} is read as one basket on each line. If it "

@@ -115,7 +115,8 @@ def _one_hot_items(table: Table, columns: list[int]) -> Items:
         if (
             is_key
             or name.casefold() in TOTALS
-            or pa.types.is_temporal(table.type_of(at)) or not is_flat(table.type_of(at))
+            or pa.types.is_temporal(table.type_of(at))
+            or not is_flat(table.type_of(at))
         ):
             raise InputError(
                 f"{table.name}: the column {name!r} does not look like an item. Name it, and any other "

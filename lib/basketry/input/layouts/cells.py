@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pyarrow as pa
@@ -134,3 +135,12 @@ def _unescaped(quoted: str) -> str:
     # JSON writes a character past U+FFFF as two escapes, which Python leaves apart.
     text: str = ast.literal_eval(quoted.replace("\\/", "/"))
     return text.encode("utf-16", "surrogatepass").decode("utf-16")
+
+
+def compound(parts: Sequence[pa.Array]) -> pa.Array:
+    """One value from several columns, spelled `7 / view`. It is null only where all of them are."""
+    if len(parts) == 1:
+        return parts[0]
+    parts = [pc.if_else(pc.is_null(part, nan_is_null=True), None, part.cast(pa.string())) for part in parts]
+    joined = pc.binary_join_element_wise(*parts, " / ", null_handling="replace")
+    return pc.if_else(reduce(pc.and_, map(pc.is_null, parts)), None, pc.utf8_trim(joined, " "))

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from basketry.engine import Engine, Stream
 from basketry.engine.table import Table
 from basketry.input.columns import has_column
+from basketry.input.layouts.cells import compound
 from basketry.input.table import require_flat
 from basketry.input.where import mentioned, selected
 from basketry.options import CatalogOptions, InputOptions
@@ -86,18 +85,11 @@ def select(engine: Engine, wanted: Wanted, columns: Sequence[int], every: bool =
 
     def arranged(batch: pa.RecordBatch) -> pa.RecordBatch:
         segments = [compound([batch[at] for at in parts])] if parts else []
-        return pa.record_batch([*batch.columns[:count], *(batch[at] for at in places.values()), *segments], named)
+        return pa.record_batch(
+            [*batch.columns[:count], *(batch[at] for at in places.values()), *segments], named
+        )
 
     return Selection(batches.map(arranged) if extras else batches, pa.schema(extras), segment)
-
-
-def compound(parts: Sequence[pa.Array]) -> pa.Array:
-    """One value from several columns, spelled `7 / view`. It is null only where all of them are."""
-    if len(parts) == 1:
-        return parts[0]
-    parts = [pc.if_else(pc.is_null(part, nan_is_null=True), None, part.cast(pa.string())) for part in parts]
-    joined = pc.binary_join_element_wise(*parts, " / ", null_handling="replace")
-    return pc.if_else(reduce(pc.and_, map(pc.is_null, parts)), None, pc.utf8_trim(joined, " "))
 
 
 def compound_type(types: Sequence[pa.DataType]) -> pa.DataType:

@@ -14,13 +14,19 @@ from basketry.input.values import numbered
 from basketry.options import InputOptions
 
 
-def open_text(engine: Engine, files: Files, reading: InputOptions) -> tuple[Table | Text, InputOptions, dict[str, Any]]:
+def open_text(
+    engine: Engine, files: Files, reading: InputOptions
+) -> tuple[Table | Text, InputOptions, dict[str, Any]]:
     wanted = [*reading.basket, *reading.item, *filter(None, [reading.items])]
     text, described = Text(engine, files, reading.encoding, wanted), {}
     if not text.opener.is_workbook:
         described = {**described, "encoding": text.opener.encoding}
-    if not reading.basket and not reading.header and (
-        reading.layout == "lines" or (reading.layout is None and not _has_header(text, reading.separator))
+    if (
+        not reading.basket
+        and not reading.header
+        and (
+            reading.layout == "lines" or (reading.layout is None and not _has_header(text, reading.separator))
+        )
     ):
         return (text, replace(reading, layout="lines"), described)
     table = TextTable(text, reading.separator)

@@ -11,9 +11,10 @@ from basketry.core.items.labels import as_items, cleaned_text, is_blank, places_
 from basketry.engine import Engine, Stream
 from basketry.engine.table import Table
 from basketry.errors import InputError, LimitError
-from basketry.input.columns import has_column, listed, require_flat
+from basketry.input.columns import has_column, listed
 from basketry.input.layouts.cells import compound
 from basketry.input.opening import open_table
+from basketry.input.table import require_flat
 from basketry.input.values import is_key_name
 
 MOST_CATALOG_ITEMS = 5_000_000

@@ -11,8 +11,9 @@ from basketry.engine.table import Table
 from basketry.errors import InputError
 from basketry.input.baskets import open_baskets
 from basketry.input.catalog import Catalogs, Respelling, commonest, counted_pairs
-from basketry.input.columns import has_column, listed, require_flat
+from basketry.input.columns import has_column, listed
 from basketry.input.source import Source
+from basketry.input.table import require_flat
 from basketry.input.where import selected
 from basketry.options import CatalogOptions, InputOptions
 

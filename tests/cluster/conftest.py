@@ -29,7 +29,8 @@ def cluster(tmp_path_factory):
     try:
         url = run([script, "start"], state / "start.log", env).strip()
         started = daemons(state)
-        yield SimpleNamespace(url=url, state=Path(state), python=bare, env=env)
+        client = {"SPARK_CONF_DIR": state}
+        yield SimpleNamespace(url=url, state=Path(state), python=bare, env=env, client=client)
     finally:
         run([script, "stop"], state / "stop.log", env)
     assert [each for each in started if each.is_running() and each.status() != psutil.STATUS_ZOMBIE] == []

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import sysconfig
+import time
 import venv
 from contextlib import contextmanager, suppress
 from importlib import metadata
@@ -57,6 +58,14 @@ def run(command, log, env=None, cwd=ROOT, status=0):
     said = Path(log).read_text()
     assert process.returncode == status, said[-8000:]
     return said
+
+
+def wait_until(condition, process, log):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert process.poll() is None, Path(log).read_text()
+        assert time.monotonic() < deadline, Path(log).read_text()
+        time.sleep(0.1)
 
 
 def installed():

@@ -1,9 +1,9 @@
-"""The built wheel, Spark 3.5 and Spark Connect. The last two run the tests that are marked `portable`."""
+"""The built wheel, the lowest versions that it allows, Spark 3.5 among them, and Spark Connect."""
 
 import json
+import re
 import socket
 import sys
-import time
 import zipfile
 from pathlib import Path
 
@@ -11,10 +11,14 @@ import psutil
 import pyspark
 import pytest
 
-from cluster.rigs import ROOT, environment, installed, listening, python_with, run, running
+from cluster.rigs import ROOT, environment, installed, listening, python_with, run, running, wait_until
 
 pytestmark = pytest.mark.slow
 
+# The requirements that have a floor and no condition, from the list of dependencies and the extra for Delta.
+FLOORS = dict(
+    re.findall(r'^(?:    |delta = \[)"([\w-]+)>=([\d.]+)"', (ROOT / "pyproject.toml").read_text(), re.M)
+)
 PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
 
 
@@ -27,13 +31,14 @@ def wheel(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def spark_3_5(wheel, tmp_path_factory):
-    """A Python that had PySpark 3.5, and then installed the wheel."""
-    folder = tmp_path_factory.mktemp("spark35")
-    python = python_with(folder / "python", installed() - {"basketry", "pyspark", "py4j", "pandas"})
+def lowest(wheel, tmp_path_factory):
+    """A Python that had the lowest allowed version of every dependency, and then installed the wheel."""
+    folder = tmp_path_factory.mktemp("lowest")
+    python = python_with(folder / "python", installed() - {"basketry", "py4j", *FLOORS})
     install = [python, "-m", "pip", "--disable-pip-version-check", "install", "--no-compile"]
-    # Spark 3.5 is older than pandas 3.
-    run([*install, "pyspark==3.5.*", "pandas<3"], folder / "spark.log")
+    # The tests' own libraries are named so that pip finds versions of them that suit the floors.
+    pins = [f"{name}=={version}" for name, version in FLOORS.items()]
+    run([*install, *pins, "mlxtend", "scipy"], folder / "floors.log")
     run([*install, wheel], folder / "wheel.log")
     return python
 
@@ -57,20 +62,16 @@ def connect_url(tmp_path):
     command += ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer"]
     env = environment(SPARK_HOME=home, SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=python)
     with running(command, log, env, cwd=tmp_path) as server:
-        deadline = time.monotonic() + 120
-        while "Spark Connect server started" not in log.read_text():
-            assert server.poll() is None, log.read_text()
-            assert time.monotonic() < deadline, log.read_text()
-            time.sleep(0.2)
+        wait_until(lambda: "Spark Connect server started" in log.read_text(), server, log)
         assert listening([psutil.Process(server.pid)]) == {"127.0.0.1"}
         yield f"sc://127.0.0.1:{port}"
         server.terminate()
         server.wait(30)
 
 
-def run_portable_tests(python, folder, env):
+def run_tests(marks, python, folder, env):
     # pytest's status is not 0 if it finds no such test.
-    command = [python, "-m", "pytest", "-m", "portable", "-q", "--tb=short", "-p", "no:cacheprovider"]
+    command = [python, "-m", "pytest", "-m", marks, "-q", "--tb=short", "-p", "no:cacheprovider"]
     said = run([*command, "--basetemp", folder / "tests"], folder / "tests.log", env)
     assert " passed" in said.splitlines()[-1]
 
@@ -80,24 +81,28 @@ def test_the_wheel_is_pure_python(wheel):
     assert not [name for name in zipfile.ZipFile(wheel).namelist() if name.endswith((".so", ".pyd", ".jar"))]
 
 
-def test_installing_the_wheel_leaves_pyspark_3_5_in_place(spark_3_5, tmp_path):
+def test_installing_the_wheel_leaves_pyspark_3_5_in_place(lowest, tmp_path):
     code = "import basketry, pyspark; print(pyspark.__version__, basketry.__file__)"
-    version, source = run([spark_3_5, "-c", code], tmp_path / "log", cwd=tmp_path).split()
+    version, source = run([lowest, "-c", code], tmp_path / "log", cwd=tmp_path).split()
     assert version.startswith("3.5.")
-    assert Path(source).is_relative_to(spark_3_5.parent.parent)
+    assert Path(source).is_relative_to(lowest.parent.parent)
 
 
-def test_the_wheel_runs_the_main_job_outside_the_checkout(spark_3_5, tmp_path):
+def test_the_wheel_runs_the_main_job_outside_the_checkout(lowest, tmp_path):
     (tmp_path / "mine.py").write_bytes((ROOT / "jobs" / "mine.py").read_bytes())
     (tmp_path / "baskets.csv").write_text("a,b\na,b\na,c\n")
     command = [ROOT / "scripts" / "submit", "mine.py", "baskets.csv", "--min-count", "2", "-o", "result"]
-    run(command, tmp_path / "log", environment(BASKETRY_VENV=spark_3_5.parent.parent), cwd=tmp_path)
+    run(command, tmp_path / "log", environment(BASKETRY_VENV=lowest.parent.parent), cwd=tmp_path)
     assert json.loads((tmp_path / "result" / "manifest.json").read_text())["tables"]["itemsets"]["rows"] == 3
 
 
-def test_the_portable_tests_pass_on_spark_3_5(spark_3_5, tmp_path):
-    run_portable_tests(spark_3_5, tmp_path, environment())
+def test_the_embedded_engine_passes_its_tests_on_the_lowest_versions(lowest, tmp_path):
+    run_tests("not spark", lowest, tmp_path, environment())
+
+
+def test_the_portable_tests_pass_on_spark_3_5(lowest, tmp_path):
+    run_tests("portable and spark", lowest, tmp_path, environment())
 
 
 def test_the_portable_tests_pass_on_spark_connect(connect_url, tmp_path):
-    run_portable_tests(sys.executable, tmp_path, environment(SPARK_REMOTE=connect_url))
+    run_tests("portable and spark", sys.executable, tmp_path, environment(SPARK_REMOTE=connect_url))

@@ -19,7 +19,7 @@ import xlsxwriter
 
 import oracle
 from basketry import local
-from basketry.store.result import open_result, writing
+from basketry.store.result import open_result
 from cluster.rigs import (
     GROCERIES,
     NO_HOME,
@@ -32,6 +32,7 @@ from cluster.rigs import (
     python_with,
     run,
     running,
+    wait_until,
 )
 
 pytestmark = pytest.mark.slow
@@ -131,12 +132,23 @@ def test_a_second_start_is_refused(cluster, tmp_path):
     assert "running already" in said
 
 
+def test_a_client_without_the_secret_runs_nothing(cluster, tmp_path):
+    assert cluster.state.stat().st_mode & 0o077 == 0
+    command = [sys.executable, "-m", "basketry", "mine", GROCERIES, *THRESHOLD, "--master", cluster.url]
+    log = cluster.state / "master.log"
+    start = len(log.read_text())
+    with running(command, tmp_path / "log") as process:
+        # Spark would keep trying for a minute.
+        wait_until(lambda: "Expected SaslMessage" in log.read_text()[start:], process, tmp_path / "log")
+    assert "Registering app" not in log.read_text()[start:]
+
+
 def test_the_packed_environment_has_compiled_python_and_no_spark_of_its_own(dist):
     with tarfile.open(dist / "environment.tar.gz", "r|gz") as archive:
         names = [Path(member.name) for member in archive]
     compiled = {name.parts[1] for name in names if name.suffix == ".pyc"}
     assert compiled >= {"basketry", "numpy", "pyarrow", "numba"}
-    assert not {part for name in names for part in name.parts[1:2]} & {"pyspark", "py4j", "vl_convert"}
+    assert not {part for name in names for part in name.parts[1:2]} & {"pyspark", "py4j"}
 
 
 def test_every_job_is_among_those_run(ran):
@@ -212,6 +224,7 @@ def test_the_zip_alone_serves_the_driver_and_executors_without_numba_warn_once(
         SPARK_LOCAL_IP="127.0.0.1",
         PYSPARK_DRIVER_PYTHON=driver,
         PYSPARK_PYTHON=without_numba,
+        **cluster.client,
     )
     command = [home / "bin" / "spark-submit", "--master", cluster.url, "--py-files", dist / "basketry.zip"]
     job = [JOBS / "mine.py", GROCERIES, *THRESHOLD, "--min-confidence", "0.5", "-o", "result"]
@@ -225,7 +238,7 @@ def test_the_zip_alone_serves_the_driver_and_executors_without_numba_warn_once(
 
 def test_missing_numpy_and_pyarrow_are_found_at_the_start_and_explained(cluster, tmp_path):
     job = [JOBS / "mine.py", GROCERIES.as_uri(), *THRESHOLD, "-o", tmp_path / "result"]
-    env = environment(BASKETRY_DIST=tmp_path / "nothing packed")
+    env = environment(BASKETRY_DIST=tmp_path / "nothing packed", BASKETRY_CLUSTER=cluster.state)
     said = run([SUBMIT, "--master", cluster.url, *job], tmp_path / "log", env, status=2)
     assert "cannot import numpy and pyarrow" in said
     assert "scripts/package" in said
@@ -243,19 +256,14 @@ def test_ctrl_c_cancels_the_spark_jobs_and_leaves_the_earlier_result(
         return len(events(tmp_path, "JobStart")) > len(events(tmp_path, "JobEnd"))
 
     result, log = tmp_path / "result", tmp_path / "log"
-    with writing(None, result, False, []) as draft:
-        draft.write("itemsets", local.mine(BASKETS, min_count=MIN_COUNT).itemsets)
+    local.mine(BASKETS, min_count=MIN_COUNT).save(result)
     earlier = contents()
     # Without Numba this would take many minutes. Nothing ships Basketry here, so it sends itself.
     command = [sys.executable, "-m", "basketry", "mine", many_baskets / "0.parquet", "--min-count", 50]
     settings = [*event_log(tmp_path), f"spark.store.password={SECRET}"]
     command += ["-o", result, "--overwrite", "--master", cluster.url, *confs(settings)]
-    with running(command, log, environment(PYSPARK_PYTHON=without_numba)) as process:
-        deadline = time.monotonic() + 240
-        while not ("Count items" in log.read_text() and under_way()):
-            assert process.poll() is None, log.read_text()
-            assert time.monotonic() < deadline, log.read_text()
-            time.sleep(0.1)
+    with running(command, log, environment(PYSPARK_PYTHON=without_numba, **cluster.client)) as process:
+        wait_until(lambda: "Count items" in log.read_text() and under_way(), process, log)
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait(30) == 130, log.read_text()
     assert "Interrupted" in log.read_text()

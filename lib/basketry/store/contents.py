@@ -58,7 +58,9 @@ def adopt_mllib_model(folder: Location) -> None:
     """List the model's files in a manifest, so that it is replaced as safely as a result."""
     tables = {
         table: StoredTable(
-            rows=0, checksums={}, files={k: v for k, v in data_files(folder / table).items() if k.startswith("part-")}
+            rows=0,
+            checksums={},
+            files={k: v for k, v in data_files(folder / table).items() if k.startswith("part-")},
         )
         for table in ("data", "metadata")
     }

@@ -79,7 +79,9 @@ class Stored(Readable):
             for file in files:
                 with storage_errors("read", file):
                     if file.name in expected and checksum(file) != expected[file.name]:
-                        raise _damaged(self.folder, f"{table}/{file.name} cannot be read (its CRC has changed)")
+                        raise _damaged(
+                            self.folder, f"{table}/{file.name} cannot be read (its CRC has changed)"
+                        )
             self._checked.add(table)
         return files
 

@@ -11,6 +11,7 @@ import rich_click as click
 
 from basketry.cli.commands import basketry
 from basketry.cli.progress import report_failure, showing_progress
+from basketry.cli.start_up import prepare_process
 from basketry.errors import BasketryError, InputError
 from basketry.interrupts import interruptible, stop
 from basketry.options import as_flags

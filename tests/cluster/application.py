@@ -45,9 +45,10 @@ def run_job(job, *arguments):
 
 def executor_facts(_):
     import basketry
-    from basketry.core.jit import COMPILED, cache_folder
+    from basketry.core.jit import COMPILED
+    from basketry.core.kernel_cache import cache_folder
 
-    kernels = len(list(cache_folder().rglob("*.nbc"))) if cache_folder() else 0
+    kernels = len(list(cache_folder().glob("basketry.*"))) if cache_folder() else 0
     return {"home": os.environ["HOME"], "source": basketry.__file__, "compiled": COMPILED, "kernels": kernels}
 
 

@@ -10,12 +10,14 @@ pytestmark = pytest.mark.slow
 
 IMPORT_TASKS = """
 import importlib, pkgutil
-for name in ("core", "spark", "algorithms", "io.input"):
+DRIVER_ONLY = ("basketry.core.kernel_cache",)
+for name in ("core", "engine", "locations", "input", "passes", "store", "algorithms"):
     package = importlib.import_module(f"basketry.{name}")
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-        importlib.import_module(module.name)
+        if not module.name.startswith(DRIVER_ONLY):
+            importlib.import_module(module.name)
 """
-CACHE_FOLDER = "from basketry.core.jit import cache_folder; print(cache_folder())"
+CACHE_FOLDER = "from basketry.core.kernel_cache import cache_folder; print(cache_folder())"
 
 
 def test_the_code_of_tasks_imports_with_only_numpy_and_pyarrow(tmp_path):

@@ -79,13 +79,15 @@ def ran(cluster, dist, many_baskets, tmp_path_factory):
         "mine": ["mine", GROCERIES, *THRESHOLD, "--min-confidence", "0.5"],
         "rules": ["rules", folder / "mine", "--min-confidence", "0.7"],
         "recommend": ["recommend", folder / "mine", GROCERIES, "--limit", "1"],
+        "companions": ["companions", GROCERIES],
+        "evaluate": ["evaluate", folder / "mine", GROCERIES, "--json"],
         "workbook": ["mine", folder / "groceries.xlsx", *THRESHOLD],
         "viewfs": ["mine", f"{mount}/groceries.csv", *THRESHOLD, "-o", f"{mount}/viewfs"],
         "absent": ["mine", f"{mount}/absent.csv", *THRESHOLD, "--verbose"],
         "killed": ["apriori", many_baskets, "--min-count", MANY_MIN_COUNT],
     }
     for name, (job, *words) in plan.items():
-        words += [] if "-o" in words else ["-o", folder / name]
+        words += [] if "-o" in words or job == "evaluate" else ["-o", folder / name]
         plan[name] = [str(JOBS / f"{job}.py"), *map(str, words), "--conf", f"spark.store.password={SECRET}"]
     (folder / "plan.json").write_text(json.dumps(plan))
     settings = [
@@ -190,6 +192,15 @@ def test_the_recommend_job_gives_each_cart_its_most_confident_rule(ran, known):
         ]
         best += sorted(fitting)[-1:]
     assert sorted(ran.table("recommend", "recommendations")["confidence"].to_pylist()) == sorted(best)
+
+
+def test_the_companions_and_evaluate_jobs_agree_with_the_embedded_engine(ran):
+    order = [("item", "ascending"), ("rank", "ascending")]
+    counts = ["item", "companion", "freq"]
+    found, expected = ran.table("companions", "companions"), local.companions(GROCERIES).table("companions")
+    assert found.sort_by(order).select(counts).to_pylist() == expected.sort_by(order).select(counts).to_pylist()
+    (summary,) = [line for line in ran.report["evaluate"]["said"].splitlines() if line.startswith("{")]
+    assert json.loads(summary)["carts"] == sum(len(set(basket)) > 1 for basket in BASKETS)
 
 
 def test_an_executor_killed_in_the_middle_of_a_pass_changes_no_count(ran, many_baskets):

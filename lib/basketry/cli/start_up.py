@@ -19,8 +19,14 @@ def _keep_arrow_from_pandas() -> None:
     """Arrow imports pandas, once, to see whether a value is a Series. That takes as long as a small run."""
     import pyarrow as pa
 
-    sys.modules["pandas"] = None  # type: ignore[assignment]
+    sys.meta_path.insert(0, hider := _HidePandas())
     try:
         pa.array([])
     finally:
-        del sys.modules["pandas"]
+        sys.meta_path.remove(hider)
+
+
+class _HidePandas:
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name == "pandas":
+            raise ImportError(name)

@@ -10,7 +10,7 @@ from basketry.core.counting.counter import Trie
 from basketry.core.counting.pairs import Tally
 from basketry.core.index import distinct
 from basketry.core.items.blocks import Block, Fingerprint
-from basketry.core.items.labels import LabelCounts, places_in
+from basketry.core.items.labels import LabelCounts
 from basketry.core.items.vocabulary import Vocabulary
 from basketry.core.rules.segments import Segmented
 from basketry.core.sets import Itemsets, Sets, groups, numbering
@@ -97,9 +97,8 @@ class Segments:
         names = self.segments.labels
 
         def with_segments(block: Block) -> tuple[Fingerprint, Tagged]:
-            assert block.segments is not None
             fingerprint, baskets = ranked(block, vocabulary)
-            return fingerprint, (baskets, places_in(block.segments.labels, names)[block.segment_ids].clip(0))
+            return fingerprint, (baskets, block.segments_among(names))
 
         return self._whole.dataset.blocks.map(with_segments)
 

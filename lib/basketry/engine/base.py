@@ -7,6 +7,7 @@ a stream or a job.
 import math
 import os
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -111,6 +112,15 @@ class Engine(ABC):
         """Tasks for so many bytes: few for a small input, and whole rounds of the cores for a large one."""
         rounds = math.ceil(size / _MOST_TASK_BYTES / self.cores)
         return max(1, min(math.ceil(size / self.least_task_bytes), self.cores * rounds))
+
+    def deal(self, parts: Sequence[T], sizes: Sequence[int]) -> Stream[T]:
+        """The parts in order, in tasks of about the same size. A part goes where its middle falls."""
+        total, before = sum(sizes), 0
+        tasks, shares = self.task_count(total), defaultdict(list)
+        for part, size in zip(parts, sizes, strict=True):
+            shares[(2 * before + size) * tasks // (2 * total + 1)].append(part)
+            before += size
+        return self.over(list(shares.values()), total)
 
     @abstractmethod
     def over(self, shares: Sequence[Sequence[T]], size: int = 0) -> Stream[T]:

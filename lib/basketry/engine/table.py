@@ -95,6 +95,10 @@ class Readers(ABC):
         """
 
     @abstractmethod
+    def read_parquet(self, files: Sequence[Location], schema: pa.Schema, size: int) -> Stream[pa.RecordBatch]:
+        """The files of a stored table, with their checksums verified."""
+
+    @abstractmethod
     def write_parquet(self, rows: Rows, folder: Location) -> None:
         """Write with Spark's connectors, and with a commit that outlasts lost executors."""
 
@@ -115,6 +119,9 @@ class NoReaders(Readers):
         raise NeedsSparkError(f"Only Spark reads {files[0]}.")
 
     def file_lines(self, files: Sequence[Location], whole: bool) -> Stream[tuple[int, int, bytes]]:
+        raise NeedsSparkError(f"Only Spark reads {files[0]}.")
+
+    def read_parquet(self, files: Sequence[Location], schema: pa.Schema, size: int) -> Stream[pa.RecordBatch]:
         raise NeedsSparkError(f"Only Spark reads {files[0]}.")
 
     def write_parquet(self, rows: Rows, folder: Location) -> None:

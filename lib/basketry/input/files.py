@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from basketry.errors import InputError
-from basketry.locations.location import ArrowFiles, LocalFiles, Location
+from basketry.locations.location import LocalFiles, Location
 
 TEXT, WORKBOOK = "text", "xlsx"
 FORMATS = {
@@ -50,7 +50,7 @@ class InputFile:
     @property
     def opens_in_tasks(self) -> bool:
         """Otherwise it takes Hadoop's connectors or codecs, which only Spark's own readers have."""
-        return isinstance(self.location.system, ArrowFiles) and self._suffix not in _HADOOP_CODECS
+        return self.location.is_picklable and self._suffix not in _HADOOP_CODECS
 
     @property
     def detached(self) -> "InputFile":

@@ -15,23 +15,24 @@ from basketry.engine import Engine
 from basketry.errors import InputError
 from basketry.input.files import FORMATS, TEXT, WORKBOOK, Files, InputFile, extension
 from basketry.input.formats.logged import refuse_bypassed_logs
+from basketry.locations.faults import storage_errors
 from basketry.locations.location import Entry, Location
 from basketry.redact import redact
 
 _ARCHIVES = ("zip", "7z", "rar", "tar", "tgz", "xz")
 _WILDCARD = re.compile(r"[*?\[{]")
 _CHOICE = re.compile(r"\{([^{}]*)\}")
-_MARKER = re.compile(r"_[^=.]*|_(SUCCESS|temporary|(common_)?metadata)\..*|(\.|~\$).*|Thumbs\.db|desktop\.ini")
+_MARKER = re.compile(
+    r"_[^=.]*|_(SUCCESS|temporary|(common_)?metadata)\..*|(\.|~\$).*|Thumbs\.db|desktop\.ini"
+)
 
 
 def list_files(engine: Engine, paths: Sequence[str], format: str | None = None) -> Files:
     """`format` is one of `FORMATS`' values, or None to go by the extensions."""
     found: dict[str, InputFile] = {}
     for path in paths:
-        try:
+        with storage_errors("read", path):
             files = _files_of(engine, path, format)
-        except OSError as error:
-            raise InputError(redact(f"{path} cannot be read: {error}")) from error
         found |= {file.location.uri: file for file in files if file.location.uri not in found}
     examples = {format or FORMATS.get(extension(uri), TEXT): str(file) for uri, file in found.items()}
     if len(examples) > 1:

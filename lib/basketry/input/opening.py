@@ -1,8 +1,7 @@
 """Opening an input: which files it stands for, and which reader takes them."""
 
-import codecs
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from basketry.engine import Engine

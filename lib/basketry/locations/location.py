@@ -29,6 +29,8 @@ class FileSystem(ABC):
     """What makes a path into the URI that Spark knows it by."""
     renames_folders: bool
     """Whether a folder moves in one step. An object store moves it file by file."""
+    opens_files = True
+    """Whether this process can read the files, and not only list them."""
     lacks_connector = False
     """Whether Spark is known to have no connector for it, so that only Arrow can reach it."""
 

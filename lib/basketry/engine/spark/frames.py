@@ -70,8 +70,8 @@ class FrameTable(Table):
 class FrameRows(Partitions[pa.RecordBatch]):
     """Rows that are still in the JVM. They come to Python in `schema`, whatever the session's time zone."""
 
-    def __init__(self, engine: SparkEngine, frame: DataFrame, schema: pa.Schema) -> None:
-        super().__init__(engine, frame, size=_source_bytes(frame))
+    def __init__(self, engine: SparkEngine, frame: DataFrame, schema: pa.Schema, size: int = 0) -> None:
+        super().__init__(engine, frame, size=size or _source_bytes(frame))
         self._schema = schema
 
     def pipe(self, function: Callable[[Iterator[pa.RecordBatch]], Iterable[U]]) -> Partitions[U]:

@@ -23,6 +23,7 @@ from basketry.engine.table import Readers, Table
 from basketry.errors import InputError
 from basketry.locations.location import Location
 
+_VERIFY = ("parquet.page.verify-checksum.enabled", "true")
 _LINES = pa.schema([("content", pa.large_binary()), ("start", pa.int64()), ("path", pa.string())])
 
 
@@ -41,10 +42,7 @@ class SparkReaders(Readers):
     def source_table(self, name: str, format: str, paths: Sequence[str]) -> Table:
         with explained(f"{name} cannot be read as {format}", "Check the input and its --format."):
             frame = self._spark.read.format(format).load(paths[0] if len(paths) == 1 else list(paths))
-            # Spark Connect looks at nothing until it is asked for the schema.
-            if not frame.columns:
-                raise InputError(f"{name} is empty.")
-        return FrameTable(frame, name)
+            return FrameTable(_analysed(frame), name)
 
     def file_schema(self, files: Sequence[Location], format: str) -> pa.Schema:
         return arrow_schema(_load(self._spark.read.option("mergeSchema", "true"), files, format).schema)
@@ -64,19 +62,34 @@ class SparkReaders(Readers):
         runs = FrameRows(self._engine, frame, _LINES).flat_map(partial(_by_file, _numbers(files), 2))
         return runs.map(partial(_joined, b"" if whole else b"\n"))
 
+    def read_parquet(self, files: Sequence[Location], schema: pa.Schema, size: int) -> Stream[pa.RecordBatch]:
+        reader = self._spark.read.option(*_VERIFY).schema(spark_schema(schema))
+        with explained(f"Spark does not see {files[0].parent} as this machine does"):
+            frame = _analysed(reader.parquet(*(file.pattern for file in files)))
+        return FrameRows(self._engine, frame, schema, size)
+
     def write_parquet(self, rows: Rows, folder: Location) -> None:
+        writer = self._engine.frame(rows.batches, rows.schema).write
         with unmarked_errors():
-            self._engine.frame(rows.batches, rows.schema).write.parquet(folder.uri)
+            writer.option("parquet.page.write-checksum.enabled", "true").parquet(folder.uri)
 
 
 def _load(reader: DataFrameReader, files: Sequence[Location], format: str) -> DataFrame:
     for file in files:
         if file.name.startswith(("_", ".")):
-            raise InputError(f"Spark passes over {file}, since its name starts with {file.name[0]}. Rename it.")
+            raise InputError(
+                f"Spark passes over {file}, since its name starts with {file.name[0]}. Rename it."
+            )
     with explained(f"{files[0]} cannot be read as {format}", "Check the input and its --format."):
         # That option keeps Spark from making columns of the folders.
-        frame = reader.format(format).option("recursiveFileLookup", "true").load([f.pattern for f in files])
-        frame.schema  # noqa: B018 - Spark Connect looks at nothing until it is asked.
+        reader = reader.format(format).option("recursiveFileLookup", "true").option(*_VERIFY)
+        return _analysed(reader.load([file.pattern for file in files]))
+
+
+def _analysed(frame: DataFrame) -> DataFrame:
+    """Spark Connect looks at nothing until it is asked for the schema."""
+    if not frame.columns:
+        raise InputError("The input is empty: Spark finds no columns in it.")
     return frame
 
 

@@ -71,7 +71,10 @@ def _scan(frame: Any) -> Scan | None:
     if (node := plan.nodeName()) == "Project":
         picked, plan = plan.projectList().mkString("\0").split("\0"), plan.child()
         node = plan.nodeName()
-    if node != "LogicalRelation" or (relation := plan.relation()).fileFormat().getClass().getName() != _PARQUET:
+    if (
+        node != "LogicalRelation"
+        or (relation := plan.relation()).fileFormat().getClass().getName() != _PARQUET
+    ):
         return None
     if frame.sparkSession.conf.get("spark.sql.parquet.fieldId.read.enabled") == "true":
         return None

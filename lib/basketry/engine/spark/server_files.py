@@ -22,7 +22,9 @@ def on_server(spark: SparkSession, path: str) -> Location | None:
     if uri and uri[1] != "file":
         return Location(ServerFiles(spark, f"{uri[1]}://{uri[2] or ''}"), uri[3].rstrip("/") or "/")
     start = re.sub(r"/[^/]*[*?\[{].*", "/", path)
-    return None if not path.startswith("/") or os.path.exists(start) else Location(ServerFiles(spark, ""), path)
+    return (
+        None if not path.startswith("/") or os.path.exists(start) else Location(ServerFiles(spark, ""), path)
+    )
 
 
 class ServerFiles(FileSystem):
@@ -63,4 +65,4 @@ class ServerFiles(FileSystem):
     def _refuse(self, path: str, *_: Any) -> NoReturn:
         raise OSError(f"only the Spark Connect server reaches {Location(self, path)}")
 
-    open = write = copy = rename = delete = _refuse
+    open = create = make_folder = copy = rename = delete = _refuse

@@ -27,7 +27,9 @@ class ParquetTable(FileTable):
         super().__init__(files, self._schemas, keys)
 
     def _rows(self, engine: Engine, wanted: Wanted) -> Stream[Found]:
-        names = {each: (wanted.names_in(each), wanted.names_in(each, wanted.encoded)) for each in self._examples}
+        names = {
+            each: (wanted.names_in(each), wanted.names_in(each, wanted.encoded)) for each in self._examples
+        }
         parts = [
             (file, group, *names[schema])
             for file, footer, schema in zip(self._files, self._footers, self._schemas, strict=True)

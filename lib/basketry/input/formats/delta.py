@@ -12,7 +12,7 @@ from basketry.engine import Engine, Stream
 from basketry.engine.arrow_types import conformed_batch, portable, simple_type
 from basketry.engine.table import Table, as_sample
 from basketry.errors import InputError, NeedsSparkError
-from basketry.locations.location import ArrowFiles, Location
+from basketry.locations.location import Location
 from basketry.redact import redact
 
 # About how much larger than its Parquet files a table's rows are.
@@ -24,7 +24,7 @@ def delta_table(engine: Engine, folder: Location) -> Table:
     try:
         return engine.readers.source_table(str(folder), "delta", [folder.uri])
     except InputError as error:
-        if not isinstance(folder.system, ArrowFiles):
+        if not folder.is_picklable:
             raise
         if not find_spec("deltalake"):
             raise InputError(

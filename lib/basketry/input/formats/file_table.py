@@ -16,6 +16,7 @@ from basketry.engine.table import Table, as_sample
 from basketry.errors import InputError
 from basketry.input.columns import folded, tidy
 from basketry.input.files import Files, InputFile
+from basketry.locations.faults import is_storage_fault, storage_errors
 from basketry.redact import redact
 
 # The values of a folder column that lose nothing as a number or a date. 007 stays text.
@@ -118,6 +119,9 @@ def reading(file: InputFile, format: str | None = None) -> Iterator[None]:
     try:
         yield
     except (OSError, pa.ArrowException) as error:
+        if is_storage_fault(error):
+            with storage_errors("read", file):
+                raise
         cause = f"as {format}: {str(error).rstrip('.')}. It may be damaged, or need another --format"
         raise InputError(redact(f"{file} cannot be read {cause if format else f'({error})'}.")) from None
 
@@ -128,7 +132,9 @@ def _keyed(schema: pa.Schema, file: InputFile | None = None) -> dict[str, pa.Fie
         twice = next(name for name in schema.names if schema.names.count(name) > 1)
         raise InputError(f"{file} has two columns named {twice!r}. Rename one.")
     counts = Counter(map(folded, schema.names))
-    return {folded(each.name) if counts[folded(each.name)] == 1 else "\0" + each.name: each for each in schema}
+    return {
+        folded(each.name) if counts[folded(each.name)] == 1 else "\0" + each.name: each for each in schema
+    }
 
 
 def _own_type(field: pa.Field) -> pa.DataType:

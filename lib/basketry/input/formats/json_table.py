@@ -3,11 +3,11 @@
 import io
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial, reduce
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -41,7 +41,9 @@ class JsonTable(FileTable):
         self._engine, self._files = engine, files
         kind = reduce(merged_rows, self._blocks(engine).map(_surveyed).collect(), pa.null())
         if not pa.types.is_nested(kind):
-            fault = "is empty" if pa.types.is_null(kind) else "must hold only objects, or only arrays of items"
+            fault = (
+                "is empty" if pa.types.is_null(kind) else "must hold only objects, or only arrays of items"
+            )
             raise InputError(f"{files.name}: the JSON {fault}.")
         self._kind = simple_type(kind, settled)
         schema = pa.schema(self._kind if pa.types.is_struct(kind) else [("items", self._kind)])

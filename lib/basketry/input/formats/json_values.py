@@ -102,7 +102,9 @@ def _type_of_array(values: pa.Array) -> pa.DataType | None:
     """None if a float may be a large integer that Arrow has rounded."""
     kind = values.type
     if pa.types.is_struct(kind):
-        fields = {field.name: _type_of_array(each) for field, each in zip(kind, values.flatten(), strict=True)}
+        fields = {
+            field.name: _type_of_array(each) for field, each in zip(kind, values.flatten(), strict=True)
+        }
         return None if any(each is None for each in fields.values()) else pa.struct(fields)
     if pa.types.is_list(kind):
         return None if (inner := _type_of_array(values.values)) is None else pa.list_(inner)
@@ -155,5 +157,7 @@ def _as(value: Any, kind: pa.DataType) -> Any:
     if pa.types.is_list(kind):
         return [_as(each, kind.value_type) for each in value]
     if pa.types.is_string(kind) and not isinstance(value, str):
-        return str(value) if isinstance(value, Decimal) else json.dumps(value, default=float, ensure_ascii=False)
+        return (
+            str(value) if isinstance(value, Decimal) else json.dumps(value, default=float, ensure_ascii=False)
+        )
     return float(value) if pa.types.is_floating(kind) else value

@@ -90,7 +90,9 @@ class _Numbers(MemoryTable):
     def __init__(self, matrix: np.ndarray) -> None:
         self._matrix = matrix
         offsets = np.arange(len(matrix) + 1) * matrix.shape[1]
-        super().__init__(pa.table([lists_at(offsets, pa.array(np.asanyarray(matrix).reshape(-1)))], ["items"]))
+        super().__init__(
+            pa.table([lists_at(offsets, pa.array(np.asanyarray(matrix).reshape(-1)))], ["items"])
+        )
 
     def with_layout(self, options: InputOptions) -> tuple[Table, InputOptions]:
         if options.layout == "one-hot":

@@ -55,7 +55,9 @@ class _NestedTable(Table):
         self, engine: Engine, table: Table, inner: dict[str, tuple[_Path, pa.DataType]], rows: _Path
     ) -> None:
         self.name, self._engine, self._table, self._rows = table.name, engine, table, rows
-        self._paths = [_Path(at, ()) for at in range(len(table.schema))] + [path for path, _ in inner.values()]
+        self._paths = [_Path(at, ()) for at in range(len(table.schema))] + [
+            path for path, _ in inner.values()
+        ]
         fields = list(table.schema)
         for name, (path, kind) in inner.items():
             for _ in range(path.steps[path.follows(rows) :].count(None)):
@@ -97,7 +99,9 @@ class _Picker:
         # The values after each step towards the rows, and for a step into an array, the row that each is from.
         reached, parents = [columns.get(self.rows.column)], []
         for step in self.rows.steps:
-            values, origins = _elements(reached[-1]) if step is None else (_picked(reached[-1], (step,)), None)
+            values, origins = (
+                _elements(reached[-1]) if step is None else (_picked(reached[-1], (step,)), None)
+            )
             reached.append(values)
             parents.append(origins)
         picked = []

@@ -1,7 +1,6 @@
 import numpy as np
 import pyarrow as pa
 import pytest
-import wanted_rules
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -11,6 +10,7 @@ from basketry.core.rules.maker import RuleMaker, Rules
 from basketry.core.rules.redundancy import needed
 from basketry.engine.embedded import EmbeddedEngine
 from basketry.passes.rules import redundancy
+from rules import wanted_rules
 
 SEARCHES = st.fixed_dictionaries(
     {"min_count": st.integers(1, 3)},

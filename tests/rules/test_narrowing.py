@@ -2,12 +2,12 @@
 
 import pyarrow as pa
 import pytest
-import wanted_rules
 from hypothesis import given
 from hypothesis import strategies as st
 
 import oracle
 from basketry import InputError, LimitError, local
+from rules import wanted_rules
 
 BASKETS = oracle.random_baskets(3, 60, 8, 6)
 

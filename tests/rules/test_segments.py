@@ -2,13 +2,13 @@ import math
 
 import pyarrow as pa
 import pytest
-import wanted_rules
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import basketry
 import oracle
 from basketry import LimitError, local
+from rules import wanted_rules
 
 STORES = {
     "big": oracle.random_baskets(1, 150, 7, 4),

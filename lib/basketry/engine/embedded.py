@@ -95,7 +95,7 @@ class EmbeddedEngine(Engine):
     def sql(self) -> "Sql":
         from basketry.engine.embedded_sql import EmbeddedSql
 
-        return EmbeddedSql(self)
+        return EmbeddedSql()
 
     @property
     def readers(self) -> Readers:

@@ -1,7 +1,7 @@
-"""Evaluating SQL expressions on Arrow rows. They are sqlglot's trees, with the meaning that Spark gives them."""
+"""Evaluating SQL on Arrow rows, with the meaning that Spark gives it."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Protocol
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, NamedTuple
 
 import pyarrow as pa
 
@@ -11,11 +11,29 @@ if TYPE_CHECKING:
     from sqlglot import exp
 
 
-class Sql(Protocol):
-    def select(
-        self,
-        batches: Stream[pa.RecordBatch],
-        schema: pa.Schema,
-        columns: Mapping[str, "exp.Expression"],
-        where: "exp.Expression | None" = None,
-    ) -> tuple[Stream[pa.RecordBatch], pa.Schema]: ...
+class Expression(NamedTuple):
+    # How a message about it starts.
+    what: str
+    # Its functions are `Anonymous` nodes with Spark's names.
+    tree: "exp.Expression"
+    # The names that the tree has for the columns of the batches, and their types.
+    schema: pa.Schema
+
+
+class Sql(ABC):
+    """Division by zero and the size of null are null, as they are in some of Spark's modes."""
+
+    # The time zone in which an instant has a date and an hour.
+    zone: str
+
+    @abstractmethod
+    def appended(
+        self, batches: Stream[pa.RecordBatch], expression: Expression
+    ) -> tuple[Stream[pa.RecordBatch], pa.DataType]:
+        """The batches with the expression's values as their last column, and the type of that."""
+
+    def pushed_down(
+        self, batches: Stream[pa.RecordBatch], condition: Expression
+    ) -> Stream[pa.RecordBatch] | None:
+        """The rows that pass, if the engine still has them and so can avoid reading the others."""
+        return None

@@ -1,6 +1,11 @@
-"""--where, and the expressions that --by and --value take."""
+"""--where, and the expressions that --by and --value take.
 
-from collections.abc import Sequence
+They are parsed (`parsing`), and their text is given the meaning that its context asks for (`meanings`).
+Arrow evaluates the plain ones in the tasks (`steps`), and the engine's SQL all others. Only the modules that
+plan import sqlglot, which is slow to load, and which executors lack.
+"""
+
+from collections.abc import Callable, Sequence
 
 import pyarrow as pa
 
@@ -17,16 +22,44 @@ def selected(
     every: bool = False,
     numbers: Sequence[str] = (),
 ) -> tuple[Stream[pa.RecordBatch], pa.Schema]:
-    """The rows that pass: `columns` as c0, c1, ..., then `expressions`, then `numbers` as float64."""
+    """The rows that pass: `columns` as c0, c1, ..., then `expressions`, then `numbers` as float64.
+
+    The first column holds the items, unless `every` column does. A row with none there stops no run.
+    """
     if where is None and not expressions and not numbers:
         return table.read(engine, columns, every), table.schema_of(columns)
     from basketry.input.where.query import Query
 
-    return Query(table, columns, expressions, where, numbers).run(engine, every)
+    return Query(engine, table, columns, every).run(where, expressions, numbers)
 
 
 def mentioned(table: Table, expression: str) -> list[int]:
     """The columns that an expression uses."""
-    from basketry.input.where.parsing import columns_in
+    from basketry.input.where.parsing import parsed
 
-    return columns_in(table, expression)
+    return parsed(table, "The expression", expression).columns
+
+
+def passing(schema: pa.Schema, where: str) -> Callable[[pa.RecordBatch], pa.RecordBatch]:
+    """A function that keeps the rows of a batch that pass, in this process."""
+    from basketry.engine.embedded import EmbeddedEngine, Tasks
+
+    rows, _ = selected(EmbeddedEngine(), _Given(schema), range(len(schema)), where=where, every=True)
+    assert isinstance(rows, Tasks)
+    return lambda batch: pa.record_batch(next(iter(rows.work(iter([batch])))).columns, batch.schema.names)
+
+
+class _Given(Table):
+    """Stands for batches that will be handed to a task's work."""
+
+    name = "the result"
+
+    def __init__(self, schema: pa.Schema) -> None:
+        self.schema = schema
+
+    def read(self, engine: Engine, columns: Sequence[int], every: bool = False) -> Stream[pa.RecordBatch]:
+        batches: Stream[pa.RecordBatch] = engine.over([])
+        return batches.map(lambda batch: batch.select(columns))
+
+    def sample(self, column: int) -> list[str]:
+        return []

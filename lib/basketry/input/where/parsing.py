@@ -1,0 +1,166 @@
+"""From Spark SQL to a tree with few kinds of node, whose columns are a table's."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from sqlglot import exp
+from sqlglot.dialects.spark import Spark
+from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.tokens import Token, TokenType
+
+from basketry.engine.table import Table
+from basketry.errors import InputError
+from basketry.input.columns import has_column, listed
+from basketry.input.table import find
+
+_SYNTAX = {"and", "or", "not", "in", "is", "null", "like", "between", "true", "false", "as", "interval"}
+_SYNTAX |= {"case", "when", "then", "else", "end"}
+_COMPARING = {"=", "==", "!=", "<>", "<=>", "<", "<=", ">", ">=", "+", "-", "*", "/"}
+_COMPARING |= {"in", "between", "like", "ilike", "rlike", "regexp", "is", "not"}
+_OPERATORS = {exp.RegexpLike: "rlike", exp.DPipe: "concat", exp.IntDiv: "div", exp.Mod: "mod"}
+_FIELDS = {"year", "quarter", "month", "day", "hour", "minute", "dayofweek"}
+
+
+class _AsWritten(Spark):
+    """Functions stay names with arguments, so Spark gets them back as the user wrote them."""
+
+    class Tokenizer(Spark.Tokenizer):
+        STRING_ESCAPES: ClassVar = ["\\", "'"]
+
+    class Parser(Spark.Parser):  # type: ignore[name-defined]
+        STRICT_CAST = True
+        FUNCTIONS: ClassVar = {}
+        FUNCTION_PARSERS: ClassVar = {
+            name: Spark.Parser.FUNCTION_PARSERS[name]
+            for name in ("CAST", "TRY_CAST", "EXTRACT", "OVERLAY", "POSITION", "SUBSTRING", "TRIM")
+        }
+
+
+@dataclass(frozen=True)
+class Parsed:
+    # How a message starts: the flag and the user's text.
+    what: str
+    tree: exp.Expression
+    name: str
+    columns: list[int]
+
+
+def parsed(table: Table, flag: str, text: str) -> Parsed:
+    """A column's bare name needs no backticks, whatever is in it."""
+    what = f"{flag} {text}"
+    tree = exp.column(text, quoted=True) if has_column(table.names, text) else _tree(table, what, text)
+    name, columns = tree.alias or text.strip(), []
+    root = exp.Paren(this=tree.unalias())
+    for node in reversed(list(root.walk(prune=lambda node: isinstance(node, exp.Query)))):
+        if isinstance(node, exp.Column):
+            column, plain = _resolved(table, what, node)
+            columns.append(column)
+        else:
+            plain = _plainer(node)
+        if plain is not node:
+            node.replace(plain)
+    return Parsed(what, root.this.pop(), name, list(dict.fromkeys(reversed(columns))))
+
+
+def column_name(table: Table, column: int) -> str:
+    """Unique, and readable in an engine's messages."""
+    return f"{table.names[column]} ({column + 1})"
+
+
+def call(name: str, *arguments: exp.Expression | None) -> exp.Anonymous:
+    return exp.Anonymous(this=name, expressions=[each for each in arguments if each is not None])
+
+
+def advice_on(table: Table) -> str:
+    return f"The columns are: {listed(table.names)}. Write text in 'quotes' and odd names in `backticks`."
+
+
+def _tree(table: Table, what: str, text: str) -> exp.Expression:
+    dialect = _AsWritten()
+    try:
+        tokens = dialect.tokenize(text)
+        for at in [at for at in range(len(tokens)) if _names_column(table, text, tokens, at)]:
+            tokens[at].token_type = TokenType.IDENTIFIER
+        (tree,) = dialect.parser().parse(tokens, text)
+    except (SqlglotError, ValueError, RecursionError) as error:
+        near = (
+            f" at {error.errors[0]['highlight']!r}" if isinstance(error, ParseError) and error.errors else ""
+        )
+        raise InputError(f"{what}: Syntax error{near}. {advice_on(table)}") from None
+    # A word after an expression is its name, but only with AS is that surely meant.
+    is_named = len(tokens) > 2 and tokens[-2].token_type == TokenType.ALIAS
+    if tree is None or (isinstance(tree, exp.Alias) and not is_named):
+        raise InputError(f"{what}: Syntax error at the end. {advice_on(table)}")
+    if not isinstance(tree.unalias(), exp.Condition | exp.Paren | exp.Subquery):
+        raise InputError(f"{what}: Syntax error. Give an expression, such as Quantity > 0, and no statement.")
+    return tree
+
+
+def _names_column(table: Table, text: str, tokens: list[Token], at: int) -> bool:
+    """Whether a token is a column, though it may be a word of SQL, such as order, or stand in "quotes"."""
+
+    def word(at: int) -> str:
+        if not 0 <= at < len(tokens):
+            return ""
+        return "'" if tokens[at].token_type == TokenType.STRING else tokens[at].text.lower()
+
+    token = tokens[at]
+    if token.token_type == TokenType.NUMBER or not has_column(table.names, token.text):
+        return False
+    if token.token_type == TokenType.STRING:
+        # Spark takes "Unit Price" > 0 for a comparison of two constants.
+        is_subject = word(at + 1) in _COMPARING and word(at - 1) != "'"
+        return is_subject and text[token.end] == '"'
+    is_syntax = word(at) in _SYNTAX or word(at - 1) in ("as", "::") or word(at + 1) in ("(", "'")
+    is_word = token.text.isidentifier() and token.token_type != TokenType.RAW_STRING
+    return is_word and not is_syntax and word(at - 2) not in ("interval", "extract")
+
+
+def _resolved(table: Table, what: str, node: exp.Column) -> tuple[int, exp.Expression]:
+    """The longest part of a dotted name that is a column, and its fields."""
+    parts = [part.name for part in node.parts]
+    for count in range(len(parts), 0, -1):
+        if has_column(table.names, name := ".".join(parts[:count])):
+            found: exp.Expression = exp.column(column_name(table, column := find(table, name)), quoted=True)
+            for field in parts[count:]:
+                found = exp.Dot(this=found, expression=exp.to_identifier(field, quoted=True))
+            return column, found
+    raise InputError(f"{what}: there is no column {'.'.join(parts)!r}. {advice_on(table)}")
+
+
+def _plainer(node: exp.Expression) -> exp.Expression:
+    """The same meaning in the nodes that the other modules know."""
+    given = node.args.get
+    match node:
+        case exp.RawString():
+            return exp.Literal.string(node.name)
+        case exp.Neg(this=exp.Literal(is_string=False)) if not node.this.name.startswith("-"):
+            return exp.Literal(this=f"-{node.this.name}", is_string=False)
+        case exp.Between():
+            low = exp.GTE(this=node.this.copy(), expression=given("low"))
+            return exp.paren(exp.and_(low, exp.LTE(this=node.this, expression=given("high"))))
+        case exp.If() if not isinstance(node.parent, exp.Case):
+            return exp.Case(ifs=[exp.If(this=node.this, true=given("true"))], default=given("false"))
+        case exp.Case() if subject := node.this:
+            for branch in node.args["ifs"]:
+                branch.set("this", exp.EQ(this=exp.paren(subject), expression=branch.this))
+            node.set("this", None)
+        case exp.Like() | exp.ILike() if given("negate") and _is_plain_like(node):
+            return exp.Not(this=type(node)(this=node.this, expression=node.expression))
+        case exp.Substring():
+            return call("substring", node.this, given("start"), given("length"))
+        case exp.Trim() if not node.expression and not given("position"):
+            return call("trim", node.this)
+        case exp.Extract() if node.name.lower() in _FIELDS:
+            return call(node.name.lower(), node.expression)
+        case exp.CurrentDate() | exp.CurrentTimestamp():
+            return call("current_date" if isinstance(node, exp.CurrentDate) else "now")
+        case exp.Anonymous():
+            node.set("this", node.name.lower())
+        case _ if type(node) in _OPERATORS:
+            return call(_OPERATORS[type(node)], node.this, node.expression)
+    return node
+
+
+def _is_plain_like(like: exp.Expression) -> bool:
+    return not isinstance(like.parent, exp.Escape) and not isinstance(like.expression, exp.Any | exp.All)

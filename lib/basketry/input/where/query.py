@@ -1,0 +1,119 @@
+"""Reading a table's rows through a condition, and adding expressions to them."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import pyarrow as pa
+from sqlglot import exp
+
+from basketry.engine import Engine, Stream
+from basketry.engine.sql import Expression
+from basketry.engine.table import Table
+from basketry.errors import InputError
+from basketry.input.where import rows
+from basketry.input.where.compiling import compiled
+from basketry.input.where.kinds import Kind
+from basketry.input.where.meanings import Meanings
+from basketry.input.where.parsing import Parsed, column_name, parsed
+
+
+class _Column(NamedTuple):
+    at: int
+    type: pa.DataType
+
+
+class Query:
+    """The columns of its batches go by position. `_schema` has the names by which the trees know them."""
+
+    _batches: Stream[pa.RecordBatch]
+    _schema: pa.Schema
+
+    def __init__(self, engine: Engine, table: Table, columns: Sequence[int], every: bool) -> None:
+        self._engine, self._sql, self._table = engine, engine.sql, table
+        self._columns, self._every = list(columns), every
+
+    def run(
+        self, where: str | None, expressions: Sequence[str], numbers: Sequence[str]
+    ) -> tuple[Stream[pa.RecordBatch], pa.Schema]:
+        table = self._table
+        conditions = [] if where is None else [parsed(table, "--where", where)]
+        wanted: list[tuple[Parsed, Kind | None]] = [
+            (parsed(table, "--by", each), None) for each in expressions
+        ]
+        wanted += [(parsed(table, "--value", each), "number") for each in numbers]
+        later = [column for each, _ in wanted for column in each.columns]
+        kept = list(dict.fromkeys([*self._columns, *later]))
+        read = list(dict.fromkeys([*kept, *(column for each in conditions for column in each.columns)]))
+        self._batches = table.read(self._engine, read, self._every)
+        self._schema = pa.schema([(column_name(table, at), table.type_of(at)) for at in read])
+        for condition in conditions:
+            self._filter(condition, len(kept))
+        places, schema = [kept.index(column) for column in self._columns], table.schema_of(self._columns)
+        for each, kind in wanted:
+            meant = Meanings(table, each, kind, self._sql.zone)
+            at, own_type = self._evaluate(each, meant, meant.tree)
+            if pa.types.is_nested(own_type):
+                raise InputError(f"{each.what}: this gives {own_type}, not plain values.")
+            places.append(at)
+            schema = schema.append(pa.field(each.name, pa.float64() if kind else rows.common_type(own_type)))
+        return self._batches.map(
+            partial(rows.arranged, places, schema, len(self._columns), self._sql.zone)
+        ), schema
+
+    def _filter(self, condition: Parsed, kept: int) -> None:
+        """Keep the rows that pass, and their first columns."""
+        meant = Meanings(self._table, condition, "switch", self._sql.zone)
+        tree, own = meant.tree.unnest(), set(self._schema.names)
+        parts = list(tree.flatten(unnest=False)) if isinstance(tree, exp.And) else [tree]
+        # An engine that has the rows can skip whole files by what needs no reading.
+        early = [part for part in parts if {column.name for column in part.find_all(exp.Column)} <= own]
+        pushed = early and self._sql.pushed_down(
+            self._batches, Expression(condition.what, exp.and_(*early), self._schema)
+        )
+        if pushed:
+            self._batches = pushed
+            parts = [part for part in parts if not any(part is each for each in early)]
+        at, kind = self._evaluate(condition, meant, exp.and_(*parts) if parts else exp.true())
+        if kind not in (pa.bool_(), pa.null()):
+            raise InputError(f"{condition.what}: data type mismatch. This gives {kind}, not true or false.")
+        self._batches = self._batches.map(partial(rows.filtered, at, kept))
+        self._schema = pa.schema(list(self._schema)[:kept])
+
+    def _evaluate(self, source: Parsed, meant: Meanings, tree: exp.Expression) -> _Column:
+        """Add a column with the tree's values, and refuse text that one of them hangs on and cannot be read."""
+        doubts = []
+        for read in meant.reads:
+            text = self._add(source, read.text).at
+            kind = read.reading(pa.array([], pa.string())).type
+            value = self._append(
+                read.name, kind, self._batches.map(partial(rows.with_reading, read.reading, text))
+            )
+            if read.column is not None:
+                doubts.append(rows.Doubt(read.column, read.reading, text, value.at, read.is_hidden))
+        answer = self._add(source, tree)
+        if doubts:
+            place = f"{source.what.split()[0]}: in {self._table.name}"
+            self._batches = self._batches.map(
+                partial(rows.checked, place, doubts, answer.at, not self._every)
+            )
+        return answer
+
+    def _add(self, source: Parsed, tree: exp.Expression) -> _Column:
+        name = f"value {len(self._schema)}"
+        if not (found := compiled(tree, self._schema, self._sql.zone)):
+            batches, kind = self._sql.appended(self._batches, Expression(source.what, tree, self._schema))
+            return self._append(name, kind, batches)
+        step, kind = found
+        if isinstance(step, int):
+            return _Column(step, kind)
+        return self._append(name, kind, self._batches.map(partial(rows.with_values, source.what, step)))
+
+    def _append(self, name: str, kind: pa.DataType, batches: Stream[pa.RecordBatch]) -> _Column:
+        # An earlier expression may have had a reading of this name.
+        earlier = [
+            field.with_name(f"spent {at}") if field.name == name else field
+            for at, field in enumerate(self._schema)
+        ]
+        self._batches, self._schema = batches, pa.schema([*earlier, pa.field(name, kind)])
+        return _Column(len(earlier), kind)

@@ -1,0 +1,88 @@
+"""What a query does to each batch, in the tasks."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry.core.items.labels import is_blank
+from basketry.errors import InputError
+from basketry.input.where import steps
+from basketry.input.where.readings import Reading
+from basketry.input.where.times import TIME, wall_clock
+
+
+class Doubt(NamedTuple):
+    """Text that may not be readable: its name for the user, and the positions of it and of its reading."""
+
+    column: str
+    reading: Reading
+    text: int
+    value: int
+    is_hidden: bool
+
+
+def with_reading(reading: Reading, text: int, batch: pa.RecordBatch) -> pa.RecordBatch:
+    return _with(batch, steps.read(reading, batch[text]))
+
+
+def with_values(what: str, step: steps.Step | pa.Scalar, batch: pa.RecordBatch) -> pa.RecordBatch:
+    try:
+        return _with(batch, steps.evaluated(step, batch))
+    except pa.ArrowInvalid as error:
+        raise InputError(f"{what}: {error}.") from None
+
+
+def checked(
+    place: str, doubts: Sequence[Doubt], answer: int, items_lead: bool, batch: pa.RecordBatch
+) -> pa.RecordBatch:
+    """A value that cannot be read matters only in a row that has an item, and whose answer hangs on it."""
+    for column, reading, text, value, is_hidden in doubts:
+        if batch[value].null_count == batch[text].null_count:
+            continue
+        unread = (
+            batch[value].is_null() if is_hidden else pc.and_(batch[value].is_null(), batch[answer].is_null())
+        )
+        cells = steps.decoded(batch[text].filter(unread))
+        harmless = steps.is_missing(cells)
+        if items_lead:
+            harmless = pc.or_(harmless, is_blank(steps.decoded(batch[0].filter(unread))))
+        for cell in cells.filter(pc.invert(harmless))[:1].to_pylist():
+            raise InputError(f"{place}, {column} holds {cell!r}, not {reading.wanted(cell.strip(), column)}.")
+    return batch
+
+
+def filtered(passes: int, kept: int, batch: pa.RecordBatch) -> pa.RecordBatch:
+    mask, rows = batch[passes].cast(pa.bool_()), batch.select(range(kept))
+    return rows if mask.true_count == len(mask) else rows.filter(mask)
+
+
+def common_type(kind: pa.DataType) -> pa.DataType:
+    """One type for those in which the engines give the same value."""
+    if pa.types.is_floating(kind) or (pa.types.is_decimal(kind) and kind.scale):
+        return pa.float64()
+    if pa.types.is_integer(kind):
+        return pa.int64()
+    return TIME if pa.types.is_timestamp(kind) else pa.string() if pa.types.is_null(kind) else kind
+
+
+def arranged(
+    places: Sequence[int], schema: pa.Schema, plain: int, zone: str, batch: pa.RecordBatch
+) -> pa.RecordBatch:
+    """The table's own columns as they are, and the expressions in the types of `schema`."""
+
+    def typed(values: pa.Array, kind: pa.DataType) -> pa.Array:
+        if kind == TIME:
+            return wall_clock(values, zone)
+        return steps.converted(kind, zone, values) if kind == pa.float64() else values.cast(kind)
+
+    added = [
+        typed(steps.decoded(batch[at]), kind)
+        for at, kind in list(zip(places, schema.types, strict=True))[plain:]
+    ]
+    return pa.record_batch([*(batch[at] for at in places[:plain]), *added], schema.names)
+
+
+def _with(batch: pa.RecordBatch, values: pa.Array) -> pa.RecordBatch:
+    return pa.record_batch([*batch.columns, values], [*batch.schema.names, f"added {batch.num_columns}"])

@@ -1,4 +1,4 @@
-"""`companions` beside the same answer from a self-join, in DuckDB and in Spark SQL. All read and write Parquet."""
+"""`companions` beside the same answer from a self-join in DuckDB and Spark SQL, from Parquet to Parquet."""
 
 import os
 import threading
@@ -139,8 +139,11 @@ def _beside(ours: float, theirs: float | None, their_files: str) -> dict[str, fl
             "Times faster": f"over {TIMEOUT / ours:.3g}",
         }
     (differing,) = duckdb.sql(
-        f"""SELECT count(*) FROM '{SAVED}/companions/*.parquet' a FULL JOIN '{their_files}' b USING (item, rank)
-        WHERE a.companion IS DISTINCT FROM b.companion OR a.freq != b.freq OR abs(a.excess - b.excess) > 1e-6"""
+        f"""
+        SELECT count(*)
+        FROM '{SAVED}/companions/*.parquet' a FULL JOIN '{their_files}' b USING (item, rank)
+        WHERE a.companion IS DISTINCT FROM b.companion OR a.freq != b.freq OR abs(a.excess - b.excess) > 1e-6
+        """
     ).fetchone()
     agree(differing, 0, "the number of differing companions")
     return {"Peer, s": theirs, "Basketry, s": ours, "Times faster": theirs / ours}

@@ -141,7 +141,8 @@ def _fill(heap: _Heap, pairs: PairCounts, row: int, worth: np.ndarray) -> int:
 @step
 def _sink(heap: _Heap, companions: np.ndarray, place: int, size: int) -> None:
     pair = heap.pairs[place]
-    while (child := 2 * place + 1) < size:
+    while 2 * place + 1 < size:
+        child = 2 * place + 1
         if child + 1 < size:
             child += _is_better(heap.scores, companions, heap.pairs[child + 1], heap.pairs[child])
         if not _is_better(heap.scores, companions, heap.pairs[child], pair):

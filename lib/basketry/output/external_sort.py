@@ -24,7 +24,7 @@ def sorted_tables(
     Sorted runs are cut into chunks, which are then read in the order of their first rows. Of the rows read
     so far, only those of each run's latest chunk can belong after a row that is still to come.
     """
-    runs = map(order, _gathered(batches, RUN_BYTES))
+    runs = map(order, _gathered(batches))
     opening = list(itertools.islice(runs, 2))
     if len(opening) < 2:
         yield from opening
@@ -37,7 +37,7 @@ def sorted_tables(
             table[0].to_numpy() for table in sorted_tables(firsts, rows // chunk_rows + 1, order, scratch)
         ]
         unsure, held = spill.runs * chunk_rows, []
-        for table in _gathered(spill.chunks(np.concatenate(turns)), RUN_BYTES):
+        for table in _gathered(spill.chunks(np.concatenate(turns))):
             table = order(pa.concat_tables([*held, table]))
             sure = max(len(table) - unsure, 0)
             held = [table[sure:]]
@@ -67,13 +67,15 @@ class _Spill:
         return map(pa.ipc.open_file(self._file).get_batch, numbers)
 
 
-def _gathered(batches: Iterable[pa.RecordBatch], nbytes: int) -> Iterator[pa.Table]:
+def _gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """Tables of a run's size. However wide the rows are, each has enough to have fewer chunks than rows."""
     held: list[pa.RecordBatch] = []
-    weight = 0
+    weight = rows = 0
     for batch in filter(len, batches):
         held.append(batch)
-        if (weight := weight + batch.nbytes) >= nbytes:
+        weight, rows = weight + batch.nbytes, rows + len(batch)
+        if weight >= RUN_BYTES and rows >= _LEAST_CHUNK_ROWS:
             yield pa.Table.from_batches(held)
-            held, weight = [], 0
+            held, weight, rows = [], 0, 0
     if held:
         yield pa.Table.from_batches(held)

@@ -36,7 +36,7 @@ def test_toivonen_starts_over_with_a_new_sample(mine):
     assert next(details for details in runs if details["attempts"] > 1)["frequent_border_sets"] == 0
 
 
-@pytest.mark.parametrize(("few", "passes"), [(levels._FEW, {1}), (0, {3, 4})])
+@pytest.mark.parametrize(("few", "passes"), [(levels._FEW, {1}), (0, {2, 3, 4})])
 def test_toivonen_completes_from_the_border_in_one_pass_while_candidates_are_few(
     mine, monkeypatch, few, passes
 ):

@@ -10,6 +10,7 @@ from pyspark.sql import functions as F
 import basketry
 import oracle
 from basketry import BasketryError, InputError, LimitError
+from basketry.engine.spark.engine import SparkEngine
 from basketry.pipeline import search as mining
 
 BASKETS = oracle.random_baskets(8, 120, 9, 6)
@@ -28,28 +29,28 @@ def test_a_result_is_saved_loaded_and_gives_new_rules(api, tmp_path):
 
 
 @pytest.fixture
-def joins(engine, monkeypatch):
+def joins(monkeypatch):
     """Counts the shuffles that bring questions to their answers."""
-    seen, shuffle = [], type(engine).shuffle
+    seen, shuffle = [], SparkEngine.shuffle
 
     def counted(self, streams, tasks):
         seen.extend([tasks] * (len(streams) == 2))
         return shuffle(self, streams, tasks)
 
-    monkeypatch.setattr(type(engine), "shuffle", counted)
+    monkeypatch.setattr(SparkEngine, "shuffle", counted)
     return seen
 
 
-def test_rules_are_joined_when_the_itemsets_are_too_many_to_send(api, joins):
-    result = api.mine(BASKETS, min_count=4, task_memory="16k", threads=1, algorithm="projection")
+def test_rules_are_joined_when_the_itemsets_are_too_many_to_send(frame, joins):
+    result = basketry.mine(frame(BASKETS), min_count=4, task_memory="16k", algorithm="projection")
     rules = result.rules(min_confidence=0.4, max_consequent=2)
     assert oracle.rules_of(rules) == oracle.rules(BASKETS, oracle.frequent(BASKETS, 4), 0.4, 2)
     assert min(joins) > 1
 
 
-def test_generators_are_joined_when_they_are_too_many_to_send(api, joins):
+def test_generators_are_joined_when_they_are_too_many_to_send(frame, joins):
     asked = {"kind": "generators", "max_length": 4}
-    result = api.mine(BASKETS, min_count=2, task_memory="16k", threads=1, algorithm="projection", **asked)
+    result = basketry.mine(frame(BASKETS), min_count=2, task_memory="16k", algorithm="projection", **asked)
     assert oracle.itemsets_of(result.itemsets) == oracle.frequent(BASKETS, 2, **asked)
     assert min(joins) > 1
 

@@ -27,7 +27,7 @@ def test_mine_rules_recommend_export_and_report_follow_one_another(engine, cli, 
     first = cli("mine", baskets, "--min-count", 1, "-o", mined, *on)
     assert first.status == 0, first.err
     assert "5 (skipped 1 blank" in first.out
-    assert "[red]x\\x1b" in first.out
+    assert "[red]x " in first.out
     assert "Using projection" in first.err
     assert oracle.itemsets_of(open_result(mined).table("itemsets"))[("a",)] == 4
 
@@ -45,6 +45,11 @@ def test_mine_rules_recommend_export_and_report_follow_one_another(engine, cli, 
     assert cli("export", ruled, "--to", "rules.jsonl", "--limit", 1).status == 0
     assert json.loads(Path("rules.jsonl").read_text())["antecedent"] == ["b"]
     assert cli("report", ruled, "--to", "report.html").status == 0
+
+
+def test_an_item_cannot_steer_the_terminal(cli, tmp_path):
+    (path := tmp_path / "baskets.jsonl").write_text(json.dumps({"items": ["[red]x\x1b"]}))
+    assert "[red]x\\x1b" in cli("mine", path, "--min-count", 1).out
 
 
 def test_stdout_is_the_same_whatever_the_algorithm_finds_first(cli, baskets):

@@ -19,8 +19,8 @@ def test_the_triangle_numbers_pairs_as_the_textbook_does():
 
 @given(oracle.small_baskets(), st.sampled_from([1, 10**6]))
 def test_triples_count_every_pair_even_when_the_table_fills(baskets, memory):
-    counted = Counter()
-    for keys, counts in Triples(memory).add(Triangle(8).keys(oracle.to_sets(baskets))):
+    counted, triples = Counter(), Triples(memory)
+    for keys, counts in [*triples.add(Triangle(8).keys(oracle.to_sets(baskets))), triples.tally()]:
         counted += dict(zip(oracle.to_tuples(Triangle(8).pairs(keys)), counts.tolist(), strict=True))
     assert counted == oracle.frequent(baskets, 1, min_length=2, max_length=2)
 

@@ -10,7 +10,6 @@ from basketry import local
 from basketry.errors import InputError
 from basketry.output.workbook import write_workbook
 from report import shops
-from report.made_results import AWKWARD
 
 
 class Book:
@@ -19,7 +18,9 @@ class Book:
         assert all(cell.data_type != "f" for sheet in book for row in sheet for cell in row)
         self.sheet, about = book.worksheets
         # Unlike openpyxl, Calamine undoes Excel's escapes.
-        header, *lines = CalamineWorkbook.from_path(str(path)).get_sheet_by_index(0).to_python()
+        header, *lines = (
+            CalamineWorkbook.from_path(str(path)).get_sheet_by_index(0, load_merged_cells=False).to_python()
+        )
         self.rows = [dict(zip(header, line, strict=True)) for line in lines]
         folded = [each.min for each in self.sheet.column_dimensions.values() if each.hidden]
         self.shown = header[: min(folded, default=len(header) + 1) - 1]
@@ -40,13 +41,13 @@ def exported(tmp_path):
 
 def test_rules_have_plain_headings_and_formats_and_the_best_come_first(exported):
     book, baskets = exported(shops.plain()), shops.shop()
-    both, limes = shops.count(baskets, "gin", "limes"), shops.count(baskets, "limes")
+    both, gin = shops.count(baskets, "gin", "limes"), shops.count(baskets, "gin")
     assert book.shown == ["Baskets with", "Also have", "How often", "Lift", "Baskets", "Share of baskets"]
     assert [cell.number_format for cell in book.sheet[2][2:6]] == ["0.0%", "#,##0.00", "#,##0", "0.00%"]
-    assert list(book.rows[0].values())[:3] == ["limes", "gin", pytest.approx(both / limes)]
+    assert list(book.rows[0].values())[:3] == ["gin", "limes", pytest.approx(both / gin)]
     assert {book.rows[1]["Baskets with"], book.rows[1]["Also have"]} == {"678", "960"}
     assert "curd + milk" in book.column("Baskets with")
-    assert book.about["The first row"].startswith(f"Of the {limes} baskets with limes, {both} also have gin.")
+    assert book.about["The first row"].startswith(f"Of the {gin} baskets with gin, {both} also have limes.")
     assert set(book.rows[0]) <= set(book.about)
 
 
@@ -59,7 +60,17 @@ def test_sort_and_limit_hold_and_the_sorted_column_is_shown(exported):
 
 
 def test_any_text_stays_as_it_is(tmp_path):
-    names = [*AWKWARD, "+1", "@A1", "{=1}", "http://a.example", "bell\x07", "_x000D_", " padded ", "<r>&</r>"]
+    names = [
+        *shops.AWKWARD,
+        "+1",
+        "@A1",
+        "{=1}",
+        "http://a.example",
+        "bell\x07",
+        "_x000D_",
+        " padded ",
+        "<r>&</r>",
+    ]
     rows = pa.table({"<r>key</r>": names, "items": [[name] for name in names]})
     rows = rows.append_column("freq", [[1] * len(names)]).append_column("support", [[0.5] * len(names)])
     write_workbook(rows, "itemsets", tmp_path / "out.xlsx", shops.plain().outcome)

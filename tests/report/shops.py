@@ -13,6 +13,7 @@ BAG = "LUNCH BAG  BLACK SKULL"
 RARE = ["caviar", "vodka"]
 # The chance of the second item, given the first.
 LINKS = [("yogurt", "curd", 0.6), ("yogurt", "berries", 0.4), ("678", "960", 0.7), ("gin", "limes", 0.8)]
+AWKWARD = ["a,b", "007", "7", "NA", "it's", "=1+1", "<b>", "café", 'say "hi"', "back\\slash", "two\nlines"]
 MARKUP = ["</script><i>", "<!--<script>", '<i class="x">', "constructor", "__proto__", "{{ 1 + 1 }}", "']"]
 
 

@@ -8,8 +8,7 @@ import pytest
 from basketry import local
 from basketry.output.report.contents import ROOM
 from report import shops
-from report.made_results import AWKWARD
-from report.shops import BAG, COMMON, CREAMS, MARKUP, count
+from report.shops import AWKWARD, BAG, COMMON, CREAMS, MARKUP, count
 
 pytestmark = pytest.mark.slow
 

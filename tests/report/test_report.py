@@ -57,7 +57,7 @@ def test_the_findings_are_in_plain_words_and_do_not_repeat_a_link(report):
     page, baskets = report(shops.plain(exclude="sugar")), shops.shop()
     both, limes, gin = count(baskets, "gin", "limes"), count(baskets, "limes"), count(baskets, "gin")
     assert (
-        f"Of the {limes} baskets with limes, {both} also have gin. "
+        f"Of the {gin} baskets with gin, {both} also have limes. "
         f"That is {both * 2000 / (gin * limes):.1f} times the usual rate."
     ) in page.text
     assert page.text.count("limes") == 1

@@ -19,7 +19,7 @@ _LOOKED_AT = 1_000
 
 class Findings(NamedTuple):
     links: list[Row]
-    """Rules or companions, each with whether it is `clear` of chance."""
+    """Rules or companions, each with whether it `is_clear` of chance."""
     differences: list[Row]
 
 
@@ -39,13 +39,13 @@ def findings(tables: dict[str, pa.Table], scope: int, is_segment: bool, tests: i
         )
 
     least = clear_score(tests)
-    links = [row | {"clear": row["p_value"] <= LEVEL} for row in first("companions")] or [
-        row | {"clear": row["g_score"] >= least and row["freq"] >= CLEAR_COUNT}
+    links = [row | {"is_clear": row["p_value"] <= LEVEL} for row in first("companions")] or [
+        row | {"is_clear": row["g_score"] >= least and row["freq"] >= CLEAR_COUNT}
         for row in first("rules") or first("pairs")
         if row["g_score"] > 0
     ]
     return Findings(
-        _varied([row for row in links if row["clear"]] or links, LINKS),
+        _varied([row for row in links if row["is_clear"]] or links, LINKS),
         _varied(first("differences", anywhere=not is_segment), DIFFERENCES),
     )
 

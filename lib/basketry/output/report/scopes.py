@@ -42,7 +42,7 @@ def scopes_of(result: Readable) -> list[Scope]:
 def scoped_rows(result: Readable, table: str, scopes: list[Scope]) -> Iterator[pa.Table]:
     """The table's rows, each with its `scope`, a position in `scopes`, and whether it is `frequent` there."""
     by, segments = result.manifest.get("by"), len(result.manifest.get("segments") or [])
-    positions = {scope.segment: at for at, scope in enumerate(scopes) if scope.name}
+    positions = {json_ready(scope.segment): at for at, scope in enumerate(scopes) if scope.name}
     waiting: list[pa.Table] = []
     for batch in filter(len, result.batches(table)):
         rows = pa.Table.from_batches([batch])

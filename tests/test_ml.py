@@ -3,6 +3,7 @@ from pyspark.ml import Pipeline, PipelineModel, fpm
 from pyspark.ml.linalg import Vectors
 
 import oracle
+from basketry import InputError
 from basketry.ml import FPGrowth, FPGrowthModel
 
 BASKETS = [[f"item {item}" for item in basket] for basket in oracle.random_baskets(5, 80, 9, 5)]
@@ -56,3 +57,22 @@ def test_it_is_a_stage_of_a_pipeline_beside_columns_of_any_type(spark, tmp_path)
     Pipeline.load(str(tmp_path / "pipeline")).fit(data).save(str(tmp_path / "fitted"))
     scored = PipelineModel.load(str(tmp_path / "fitted")).transform(data).collect()
     assert [(row.features[0], row.prediction) for row in scored] == [(1, []), (2, [2])]
+
+
+@pytest.mark.portable
+def test_carts_of_another_type_are_matched_by_value(frame, spark):
+    model = FPGrowth(minSupport=0.5).fit(frame([[1, 2]], 1))
+    carts = spark.sql("SELECT * FROM VALUES (array(1.0D)), (array(1.9D, null)) AS carts(items)")
+    assert predictions(model, carts) == [("[1.0]", [2]), ("[1.9, None]", [])]
+    with pytest.raises(InputError, match="must be an array"):
+        model.transform(spark.sql("SELECT '1' AS items"))
+
+
+def test_a_model_that_mllib_saved_is_replaced_only_on_request(frame, tmp_path):
+    baskets, path = frame([[1, 2]], 1), str(tmp_path / "model")
+    fpm.FPGrowth().fit(baskets).save(path)
+    model = FPGrowth().fit(baskets)
+    with pytest.raises(InputError):
+        model.save(path)
+    model.write().overwrite().save(path)
+    assert FPGrowthModel.load(path).freqItemsets.count() == 3

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.arrays import NO_ITEM, is_text
-from basketry.core.items.labels import as_items
+from basketry.core.items.labels import as_items, written
 
 
 def places_by_value(values: pa.Array, known: pa.Array) -> np.ndarray:
@@ -23,6 +23,9 @@ def _in_type(values: pa.Array, kind: pa.DataType) -> pa.Array:
     """With null for each value that the type cannot hold exactly."""
     if values.type == kind:
         return values
+    if pa.types.is_decimal(values.type) or pa.types.is_decimal(kind):
+        # Arrow's casts to a decimal go by the type's digits, and not by the value's.
+        values = pc.replace_substring_regex(written(values), r"\.0+$", "")
     converted = as_items(values, kind)
     if is_text(values.type) and pa.types.is_timestamp(kind):
         # Arrow reads a time with an offset only into a type with a zone, and one without only into the other.

@@ -27,7 +27,7 @@ def table_of(stores):
 def hiding(result, stores, seed):
     """(store, cart, hidden item) for each basket that can hide one, drawn with all of them in one block."""
     table = table_of({name: [sorted(each) for each in stores[name] if len(each) > 1] for name in stores})
-    block = pack(table["items"], Cleaning(), segments=None if None in stores else table["store"])
+    block = pack(table.rename_columns(["segment", "items"][-table.num_columns :]), Cleaning())
     scorer = RuleRows.of_result(result.outcome).gather().scorer("lift")
     hidden = pa.concat_arrays(table["items"].chunks).flatten().take(HeldOut.of(block, scorer).hidden(seed))
     return [

@@ -123,11 +123,18 @@ def rows_of(result, table, *order):
     return sorted(result.outcome.table(table).to_pylist(), key=lambda row: [row.get(name) for name in order])
 
 
+def about(rows):
+    def near(value):
+        return pytest.approx(value, rel=1e-8, abs=0, nan_ok=True) if isinstance(value, float) else value
+
+    return [{name: near(value) for name, value in row.items()} for row in rows]
+
+
 def check_companions(result, sales, **options):
     found, expected = rows_of(result, "companions", "store", "item", "rank"), companions(sales, **options)
     assert [(row["item"], row["companion"]) for row in found] == [
         (row["item"], row["companion"]) for row in expected
     ]
-    assert found == [pytest.approx(row, rel=1e-8) for row in expected]
+    assert found == about(expected)
     assert result.manifest["companions"] == len(expected)
     return found

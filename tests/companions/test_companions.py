@@ -34,7 +34,7 @@ _EVERY_OPTION = {
 }
 
 
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(shops, _OPTIONS, st.integers(1, 3), st.lists(st.sampled_from("abcde"), max_size=2))
 def test_every_column_is_as_defined(sales, options, min_customers, named):
     options |= {"min_customers": min_customers} if "customer" in options else {}

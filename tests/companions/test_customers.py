@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from basketry import InputError, LimitError, local
-from companions.shops import KEYS, Sale, busy_shop, customers, receipts, rows_of, shops, skus_of
+from companions.shops import KEYS, Sale, about, busy_shop, customers, receipts, rows_of, shops, skus_of
 
 _ORDER = ("items", "antecedent", "consequent", "store")
 
@@ -31,7 +31,7 @@ def expected_rows(plain, table, sales, least):
 def check(result, plain, sales, least):
     for table in ("itemsets", "rules"):
         expected = expected_rows(plain, table, sales, least)
-        assert rows_of(result, table, *_ORDER) == [pytest.approx(row, nan_ok=True) for row in expected]
+        assert rows_of(result, table, *_ORDER) == about(expected)
         assert result.manifest[table] == sum(row.get("frequent", True) for row in expected)
 
 
@@ -53,8 +53,8 @@ def test_customers_are_the_different_buyers_of_all_the_items(sales, kind, by, le
 def test_a_customers_baskets_meet_from_all_tasks(api, by):
     sales, options = busy_shop(1200), KEYS | {"min_count": 60, "min_confidence": 0.3, "by": by}
     table = receipts(sales)
-    result = api.mine(table, **options, customer="customer", min_customers=45, task_memory="64k")
-    check(result, local.mine(table, **options), sales, 45)
+    result = api.mine(table, **options, customer="customer", min_customers=38, task_memory="64k")
+    check(result, local.mine(table, **options), sales, 38)
     assert result.manifest["rules"]
 
 
@@ -68,9 +68,7 @@ def test_rules_from_a_stored_result_keep_the_column_and_may_ask_for_more(by, tmp
     assert cli("rules", tmp_path / "sets", *flags).status == 0
     expected = expected_rows(plain, "rules", sales, 20)
     assert expected
-    assert rows_of(local.load(tmp_path / "rules"), "rules", *_ORDER) == [
-        pytest.approx(row, nan_ok=True) for row in expected
-    ]
+    assert rows_of(local.load(tmp_path / "rules"), "rules", *_ORDER) == about(expected)
 
 
 def test_min_customers_alone_asks_for_no_rules_and_needs_customers():

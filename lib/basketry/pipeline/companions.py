@@ -24,7 +24,7 @@ from basketry.passes.packing import Packing, with_dataset
 from basketry.pipeline.mine import segment_column
 from basketry.pipeline.outcome import Data, Outcome, described, item_tables
 from basketry.pipeline.search import ItemsetSearch
-from basketry.run_log import RunLog
+from basketry.run_log import RunLog, plural
 
 
 def companions(engine: Engine, data: Data, request: CompanionRequest) -> Outcome:
@@ -81,6 +81,9 @@ def _coding(input: Input, job: Job, wanted: CompanionOptions, by: str | None) ->
     items, dataset, categories = job.vocabulary.labels, job.dataset, None
     if wanted.companion_level:
         levels = input.values(wanted.companion_level, items, dataset.cleaning)
+        levels = levels.set_column(1, "value", dataset.cleaning.spelled(levels["value"].combine_chunks()))
+        if unmatched := len(items) - len(levels):
+            job.run_log.warn(f"No {wanted.companion_level} is known for {plural(unmatched, 'item')}.")
         # As under --level, an item that has no category stands for itself.
         to_level = Cleaning(levels=levels, item_column=" / ".join(input.options.item) or "item")
         labels = (named := to_level(items)).unique().sort()

@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from basketry.engine.base import Engine, Rows, Stream
 from basketry.errors import NeedsSparkError
-from basketry.locations.locate import locate
 from basketry.locations.location import Location
 
 SAMPLE_ROWS = 1000
@@ -66,9 +65,9 @@ def as_sample(values: pa.Array | pa.ChunkedArray) -> list[str]:
 
 
 class Readers(ABC):
-    def locate(self, path: str) -> Location:
-        """As `Engine.locate`, but it need only be readable."""
-        return locate(path)
+    def on_server(self, path: str) -> Location | None:
+        """Where input is that only a Spark Connect server reaches. It can be listed, but not opened."""
+        return None
 
     @abstractmethod
     def catalog_table(self, name: str) -> Table: ...

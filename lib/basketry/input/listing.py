@@ -45,13 +45,13 @@ def name_of(paths: Sequence[str]) -> str:
 
 
 def located(engine: Engine, path: str) -> Location:
-    location = engine.readers.locate(path)
+    location = engine.readers.on_server(path) or engine.locate(path)
     if location.is_local and path.startswith("file:") and not location.entry():
         # Hadoop takes such a URI as it is spelled, and Python's `as_uri` escapes it.
-        location = engine.readers.locate(path := unquote(path))
+        location = engine.locate(path := unquote(path))
     if location.is_local and os.path.islink(path) and os.path.isfile(path):
         # It is the link's own name that tells the format.
-        return engine.readers.locate(os.path.dirname(path) or ".") / os.path.basename(path)
+        return engine.locate(os.path.dirname(path) or ".") / os.path.basename(path)
     return location
 
 

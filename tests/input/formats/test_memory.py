@@ -114,6 +114,10 @@ def test_a_key_column_of_mixed_kinds_keeps_its_baskets_apart(keys):
     assert mined(rows, basket="order", item="sku") == expected(BASKETS[:2])
 
 
+def test_a_column_of_lists_that_mix_numbers_and_text_is_read_as_text():
+    assert mined(pd.Series([{"C3", 1}, [1.0, np.nan], None])) == expected([["C3", "1"], ["1"]])
+
+
 def test_a_named_index_and_categories_serve_as_columns():
     rows = pd.DataFrame({"order": [1, 1, 2], "sku": [*"aba"]}, dtype="category").set_index("order")
     assert mined(rows, basket="order", item="sku") == expected(BASKETS[:2])
@@ -133,8 +137,6 @@ def test_a_blank_item_is_dropped_in_both_layouts():
         (pd.Series(["a,b"]), {}, "list of items"),
         ({"a": [1]}, {}, "list of baskets"),
         ([["a", 1]], {}, "one type"),
-        (pd.Series([["a", 1]]), {}, "one type"),
-        (pd.DataFrame({"items": [["a", 1]]}), {"items": "items"}, "one type"),
         ([[DAY], [NOON]], {}, "one type"),
         ([[1, [2]]], {}, "one type"),
         ([[[1], [2]]], {}, "plain value"),

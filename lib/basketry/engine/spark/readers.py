@@ -31,9 +31,8 @@ class SparkReaders(Readers):
     def __init__(self, engine: SparkEngine) -> None:
         self._engine, self._spark = engine, engine.spark
 
-    def locate(self, path: str) -> Location:
-        elsewhere = None if session.is_classic(self._spark) else on_server(self._spark, path)
-        return elsewhere or self._engine.locate(path)
+    def on_server(self, path: str) -> Location | None:
+        return None if session.is_classic(self._spark) else on_server(self._spark, path)
 
     def catalog_table(self, name: str) -> Table:
         with explained(f"--from-table {name}"):

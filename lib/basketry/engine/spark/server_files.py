@@ -1,4 +1,4 @@
-"""Input that only a Spark Connect server reaches. Its client has no Hadoop, so Spark itself lists the files."""
+"""Input that only a Spark Connect server reaches. Its client has no Hadoop, so Spark lists the files."""
 
 import os
 import re

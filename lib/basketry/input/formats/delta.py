@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from basketry.engine import Engine, Stream
 from basketry.engine.arrow_types import conformed_batch, portable, simple_type
 from basketry.engine.table import Table, as_sample
-from basketry.errors import InputError, NeedsSparkError
+from basketry.errors import InputError
 from basketry.locations.location import Location
 from basketry.redact import redact
 
@@ -27,10 +27,10 @@ def delta_table(engine: Engine, folder: Location) -> Table:
         if not folder.is_picklable:
             raise
         if not find_spec("deltalake"):
-            raise InputError(
-                f"{folder} is a Delta table. Install its reader with: pip install 'basketry[delta]'. "
-                "With --engine spark, Spark's Delta connector serves too."
-                + ("" if isinstance(error, NeedsSparkError) else f" {error.message}")
+            # Of the same kind, so that an embedded run may start again on Spark.
+            raise type(error)(
+                f"{folder} is a Delta table, which takes `pip install 'basketry[delta]'` or Spark's Delta "
+                f"connector. {error.message}"
             ) from error
     return _DeltaTable(folder)
 

@@ -5,10 +5,12 @@ Python's parser defines what is read. Arrow's is far quicker, and is used wherev
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal
 from functools import reduce
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -30,7 +32,8 @@ def surveyed(text: bytes) -> pa.DataType:
         rows = _by_arrow(text, None)
         if (kind := _type_of_array(rows)) is not None:
             return kind
-    return reduce(merged_rows, map(_type_of_value, _rows(text, True)), pa.null())
+    values = list(_rows(text, True))
+    return merged_rows(_type_of_values([row for row in values if row != []]), _NOTHING if [] in values else pa.null())
 
 
 def parsed(text: bytes, kind: pa.DataType) -> pa.Array:
@@ -76,9 +79,9 @@ def _by_arrow(text: bytes, kind: pa.DataType | None) -> pa.Array:
     if not of_rows or text[: text.find(b"\n")].rstrip().endswith(b"]"):
         text = text.replace(b"\n", b'}\n{"":')
     wrapper = None if kind is None else pa.struct([("", pa.list_(kind) if of_rows else kind)])
-    arrays = _objects(b'{"":' + text + b"}", wrapper).field(0)
+    arrays, *others = _objects(b'{"":' + text + b"}", wrapper).flatten()
     rows = arrays.flatten() if of_rows else arrays
-    if pa.types.is_list(rows.type) and pa.types.is_nested(rows.type.value_type):
+    if others or (pa.types.is_list(rows.type) and pa.types.is_nested(rows.type.value_type)):
         raise pa.ArrowInvalid("Not baskets.")
     return rows
 
@@ -115,14 +118,25 @@ def _type_of_array(values: pa.Array) -> pa.DataType | None:
     return pa.string() if pa.types.is_timestamp(kind) else kind
 
 
-def _type_of_value(value: Any) -> pa.DataType:
-    if isinstance(value, dict):
-        return pa.struct({name: _type_of_value(each) for name, each in value.items()})
-    if isinstance(value, list):
-        return pa.list_(reduce(_merged, map(_type_of_value, value), pa.null()))
-    if type(value) is int:
-        return _SMALL if abs(value) < _EXACT else pa.int64() if -(2**63) <= value < 2**63 else pa.string()
-    return {type(None): pa.null(), bool: pa.bool_(), str: pa.string()}.get(type(value), pa.float64())
+def _type_of_values(values: list[Any]) -> pa.DataType:
+    by_class = defaultdict(list)
+    for value in values:
+        by_class[type(value)].append(value)
+    return reduce(_merged, map(_type_of_alike, by_class.values()), pa.null())
+
+
+def _type_of_alike(values: list[Any]) -> pa.DataType:
+    if isinstance(values[0], dict):
+        fields = defaultdict(list)
+        for name, value in chain.from_iterable(map(dict.items, values)):
+            fields[name].append(value)
+        return pa.struct({name: _type_of_values(each) for name, each in fields.items()})
+    if isinstance(values[0], list):
+        return pa.list_(_type_of_values(list(chain.from_iterable(values))))
+    if type(values[0]) is int:
+        size = max(map(abs, values))
+        return _SMALL if size < _EXACT else pa.int64() if size < 2**63 else pa.string()
+    return {bool: pa.bool_(), str: pa.string(), Decimal: pa.float64()}.get(type(values[0]), pa.null())
 
 
 def _rows(text: bytes, with_empty: bool) -> Iterator[Any]:
@@ -150,7 +164,8 @@ def _object(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _as(value: Any, kind: pa.DataType) -> Any:
-    if value is None or (isinstance(value, float) and value != value):
+    # Only NaN and Infinity are parsed as floats, and JSON has no such numbers.
+    if value is None or isinstance(value, float):
         return None
     if pa.types.is_struct(kind):
         return {field.name: _as(value.get(field.name), field.type) for field in kind}

@@ -138,12 +138,7 @@ def _from_series(series: Any) -> pa.Array | pa.ChunkedArray:
     if series.dtype != object:
         with suppress(pa.ArrowException):
             return pa.array(series, from_pandas=True)
-    values = series.to_numpy(dtype=object)
-    first = next((value for value in values if value is not None and not isinstance(value, float)), None)
-    if isinstance(first, list | tuple | set | frozenset):
-        with suppress(InputError):
-            return arrow_lists(np.where(series.isna(), None, values).tolist())
-    return arrow_values(values, np.asarray(series.isna()))
+    return arrow_values(series.to_numpy(dtype=object), np.asarray(series.isna()))
 
 
 def _from_marks(matrix: np.ndarray, columns: Sequence[Any] | None) -> pa.Array:

@@ -96,7 +96,7 @@ class _Picker:
 
     def __call__(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         columns = dict(zip(self.outer, batch.columns, strict=True))
-        # The values after each step towards the rows, and for a step into an array, the row that each is from.
+        # The values after each step towards the rows. A step into an array also notes each one's origin.
         reached, parents = [columns.get(self.rows.column)], []
         for step in self.rows.steps:
             values, origins = (

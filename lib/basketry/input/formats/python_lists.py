@@ -20,6 +20,7 @@ NOT_LISTS = (
 # In version 2 of marshal's format, a list, a tuple and a 32-bit integer each start with such a record.
 _RECORD = np.dtype([("tag", "u1"), ("value", "<i4")])
 _LIST, _TUPLE, _INTEGER = b"[(i"
+_BASKETS = (list, tuple, set, frozenset)
 # So many baskets at a time stay in the processor's cache.
 _BASKETS_AT_ONCE = 2**13
 
@@ -46,10 +47,16 @@ def arrow_lists(data: Any) -> pa.Array:
 
 def arrow_values(values: np.ndarray, missing: np.ndarray) -> pa.Array:
     """A column of objects. One that mixes kinds, as 101 and "C103" from a workbook, is taken as text."""
+    present = values[~missing] if missing.any() else values
+    if len(present) and isinstance(present[0], _BASKETS) and all(isinstance(v, _BASKETS) for v in present):
+        baskets = np.where(missing, None, values).tolist()
+        with suppress(InputError):
+            return arrow_lists(baskets)
+        return arrow_lists([basket and list(map(_as_text, basket)) for basket in baskets])
     with suppress(pa.ArrowException, TypeError, OverflowError):
         array = pa.array(values, mask=missing, from_pandas=True)
         if pa.types.is_temporal(array.type):
-            _refuse_mixed_times(values[~missing])
+            _refuse_mixed_times(present)
         return array
     return pa.array(list(map(_as_text, values)), pa.string(), mask=missing)
 
@@ -59,7 +66,7 @@ def lists_at(offsets: np.ndarray, values: pa.Array) -> pa.Array:
 
 
 def _small_integers(baskets: list[Any]) -> pa.Array | None:
-    """The lists, if they hold only 32-bit integers. Nothing walks Python's objects as fast as marshal does."""
+    """The lists, if they hold only 32-bit integers. Nothing walks Python's objects as fast as marshal."""
     if not baskets or type(baskets[0]) not in (list, tuple):
         return None
     lengths, items = [], []
@@ -110,5 +117,7 @@ def _refuse_mixed_times(values: Iterable[Any]) -> None:
         raise TypeError("dates and times of several kinds are mixed.")
 
 
-def _as_text(value: Any) -> str:
+def _as_text(value: Any) -> str | None:
+    if value is None or (isinstance(value, float) and value != value):
+        return None
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -79,7 +79,7 @@ def test_no_value_is_rounded_or_retyped(baskets, embedded, put, threads, written
 
 
 @given(
-    st.lists(st.lists(st.text("é\"\\[{],\n", min_size=1).map("a{}z".format), max_size=3), min_size=1),
+    st.lists(st.lists(st.text('é"\\[{],\n', min_size=1).map("a{}z".format), max_size=3), min_size=1),
     st.sampled_from(["\n", "\r\n", "\n\n"]),
     st.booleans(),
     st.integers(1, 9),

@@ -118,7 +118,9 @@ def test_a_folder_that_is_named_like_a_table_s_log_is_not_one(baskets, put, tmp_
         ("_spark_metadata/0", "streaming sink"),
     ],
 )
-@pytest.mark.parametrize("given", ["", "/t", "/t/day=1", "/t/*/*.parquet", "/**/*.parquet", "/t/day=1/a.parquet"])
+@pytest.mark.parametrize(
+    "given", ["", "/t", "/t/day=1", "/t/*/*.parquet", "/**/*.parquet", "/t/day=1/a.parquet"]
+)
 def test_a_log_is_never_bypassed(baskets, put, tmp_path, log, name, given):
     put(f"t/{log}", "{}")
     put("t/day=1/a.parquet", items=[["deleted"]])

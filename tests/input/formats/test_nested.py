@@ -31,7 +31,10 @@ def stored(request, put):
         ({"items": "order.lines.sku"}, [["jam", "tea"], ["tea"], []]),
         ({"items": "Order.Lines.SKU", "where": "order.shop = 'S'"}, [["tea"], []]),
         ({"items": "order.lines.sku", "where": "array_contains(order.lines.sku, 'jam')"}, [["jam", "tea"]]),
-        ({"items": "order.lines.sku", "by": "order.shop"}, [("N", ["jam", "tea"]), ("S", ["tea"]), ("S", [])]),
+        (
+            {"items": "order.lines.sku", "by": "order.shop"},
+            [("N", ["jam", "tea"]), ("S", ["tea"]), ("S", [])],
+        ),
         ({"basket": "order.id", "item": "order.shop"}, [["N"], ["S"], ["S"]]),
         ({"basket": "order.shop", "item": "order.lines.sku"}, [["jam", "tea"], ["tea"]]),
         ({"basket": "order.id", "item": "order.lines.sku", "where": "order.lines.n > 0"}, [["tea"], ["tea"]]),

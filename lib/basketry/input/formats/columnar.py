@@ -12,7 +12,7 @@ from basketry.engine.table import SAMPLE_ROWS
 from basketry.engine.threads import Threads
 from basketry.input.columns import folded
 from basketry.input.files import Files, InputFile
-from basketry.input.formats.file_table import FileTable, Found, Wanted, reading
+from basketry.input.formats.file_table import ColumnPicker, FileTable, Found, reading
 
 # Reading a footer is mostly waiting for an object store.
 _REQUESTS = 16
@@ -26,7 +26,7 @@ class ParquetTable(FileTable):
         self._schemas = [footer.schema.to_arrow_schema().remove_metadata() for footer in self._footers]
         super().__init__(files, self._schemas, keys)
 
-    def _rows(self, engine: Engine, wanted: Wanted) -> Stream[Found]:
+    def _rows(self, engine: Engine, wanted: ColumnPicker) -> Stream[Found]:
         names = {
             each: (wanted.names_in(each), wanted.names_in(each, wanted.encoded)) for each in self._examples
         }
@@ -50,7 +50,7 @@ class OrcTable(FileTable):
         self._footers = Threads(_REQUESTS).map(_orc_footer, files.files)
         super().__init__(files, [schema for schema, _ in self._footers], keys)
 
-    def _rows(self, engine: Engine, wanted: Wanted) -> Stream[Found]:
+    def _rows(self, engine: Engine, wanted: ColumnPicker) -> Stream[Found]:
         parts, sizes = [], []
         for file, (schema, stripes) in zip(self._files, self._footers, strict=True):
             # Without a column, Arrow would not tell how many rows there are.
@@ -76,7 +76,7 @@ class SparkFileTable(FileTable):
             schemas = [engine.readers.file_schema(self._locations, files.format)] * len(files)
         super().__init__(files, schemas, keys)
 
-    def _rows(self, engine: Engine, wanted: Wanted) -> Stream[Found]:
+    def _rows(self, engine: Engine, wanted: ColumnPicker) -> Stream[Found]:
         first = next(iter(self._examples))
         names = wanted.names_in(first) or first.names[:1]
         types = dict(zip(wanted.sources, wanted.schema.types, strict=True))
@@ -86,7 +86,8 @@ class SparkFileTable(FileTable):
 
     def _first_rows(self) -> Found | None:
         shared = [at for at, each in enumerate(self._fields.values()) if len(each) == len(self._examples)]
-        return next(self._rows(self._engine, self._wanted(shared)).iterate(), None)
+        shared = [at for at in shared if at not in self._clashing]
+        return next(self._rows(self._engine, self._picker(shared)).iterate(), None)
 
 
 def _parquet_footer(file: InputFile) -> pq.FileMetaData:

@@ -21,6 +21,8 @@ from basketry.redact import redact
 
 # The values of a folder column that lose nothing as a number or a date. 007 stays text.
 _EXACTLY = {pa.int64(): re.compile(r"0|-?[1-9][0-9]{0,17}"), pa.date32(): re.compile(r"\d{4}-\d\d-\d\d")}
+# Starts the key of a column that goes by its exact name.
+_SPELLED = "\0"
 # What a table's reader gives: some rows, and the file that they are from.
 Found = tuple[InputFile, pa.RecordBatch]
 
@@ -31,58 +33,64 @@ class FileTable(Table):
     def __init__(self, files: Files, schemas: Sequence[pa.Schema], keys: Iterable[str]) -> None:
         self.name, self._files, self._keys = files.name, files, frozenset(map(folded, keys))
         # One file for each schema, and each column's fields in those files.
-        self._examples = dict(zip(reversed(schemas), reversed(files.files), strict=True))
-        self._fields: dict[str, dict[InputFile, pa.Field]] = {}
-        for schema in dict.fromkeys(schemas):
-            for key, field in _keyed(schema, self._examples[schema]).items():
-                self._fields.setdefault(key, {})[self._examples[schema]] = field
+        self._examples: dict[pa.Schema, str] = {}
+        for schema, file in zip(schemas, files, strict=True):
+            self._examples.setdefault(schema, str(file))
+        self._fields: dict[str, dict[str, pa.Field]] = {}
+        for schema, example in self._examples.items():
+            if twice := [name for name, count in Counter(schema.names).items() if count > 1]:
+                raise InputError(f"{example} has two columns named {twice[0]!r}. Rename one.")
+            for key, field in _keyed(schema).items():
+                self._fields.setdefault(key, {})[example] = field
         folders = [name for name in files.folder_columns if folded(name) not in self._fields]
-        stored = [(tidy(next(iter(each.values())).name), _common(each)) for each in self._fields.values()]
+        stored = [(next(iter(each.values())), _common(each)) for each in self._fields.values()]
+        self._clashing = {at for at, (_, kind) in enumerate(stored) if kind is None}
         self.schema = pa.schema(
-            [(name, simple_type(kind or pa.null(), text_if_null)) for name, kind in stored]
+            [
+                (tidy(first.name), simple_type(kind or _own_type(first), text_if_null))
+                for first, kind in stored
+            ]
             + [(name, _folder_type({file.folders.get(name) for file in files})) for name in folders]
         )
 
     @abstractmethod
-    def _rows(self, engine: Engine, wanted: "Wanted") -> Stream[Found]: ...
+    def _rows(self, engine: Engine, wanted: "ColumnPicker") -> Stream[Found]: ...
 
     @abstractmethod
     def _first_rows(self) -> Found | None: ...
 
     def read(self, engine: Engine, columns: Sequence[int], every: bool = False) -> Stream[pa.RecordBatch]:
-        keys = list(self._fields)
-        for column in range(len(keys)) if every else columns:
-            if column < len(keys):
-                self._refuse_disagreement(keys[column])
-        wanted = self._wanted(columns)
+        for column, (key, found) in enumerate(self._fields.items()):
+            if (column in self._clashing or len(found) < len(self._examples)) and (
+                every or column in columns
+            ):
+                files = self._examples.values()
+                kinds = {_own_type(found[file]) if file in found else "missing": file for file in files}
+                places = " and ".join(f"{kind} in {file}" for kind, file in kinds.items())
+                raise InputError(f"The column {key!r} is {places}. Give files that have the same columns.")
+        wanted = self._picker(columns)
         return self._rows(engine, wanted).map(wanted.batch)
 
     def sample(self, column: int) -> list[str]:
-        return as_sample(self._wanted([column]).batch(self._head)[0]) if self._head else []
+        if column in self._clashing or not self._head:
+            return []
+        return as_sample(self._picker([column]).batch(self._head)[0])
 
     @cached_property
     def _head(self) -> Found | None:
         return self._first_rows()
 
-    def _wanted(self, columns: Sequence[int]) -> "Wanted":
+    def _picker(self, columns: Sequence[int]) -> "ColumnPicker":
         keys, names = list(self._fields), self.names
         sources = [keys[at] if at < len(keys) else names[at] for at in columns]
         in_folders = frozenset(place for place, at in enumerate(columns) if at >= len(keys))
-        return Wanted(sources, in_folders, self.schema_of(columns), self.encoded_among(columns), self._keys)
-
-    def _refuse_disagreement(self, key: str) -> None:
-        found = self._fields[key]
-        if len(found) < len(self._examples) or _common(found) is None:
-            kinds = {
-                _own_type(found[file]) if file in found else "missing": file
-                for file in reversed(self._examples.values())
-            }
-            places = " and ".join(f"{kind} in {file}" for kind, file in sorted(kinds.items(), key=_by_path))
-            raise InputError(f"The column {key!r} is {places}. Give files that have the same columns.")
+        return ColumnPicker(
+            sources, in_folders, self.schema_of(columns), self.encoded_among(columns), self._keys
+        )
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ColumnPicker:
     """The columns to read: each is a stored column's key, or at the places `in_folders` a folder's name."""
 
     sources: Sequence[str]
@@ -99,12 +107,14 @@ class Wanted:
 
     def batch(self, found: Found) -> pa.RecordBatch:
         file, rows = found
-        stored = dict(zip(rows.schema.names, rows.columns, strict=True))
-        by_folded = {folded(name): values for name, values in stored.items()}
+        stored = {
+            _SPELLED + name: values for name, values in zip(rows.schema.names, rows.columns, strict=True)
+        }
+        stored |= {folded(name[1:]): values for name, values in stored.items()}
         columns = [
             pa.repeat(pa.scalar(file.folders.get(source), pa.string()).cast(self.schema[at].type), len(rows))
             if at in self.in_folders
-            else by_folded.get(source, stored.get(source.removeprefix("\0"), pa.nulls(len(rows))))
+            else stored.get(source, pa.nulls(len(rows)))
             for at, source in enumerate(self.sources)
         ]
         with reading(file):
@@ -126,14 +136,11 @@ def reading(file: InputFile, format: str | None = None) -> Iterator[None]:
         raise InputError(redact(f"{file} cannot be read {cause if format else f'({error})'}.")) from None
 
 
-def _keyed(schema: pa.Schema, file: InputFile | None = None) -> dict[str, pa.Field]:
+def _keyed(schema: pa.Schema) -> dict[str, pa.Field]:
     """Files may spell a column in different letter case. Two such columns in one file keep their spelling."""
-    if file and len(set(schema.names)) < len(schema):
-        twice = next(name for name in schema.names if schema.names.count(name) > 1)
-        raise InputError(f"{file} has two columns named {twice!r}. Rename one.")
     counts = Counter(map(folded, schema.names))
     return {
-        folded(each.name) if counts[folded(each.name)] == 1 else "\0" + each.name: each for each in schema
+        folded(each.name) if counts[folded(each.name)] == 1 else _SPELLED + each.name: each for each in schema
     }
 
 
@@ -141,16 +148,12 @@ def _own_type(field: pa.Field) -> pa.DataType:
     return simple_type(field.type, portable)
 
 
-def _common(fields: Mapping[InputFile, pa.Field]) -> pa.DataType | None:
+def _common(fields: Mapping[str, pa.Field]) -> pa.DataType | None:
     """The type that holds them all, as int64 does int32."""
     schemas = [pa.schema([("", _own_type(field))]) for field in fields.values()]
     with suppress(pa.ArrowException):
         return pa.unify_schemas(schemas, promote_options="permissive")[0].type
     return None
-
-
-def _by_path(example: tuple[object, InputFile]) -> str:
-    return example[1].location.path
 
 
 def _folder_type(values: set[str | None]) -> pa.DataType:

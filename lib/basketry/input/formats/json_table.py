@@ -16,7 +16,7 @@ from basketry.engine.arrow_types import simple_type
 from basketry.engine.threads import Threads
 from basketry.errors import InputError
 from basketry.input.files import Files, InputFile, extension
-from basketry.input.formats.file_table import FileTable, Found, Wanted, reading
+from basketry.input.formats.file_table import ColumnPicker, FileTable, Found, reading
 from basketry.input.formats.json_values import merged_rows, parsed, settled, surveyed
 
 BLOCK_BYTES = 2**22
@@ -49,7 +49,7 @@ class JsonTable(FileTable):
         schema = pa.schema(self._kind if pa.types.is_struct(kind) else [("items", self._kind)])
         super().__init__(files, [schema] * len(files), keys)
 
-    def _rows(self, engine: Engine, wanted: Wanted) -> Stream[Found]:
+    def _rows(self, engine: Engine, wanted: ColumnPicker) -> Stream[Found]:
         kind = self._kind
         if pa.types.is_struct(kind):
             kind = pa.struct([kind[name] for name in wanted.names_in(pa.schema(kind))] or list(kind)[:1])

@@ -33,7 +33,9 @@ def surveyed(text: bytes) -> pa.DataType:
         if (kind := _type_of_array(rows)) is not None:
             return kind
     values = list(_rows(text, True))
-    return merged_rows(_type_of_values([row for row in values if row != []]), _NOTHING if [] in values else pa.null())
+    return merged_rows(
+        _type_of_values([row for row in values if row != []]), _NOTHING if [] in values else pa.null()
+    )
 
 
 def parsed(text: bytes, kind: pa.DataType) -> pa.Array:
@@ -141,7 +143,7 @@ def _type_of_alike(values: list[Any]) -> pa.DataType:
 
 def _rows(text: bytes, with_empty: bool) -> Iterator[Any]:
     """The values one after another. An array of objects or of arrays stands for its elements."""
-    decoder = json.JSONDecoder(parse_float=Decimal, object_pairs_hook=_object)
+    decoder = json.JSONDecoder(parse_float=Decimal, parse_constant=_constant, object_pairs_hook=_object)
     document, at = text.decode(), 0
     while (at := _end_of(_SPACE, document, at)) < len(document):
         value, at = decoder.raw_decode(document, at)
@@ -155,6 +157,11 @@ def _end_of(pattern: re.Pattern[str], text: str, at: int) -> int:
     return found.end() if (found := pattern.match(text, at)) else at
 
 
+def _constant(name: str) -> Decimal | None:
+    """Python writes a missing number as NaN."""
+    return None if name == "NaN" else Decimal(name)
+
+
 def _object(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for name, value in pairs:
@@ -164,8 +171,7 @@ def _object(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _as(value: Any, kind: pa.DataType) -> Any:
-    # Only NaN and Infinity are parsed as floats, and JSON has no such numbers.
-    if value is None or isinstance(value, float):
+    if value is None:
         return None
     if pa.types.is_struct(kind):
         return {field.name: _as(value.get(field.name), field.type) for field in kind}

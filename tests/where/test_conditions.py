@@ -136,7 +136,9 @@ def test_a_day_that_no_month_has_is_refused(passing):
 def test_numbers_are_compared_exactly(passing):
     codes = "id,sku\na,84997\nb,84997D\nc,84997f\nd,0x10\ne,Infinity\n"
     assert passing("sku != 84997", codes) == "bcde"
-    cards = "id,card,other\na,9000000000000000001,9000000000000000002\nb,9000000000000000002,9000000000000000002\n"
+    cards = "id,card,other\n" + "".join(
+        f"{id},{9 * 10**18 + n},{9 * 10**18 + 2}\n" for n, id in enumerate("ab", 1)
+    )
     assert passing("card = 9000000000000000001", cards) == passing("card < other", cards) == "a"
     assert passing("card % 2 = 1", cards) == passing("card NOT IN (9000000000000000002, 1)", cards) == "a"
 
@@ -204,7 +206,8 @@ from basketry.input.where import selected
 assert "sqlglot" not in sys.modules
 engine = EmbeddedEngine()
 where = "Back IN (1, 9) AND id NOT LIKE 'b%' AND Date > '2015-01-01' OR Paid"
-selected(engine, open_table(engine, {str(path)!r}), [0], ["IF(Qty > 2, 'x', 'y')"], where, numbers=["Qty * Back"])[0].collect()
+table = open_table(engine, {str(path)!r})
+selected(engine, table, [0], ["IF(Qty > 2, 'x', 'y')"], where, numbers=["Qty * Back"])[0].collect()
 assert "duckdb" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,6 +1,7 @@
 """From an input and its options to a Source."""
 
 import codecs
+from collections.abc import Sequence
 from dataclasses import replace
 
 from basketry.engine import Engine
@@ -16,6 +17,7 @@ from basketry.input.opening import Data, Opened, open_input
 from basketry.input.source import Source
 from basketry.input.table import own_columns
 from basketry.input.text.dialect import stated_separator
+from basketry.input.where import Watcher
 from basketry.options import CatalogOptions, InputOptions
 
 
@@ -61,14 +63,19 @@ def settled(engine: Engine, data: Data, options: InputOptions, catalog: CatalogO
 
 
 def source_of(
-    engine: Engine, opened: Opened, catalog: CatalogOptions, keys: bool = False, value: str | None = None
+    engine: Engine,
+    opened: Opened,
+    catalog: CatalogOptions,
+    keys: bool = False,
+    value: str | None = None,
+    watchers: Sequence[Watcher] = (),
 ) -> Source:
     data, options = opened.data, opened.options
     if value and options.layout != "long":
         raise InputError("--value needs a table with one item on each row. Give --basket and --item.")
     if isinstance(data, Table):
         make = long_source if options.layout == "long" else row_source
-        source = replace(make(engine, Wanted(data, options, catalog, keys, value)), table=data)
+        source = replace(make(engine, Wanted(data, options, catalog, keys, value, watchers)), table=data)
     else:
         source = lines_source(data, options.separator, keys)
     return replace(source, description={**opened.description, "layout": options.layout, **source.description})

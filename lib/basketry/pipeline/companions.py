@@ -15,7 +15,7 @@ from basketry.core.items.names import ItemNames
 from basketry.core.rules.constraints import category_ids
 from basketry.engine import Engine
 from basketry.input import Input
-from basketry.input.catalog import commonest
+from basketry.input.catalogs.pairs import commonest
 from basketry.options import plain_values
 from basketry.options.companions import CompanionOptions, CompanionRequest
 from basketry.passes.dataset import Dataset
@@ -41,7 +41,7 @@ def companions(engine: Engine, data: Data, request: CompanionRequest) -> Outcome
         search.warn_of_no_pairs(len(items))
         facts = search.facts | _facts(request, members) | {"frequent_items": len(items)}
         manifest = described(engine, input, dataset, run_log, facts)
-        tables = {"itemsets": members.itemsets(), **item_tables(search.best_sellers, dataset.cleaning)}
+        tables = {"itemsets": members.itemsets(), **item_tables(search.best_sellers, input.levels)}
         outcome = Outcome(engine, manifest, tables, input)
         outcome = outcome.with_labels(asked.catalog.label, items, dataset.cleaning)
         return _with_companions(outcome, replace(job, run_log=RunLog()), members, wanted)

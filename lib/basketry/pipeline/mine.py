@@ -38,7 +38,7 @@ def mine(engine: Engine, data: Data, request: Request, may_hand_over: bool = Tru
             outcome = Outcome(
                 engine,
                 described(engine, input, dataset, run_log, facts),
-                {"itemsets": itemsets, **item_tables(search.best_sellers, dataset.cleaning)},
+                {"itemsets": itemsets, **item_tables(search.best_sellers, input.levels)},
                 input,
                 counts=lambda: tables,
                 release=tables.release,

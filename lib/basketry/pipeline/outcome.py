@@ -145,10 +145,10 @@ class Outcome(Readable):
             yield draft
 
 
-def item_tables(best_sellers: LabelCounts, cleaning: Cleaning) -> dict[str, pa.Table]:
+def item_tables(best_sellers: LabelCounts, levels: pa.Table | None) -> dict[str, pa.Table]:
     """What lets a result serve carts without its input or catalogs: `items`, and under --level `levels`."""
     items = pa.table({"item": best_sellers.labels, "freq": best_sellers.counts}).slice(0, LISTED_ITEMS)
-    return {"items": items} | ({} if cleaning.levels is None else {"levels": cleaning.levels})
+    return {"items": items} | ({} if levels is None else {"levels": levels})
 
 
 def described(

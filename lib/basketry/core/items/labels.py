@@ -37,6 +37,8 @@ class Cleaning(NamedTuple):
 
     def named(self, values: Sequence[Any], item_type: pa.DataType) -> pa.Array:
         """Ids that the user typed, as the input has them. Null for one that is not of the items' type."""
+        if all(isinstance(value, str) for value in values):
+            return self.spelled(as_items(pa.array(values, pa.string()), item_type))
         return self.spelled(pa.array([_as_item(value, item_type) for value in values], item_type))
 
     def __call__(self, labels: pa.Array) -> pa.Array:
@@ -46,9 +48,9 @@ class Cleaning(NamedTuple):
         if self.levels is not None:
             categories = self.levels["value"].take(places_or_null(labels, self.levels["item"]))
             own = self.beside_categories(labels)
-            dropped = pc.or_(dropped, self._excluded(own))
+            dropped = pc.or_(dropped, self.excluded(own))
             labels = pc.coalesce(categories.combine_chunks(), own)
-        return pc.if_else(pc.or_(dropped, self._excluded(labels)), pa.scalar(None, labels.type), labels)
+        return pc.if_else(pc.or_(dropped, self.excluded(labels)), pa.scalar(None, labels.type), labels)
 
     def beside_categories(self, labels: pa.Array) -> pa.Array:
         """Spelled items as text that is no category's name."""
@@ -58,8 +60,8 @@ class Cleaning(NamedTuple):
         taken = pc.is_in(text, self.levels["value"].unique())
         return pc.if_else(taken, pc.binary_join_element_wise(prefix, text, "="), text)
 
-    def _excluded(self, labels: pa.Array) -> pa.Array:
-        return pc.is_in(labels, self.named(self.exclude, labels.type))
+    def excluded(self, labels: pa.Array) -> pa.Array:
+        return pc.is_in(labels, self.named(self.exclude, labels.type), skip_nulls=True)
 
 
 class LabelCounts(NamedTuple):

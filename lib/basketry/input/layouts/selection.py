@@ -11,7 +11,7 @@ from basketry.engine.table import Table
 from basketry.input.columns import has_column
 from basketry.input.layouts.cells import compound
 from basketry.input.table import require_flat
-from basketry.input.where import mentioned, selected
+from basketry.input.where import Watcher, mentioned, selected
 from basketry.options import CatalogOptions, InputOptions
 
 _EXPRESSION = re.compile(r"\(|\sAS\s", re.IGNORECASE)
@@ -26,6 +26,7 @@ class Wanted:
     catalog: CatalogOptions
     keys: bool = False
     value: str | None = None
+    watchers: Sequence[Watcher] = ()
 
     def columns(self, names: Sequence[str], flag: str) -> list[int]:
         return [require_flat(self.table, name, flag) for name in dict.fromkeys(names)]
@@ -68,7 +69,9 @@ def select(engine: Engine, wanted: Wanted, columns: Sequence[int], every: bool =
     table, by = wanted.table, wanted.by
     plain = [*columns, *wanted.customer, *(part for part in by if isinstance(part, int))]
     expressions, numbers = [part for part in by if isinstance(part, str)], [*filter(None, [wanted.value])]
-    batches, schema = selected(engine, table, plain, expressions, wanted.options.where, every, numbers)
+    batches, schema = selected(
+        engine, table, plain, expressions, wanted.options.where, every, numbers, wanted.watchers
+    )
     count = len(columns)
     places = {"customer": count} if wanted.customer else {}
     places |= {"values": len(schema) - 1} if numbers else {}

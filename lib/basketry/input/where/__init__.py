@@ -6,11 +6,20 @@ plan import sqlglot, which is slow to load, and which executors lack.
 """
 
 from collections.abc import Callable, Sequence
+from typing import Protocol
 
 import pyarrow as pa
 
 from basketry.engine import Engine, Stream
 from basketry.engine.table import Table
+
+
+class Watcher(Protocol):
+    """Is shown some columns of the rows that pass, in the tasks."""
+
+    columns: tuple[int, ...]
+
+    def see(self, columns: Sequence[pa.Array]) -> None: ...
 
 
 def selected(
@@ -21,11 +30,23 @@ def selected(
     where: str | None = None,
     every: bool = False,
     numbers: Sequence[str] = (),
+    watchers: Sequence[Watcher] = (),
 ) -> tuple[Stream[pa.RecordBatch], pa.Schema]:
     """The rows that pass: `columns` as c0, c1, ..., then `expressions`, then `numbers` as float64.
 
     The first column holds the items, unless `every` column does. A row with none there stops no run.
     """
+    if watchers:
+        read = [*columns, *{at for watcher in watchers for at in watcher.columns} - set(columns)]
+        batches, schema = selected(engine, table, read, expressions, where, every, numbers)
+        kept = [*range(len(columns)), *range(len(read), len(schema))]
+
+        def watched(batch: pa.RecordBatch) -> pa.RecordBatch:
+            for watcher in watchers:
+                watcher.see([batch[read.index(at)] for at in watcher.columns])
+            return batch.select(kept)
+
+        return batches.map(watched), pa.schema([schema.field(at) for at in kept])
     if where is None and not expressions and not numbers:
         return table.read(engine, columns, every), table.schema_of(columns)
     from basketry.input.where.query import Query

@@ -81,7 +81,7 @@ class Query:
         self._schema = pa.schema(list(self._schema)[:kept])
 
     def _evaluate(self, source: Parsed, meant: Meanings, tree: exp.Expression) -> _Column:
-        """Add a column with the tree's values, and refuse text that one of them hangs on and cannot be read."""
+        """Add a column with the tree's values, and refuse unreadable text that one of them hangs on."""
         doubts = []
         for read in meant.reads:
             text = self._add(source, read.text).at

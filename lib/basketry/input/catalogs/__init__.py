@@ -1,0 +1,1 @@
+"""What the input or its catalogs say about each item: a name, a category."""

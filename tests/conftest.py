@@ -17,6 +17,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Set before any Spark starts, so that no S3 client in any process asks a cloud's metadata service.
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
 ROOT = Path(__file__).parent.parent
 Outcome = namedtuple("Outcome", "status out err")
 

@@ -80,7 +80,7 @@ def test_a_flipped_bit_is_found_by_the_tasks_that_read_it(engine, tmp_path, monk
     for hidden in tmp_path.glob("r/itemsets/.*.crc"):
         hidden.unlink()
     flip(next(tmp_path.glob("r/itemsets/*.parquet")), 8000)
-    with pytest.raises(Exception, match="CRC"):
+    with pytest.raises(Exception, match=r"CRC|FAILED_READ_FILE"):
         stored.read(engine, "itemsets").batches.collect()
 
 

@@ -52,13 +52,17 @@ def bucket(server):
     return f"s3://{name}"
 
 
-def test_baskets_are_read_from_a_bucket_and_their_result_is_replaced_there(api, bucket, tmp_path):
+@pytest.mark.parametrize("name", ["embedded", pytest.param("spark", marks=pytest.mark.slow)])
+def test_baskets_are_read_from_a_bucket_and_their_result_is_replaced_there(name, bucket, tmp_path):
     locate(f"{bucket}/sales/day 1.csv").write("".join(",".join(each) + "\n" for each in BASKETS).encode())
     path = f"{bucket}/sales [1]"
-    api.mine(f"{bucket}/sales", min_count=2).save(path)
+    local.mine(f"{bucket}/sales", min_count=2).save(path)
     locate(f"{path}/notes.txt").write(b"mine")
-    api.mine(f"{bucket}/sales/*.csv", min_count=1).save(path, overwrite=True)
-    assert oracle.itemsets_of(api.load(path).itemsets) == oracle.frequent(BASKETS, 1)
+    # A process of its own, since the workers of a Spark that is running already lack the credentials.
+    command = [sys.executable, "-m", "basketry", "mine", f"{bucket}/sales/*.csv", "--min-count", "1"]
+    subprocess.run([*command, "-o", path, "--overwrite", "--engine", name], check=True)
+    assert local.load(path).manifest["engine"] == name
+    assert oracle.itemsets_of(local.load(path).itemsets) == oracle.frequent(BASKETS, 1)
     assert local.load(path.replace("s3:", "s3a:")).export(tmp_path / "out.csv") == 4
     assert "notes.txt" in locate(path).entries()
     assert sorted(locate(bucket).entries()) == ["sales", "sales [1]"]

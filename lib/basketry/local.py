@@ -59,20 +59,13 @@ def load(path: str | os.PathLike[str], **options: Any) -> Result:
     return Result(loading.load(call.engine, path, catalog, *split_options(call.options, Tuning)))
 
 
-def compare(
-    result: Result | str | os.PathLike[str],
-    a: Any,
-    b: Any = None,
-    *,
-    to: str | os.PathLike[str] | None = None,
-    overwrite: bool = False,
-) -> pa.Table:
+def compare(result: Result | str | os.PathLike[str], a: Any, b: Any = None, **output: Any) -> pa.Table:
     """Test which rules differ between two segments of a result that was mined with `by`.
 
-    Without `b`, segment `a` is compared with all the others. `to` also writes the rows to a file.
+    Without `b`, segment `a` is compared with all the others. `to` and `overwrite` write the rows to a file.
     """
     counts = result.outcome if isinstance(result, Result) else open_result(result)
-    return compare_segments(counts, a, b, to, overwrite).rows
+    return compare_segments(counts, a, b, **output).rows
 
 
 def recommend(rules: Any, carts: Any = None, **options: Any) -> pa.Table:

@@ -55,21 +55,25 @@ def check_rules(rules, kind, min_length=1, **filters):
     assert by_store(rules, lambda row: (tuple(row["antecedent"]), tuple(row["consequent"]))) == expected
 
 
-@pytest.mark.parametrize(
-    ("algorithm", "kind"),
-    [
-        pytest.param("auto", "closed", marks=pytest.mark.portable),
-        *(
-            pytest.param(*each, marks=pytest.mark.slow)
-            for each in [("son", "generators"), ("pcy", "maximal")]
-        ),
-        ("toivonen", "all"),
-    ],
-)
-def test_each_segment_is_exact_and_every_set_and_rule_is_counted_in_all(api, algorithm, kind):
-    result = api.mine(BASKETS, **SEARCH, algorithm=algorithm, kind=kind, chunks=2)
+def check_exact(mine, algorithm, kind):
+    result = mine(BASKETS, **SEARCH, algorithm=algorithm, kind=kind, chunks=2)
     assert by_store(result.itemsets, lambda row: tuple(row["items"])) == everywhere(reported(kind), tuple)
     check_rules(result.rules(**FILTERS), kind, **FILTERS)
+
+
+@pytest.mark.portable
+def test_each_segment_is_exact_and_every_set_and_rule_is_counted_in_all(api):
+    check_exact(api.mine, "auto", "closed")
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "kind"), [("son", "generators"), ("pcy", "maximal"), ("toivonen", "all")]
+)
+@pytest.mark.parametrize(
+    "engine", ["embedded", pytest.param("spark", marks=[pytest.mark.spark, pytest.mark.slow])], indirect=True
+)
+def test_segments_are_exact_under_the_named_algorithms(api, algorithm, kind):
+    check_exact(api.mine, algorithm, kind)
 
 
 @settings(max_examples=40)

@@ -117,7 +117,7 @@ def _summed(
     joined = pa.concat_tables(items)
     first, numbers = distinct_rows(joined)
     totals = np.zeros((3, len(named) + 1, len(first)), np.int64)
-    np.add.at(totals, (..., numbers), np.concatenate(sums, axis=2))
+    np.add.at(totals.T, numbers, np.concatenate(sums, axis=2).T)
     return joined.take(first), totals
 
 
@@ -125,7 +125,7 @@ def _rows(items: pa.Table, table: str, first: np.ndarray, second: np.ndarray) ->
     _, base, share = COLUMNS[table]
     covered = (first[2] + second[2] > 0) & (first[1] > 0) & (second[1] > 0)
     a, b = Shares(*first[:2, covered]), Shares(*second[:2, covered])
-    items, columns = items.filter(covered), {}
+    items, columns = items.filter(covered), dict[str, np.ndarray]()
     for side, shares in (("a", a), ("b", b)):
         columns |= {
             f"freq_{side}": shares.freq,

@@ -63,8 +63,9 @@ class PlainTables:
         )
 
     def release(self) -> None:
-        for kept in [self.found, *self._kept_rules]:
-            kept.release()
+        self.found.release()
+        for cache in list(self._kept_rules):
+            cache.release()
 
     def _sides(self, wanted: RuleFilter, constraints: Constraints) -> MinedItemsets | None:
         job, found = self.job, self.found

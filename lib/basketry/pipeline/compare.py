@@ -9,7 +9,7 @@ from basketry.store.readable import Readable
 
 
 def compare_segments(
-    result: Readable, a: Any, b: Any, to: str | os.PathLike[str] | None, overwrite: bool
+    result: Readable, a: Any, b: Any, to: str | os.PathLike[str] | None = None, overwrite: bool = False
 ) -> Comparison:
     if to is not None:
         extension_of(to)

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,7 +22,8 @@ from basketry.passes.rules.redundancy import without_redundant
 from basketry.passes.subset_counts import look_up, look_up_shipped
 
 
-class RuleSource(NamedTuple):
+@dataclass(frozen=True)
+class RuleSource:
     """Itemsets, and where the freq of their rules' sides comes from."""
 
     vocabulary: Vocabulary

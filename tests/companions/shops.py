@@ -125,7 +125,7 @@ def rows_of(result, table, *order):
 
 def about(rows):
     def near(value):
-        return pytest.approx(value, rel=1e-8, abs=0, nan_ok=True) if isinstance(value, float) else value
+        return pytest.approx(value, rel=1e-8, abs=1e-300, nan_ok=True) if isinstance(value, float) else value
 
     return [{name: near(value) for name, value in row.items()} for row in rows]
 

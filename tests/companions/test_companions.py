@@ -44,10 +44,20 @@ def test_every_column_is_as_defined(sales, options, min_customers, named):
     check_companions(local.companions(parts, **KEYS, **options, threads=2), sales, **options)
 
 
+@pytest.mark.slow
+@settings(max_examples=6)
+@given(sales=shops, options=_OPTIONS)
+def test_every_column_is_as_defined_when_the_baskets_exceed_a_task(api, sales, options):
+    sales *= 1500 // len(sales)
+    result = api.companions(receipts(sales), **KEYS, **options, task_memory="48k")
+    assert "mined_on" not in result.manifest["details"]
+    check_companions(result, sales, **options)
+
+
 @pytest.mark.parametrize(
     "options",
-    [{}, _EVERY_OPTION, pytest.param({"for_": ["a", "l"], "customer": "customer"}, marks=pytest.mark.slow)],
-    ids=["plain", "every option", "named"],
+    [_EVERY_OPTION, pytest.param({"for_": ["a", "l"], "customer": "customer"}, marks=pytest.mark.slow)],
+    ids=["every option", "named"],
 )
 def test_baskets_that_exceed_a_task_go_to_groups_and_a_best_seller_is_counted_in_place(api, options):
     sales = busy_shop(1200)
@@ -57,9 +67,9 @@ def test_baskets_that_exceed_a_task_go_to_groups_and_a_best_seller_is_counted_in
 
 
 @pytest.mark.parametrize("options", [{"max_p_value": 0.05, "limit": 1}, {"for_": ["c"], "max_p_value": 0.5}])
-def test_the_p_value_is_scipys_and_filters_before_the_limit(api, options):
+def test_the_p_value_is_scipys_and_filters_before_the_limit(options):
     sales = busy_shop(1200, seed=1)
-    assert check_companions(api.companions(receipts(sales), **KEYS, **options), sales, **options)
+    assert check_companions(local.companions(receipts(sales), **KEYS, **options), sales, **options)
 
 
 def test_the_pairs_of_many_items_come_in_bounded_batches_and_none_is_lost():

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from basketry import InputError, local
+from basketry import InputError, Recommender, local
 from basketry.output.best_pairs import leading_pairs
 from companions.shops import KEYS, busy_shop, check_companions, companions, receipts, rows_of
 
@@ -49,6 +49,14 @@ def test_the_summary_leads_with_the_best_pairs_each_once(cli, sales_file):
     assert summary["companions"] == len(best)
     printed = cli("companions", sales_file, *FLAGS).out.splitlines()
     assert [tuple(line.split()[:2]) for line in printed[-len(expected) :]] == expected
+
+
+def test_recommend_and_evaluate_take_the_result(cli, sales_file, tmp_path):
+    assert cli("companions", sales_file, *FLAGS, "--limit", 1, "-o", tmp_path / "result").status == 0
+    (best,) = [row["companion"] for row in companions(SALES, limit=1) if row["item"] == "b"]
+    assert [each.item for each in Recommender.load(tmp_path / "result").suggest(["b"])] == [best]
+    evaluated = json.loads(cli("evaluate", tmp_path / "result", sales_file, *FLAGS, "--json").out)
+    assert evaluated["settings"][0]["hit_rate"] > 0
 
 
 def test_for_is_a_flag_and_a_key_of_a_toml_file(cli, sales_file, tmp_path):

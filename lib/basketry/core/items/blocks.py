@@ -160,7 +160,8 @@ def _add_values(
         for position in range(tidy.offsets[row], tidy.offsets[row + 1]):
             places[tidy.items[position]] = position
         for position in range(raw.offsets[row], raw.offsets[row + 1]):
-            if (item := codes[raw.items[position]]) != NO_ITEM:
+            item = codes[raw.items[position]]
+            if item != NO_ITEM:
                 values[places[item]] += amounts[position]
 
 

@@ -8,7 +8,9 @@ import re
 import sys
 import tempfile
 import weakref
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import pyspark
 from pyspark import SparkConf, SparkContext
@@ -18,9 +20,11 @@ from pyspark.sql import functions as F
 
 from basketry.engine.machine import missing_java, site_settings, submitted, usable_cores, usable_memory
 from basketry.errors import InputError
-from basketry.options import EngineOptions
+from basketry.options import UNLIMITED, EngineOptions
 
 LOOPBACK = "127.0.0.1"
+# With no upper bound on the executors, plan for as many tasks as Spark's own shuffles do.
+_UNBOUNDED_CORES = 200
 _JAVA_VARIABLES = ("SPARK_SUBMIT_OPTS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS")
 _PIP_SPARK = Path(pyspark.__file__).parent
 _parallelism: "weakref.WeakKeyDictionary[SparkSession, int]" = weakref.WeakKeyDictionary()
@@ -55,7 +59,23 @@ def is_local(spark: SparkSession) -> bool:
 
 
 def parallelism(spark: SparkSession) -> int:
-    """How many tasks can run at once."""
+    """How many tasks can run at once, also on the executors that are still to come."""
+    return max(_present_cores(spark), 0 if is_local(spark) else cores_to_come(spark.conf.get))
+
+
+def cores_to_come(setting: Callable[[str, str], Any]) -> int:
+    """The cores that dynamic allocation may bring. Spark reports only 2 until executors have arrived."""
+    if str(setting("spark.dynamicAllocation.enabled", "false")).lower() != "true":
+        return 0
+    executors = int(setting("spark.dynamicAllocation.maxExecutors", str(UNLIMITED)))
+    if executors >= UNLIMITED:
+        return _UNBOUNDED_CORES
+    return executors * max(
+        1, int(setting("spark.executor.cores", "1")) // int(setting("spark.task.cpus", "1"))
+    )
+
+
+def _present_cores(spark: SparkSession) -> int:
     if is_classic(spark):
         return spark.sparkContext.defaultParallelism
     # Connect does not say, but it cuts a range into that many partitions.

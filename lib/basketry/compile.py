@@ -1,0 +1,24 @@
+"""`python -m basketry.compile` compiles the kernels of the main commands, so that no first run has to."""
+
+import logging
+
+import numpy as np
+import pyarrow as pa
+
+from basketry import local
+
+
+def compile_kernels() -> None:
+    # The miner has one path for up to 64 items, and another for more.
+    for items in (5, 100):
+        ids = np.arange(4 * items)
+        rows = pa.table({"order": ids // 2, "sku": ids % items})
+        result = local.mine(rows, basket="order", item="sku", min_count=1, min_confidence=0.1)
+        local.recommend(result, rows)
+        local.companions(rows, basket="order", item="sku", min_count=1).table("companions")
+        result.table("itemsets")
+
+
+if __name__ == "__main__":
+    logging.getLogger("basketry").setLevel(logging.ERROR)
+    compile_kernels()

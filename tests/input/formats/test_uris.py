@@ -72,7 +72,7 @@ def test_the_stated_encoding_applies(remote, put, encoding):
 
 def test_bytes_that_are_not_utf_8_are_refused(remote, put):
     put("a.csv", b"caf\xe9,tea\n")
-    with pytest.raises(InputError, match="(?i)not utf-8"):
+    with pytest.raises(InputError, match=r"(?i)not utf-8"):
         remote("a.csv")
 
 

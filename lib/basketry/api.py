@@ -11,7 +11,7 @@ from pyspark.sql import DataFrame, SparkSession
 from basketry.engine import Engine
 from basketry.engine.spark.engine import DriverThreads, SparkEngine
 from basketry.engine.spark.failures import unmarked_errors
-from basketry.engine.spark.frames import FrameTable
+from basketry.engine.spark.reading.frames import FrameTable
 from basketry.errors import InputError, NeedsSparkError, OutgrownError
 from basketry.options import EngineOptions, Request, Tuning, split_options
 from basketry.options.companions import CompanionRequest

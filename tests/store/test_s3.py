@@ -1,5 +1,6 @@
 """Input and results on an S3 server, on loopback, through Arrow alone."""
 
+import json
 import os
 import signal
 import subprocess
@@ -7,6 +8,8 @@ import sys
 import uuid
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import oracle
@@ -66,6 +69,21 @@ def test_baskets_are_read_from_a_bucket_and_their_result_is_replaced_there(name,
     assert local.load(path.replace("s3:", "s3a:")).export(tmp_path / "out.csv") == 4
     assert "notes.txt" in locate(path).entries()
     assert sorted(locate(bucket).entries()) == ["sales", "sales [1]"]
+
+
+def test_typed_files_and_a_delta_table_are_read_from_a_bucket(bucket, tmp_path, monkeypatch):
+    rows = pa.table({"items": BASKETS})
+    pq.write_table(rows, tmp_path / "a.parquet")
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, BASKETS)))
+    pytest.importorskip("deltalake").write_deltalake(tmp_path / "table", rows)
+    for file in filter(Path.is_file, tmp_path.rglob("*")):
+        locate(f"{bucket}/day 1/{file.relative_to(tmp_path).as_posix()}").write(file.read_bytes())
+    monkeypatch.setenv("AWS_ALLOW_HTTP", "true")
+    for path in ("*/*.parquet", "day 1/a.jsonl", "day 1/table"):
+        found = local.mine(f"{bucket}/{path}", min_count=1).itemsets
+        assert oracle.itemsets_of(found) == oracle.frequent(BASKETS, 1)
+    with pytest.raises(InputError, match="Delta"):
+        local.mine(f"{bucket}/day 1/table/*.parquet", min_count=1)
 
 
 def test_a_bucket_that_does_not_exist_is_the_user_s_to_correct(server):

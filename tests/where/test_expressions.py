@@ -141,7 +141,7 @@ def test_instants_are_read_in_the_sessions_zone(in_new_york):
 
 def test_a_dataframe_is_filtered_before_it_leaves_the_jvm(spark):
     from basketry.engine.spark.engine import SparkEngine
-    from basketry.engine.spark.frames import FrameTable
+    from basketry.engine.spark.reading.frames import FrameTable
 
     frame = spark.range(6).selectExpr("id", "CAST(id AS string) AS text")
     where = "id % 2 = 1 AND text > 2 AND exists(array(1, 3), x -> x = id)"

@@ -10,7 +10,7 @@ import basketry
 import oracle
 from basketry.engine.spark import session
 from basketry.engine.spark.engine import SparkEngine
-from basketry.engine.spark.frames import FrameTable
+from basketry.engine.spark.reading.frames import FrameTable
 from basketry.errors import InputError, NeedsSparkError
 
 pytestmark = pytest.mark.portable

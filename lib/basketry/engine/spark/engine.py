@@ -85,7 +85,7 @@ class SparkEngine(Engine):
 
     @cached_property
     def readers(self) -> "Readers":
-        from basketry.engine.spark.readers import SparkReaders
+        from basketry.engine.spark.reading.readers import SparkReaders
 
         return SparkReaders(self)
 

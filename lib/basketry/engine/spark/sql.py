@@ -10,7 +10,7 @@ from sqlglot import exp
 from basketry.engine.arrow_types import conformed_batch, portable
 from basketry.engine.base import Stream
 from basketry.engine.spark.complaints import explained
-from basketry.engine.spark.frames import FrameRows
+from basketry.engine.spark.reading.frames import FrameRows
 from basketry.engine.spark.stream import Partitions
 from basketry.engine.spark.types import arrow_type
 from basketry.engine.sql import Expression, Sql

@@ -14,7 +14,7 @@ from basketry.engine.arrow_types import conformed_batch
 from basketry.engine.base import Engine, Stream
 from basketry.engine.spark.complaints import explained
 from basketry.engine.spark.engine import SparkEngine
-from basketry.engine.spark.scan import Scan
+from basketry.engine.spark.reading.scan import Scan
 from basketry.engine.spark.stream import Partitions
 from basketry.engine.spark.types import arrow_type
 from basketry.engine.table import SAMPLE_ROWS, Table

@@ -1,0 +1,1 @@
+"""DataFrames as tables, and Spark's own readers."""

@@ -20,6 +20,7 @@ from basketry.pipeline import mine as mining
 from basketry.pipeline.arguments import as_paths, with_catalogs
 from basketry.pipeline.companions import companions as find_companions
 from basketry.pipeline.compare import compare_segments
+from basketry.pipeline.inspect import Inspection, inspect_input
 from basketry.pipeline.outcome import Data, Outcome
 from basketry.pipeline.result import BaseResult
 from basketry.pipeline.serving.evaluate import Evaluation, evaluate_result
@@ -33,6 +34,13 @@ class Result(BaseResult[DataFrame]):
         engine, rows = self.outcome.engine, self.outcome.stream(name)
         assert isinstance(engine, SparkEngine)
         return engine.frame(rows.batches, rows.schema)
+
+
+def inspect(data: Any = (), *, spark: SparkSession | None = None, **options: Any) -> Inspection:
+    """Look at a DataFrame or paths before mining. `mine(data, **inspect(data).options)` follows its advice."""
+    call = _Call(data, spark, options)
+    with unmarked_errors():
+        return inspect_input(call.engine, call.data, call.options)
 
 
 def mine(data: Any, *, spark: SparkSession | None = None, **options: Any) -> Result:

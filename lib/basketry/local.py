@@ -18,13 +18,14 @@ from basketry.pipeline import mine as mining
 from basketry.pipeline.arguments import as_paths, with_catalogs
 from basketry.pipeline.companions import companions as find_companions
 from basketry.pipeline.compare import compare_segments
+from basketry.pipeline.inspect import Inspection, inspect_input
 from basketry.pipeline.outcome import Data
 from basketry.pipeline.result import BaseResult
 from basketry.pipeline.serving.evaluate import Evaluation, evaluate_result
 from basketry.pipeline.serving.recommend import suggestions
 from basketry.store.result import open_result
 
-__all__ = ["Result", "companions", "compare", "evaluate", "load", "mine", "recommend"]
+__all__ = ["Result", "companions", "compare", "evaluate", "inspect", "load", "mine", "recommend"]
 
 
 class Result(BaseResult[pa.Table]):
@@ -32,6 +33,12 @@ class Result(BaseResult[pa.Table]):
 
     def table(self, name: str) -> pa.Table:
         return self.outcome.table(name)
+
+
+def inspect(data: Any, **options: Any) -> Inspection:
+    """Look at any data that `mine` takes. `mine(data, **inspect(data).options)` follows its advice."""
+    call = _Call(data, options)
+    return inspect_input(call.engine, call.data, call.options)
 
 
 def mine(data: Any, **options: Any) -> Result:

@@ -1,58 +1,73 @@
 """Printing what `inspect` found."""
 
 import shlex
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from basketry.cli.printing import listed, say, show_facts, show_table, skipped
+from basketry.cli.printing import say, show_facts, show_table, skipped
 from basketry.core.miner.itemset_count import SupportEstimate
 from basketry.options import as_flags
-from basketry.pipeline.inspect import Basket, Inspection
+from basketry.output.display import listed
+from basketry.pipeline.inspect import Inspection
+from basketry.pipeline.inspect.examples import Basket
+from basketry.pipeline.inspect.thresholds import Thresholds
 
 _NUMERIC = ("length", "baskets", "share", "support", "count", "itemsets")
 _BAR = 30
 
 
-def show_inspection(found: Inspection, paths: list[str], options: dict[str, Any]) -> None:
+def show_inspection(found: Inspection) -> None:
     stats, top = found.stats, found.totals.top
     show_facts(
         {
             "Read as": ", ".join(f"{name} {value!r}" for name, value in found.description.items()),
-            "Baskets": f"{shape.baskets:,}{skipped(shape.skipped_rows, shape.large_baskets)}",
+            "Baskets": f"{stats.baskets:,}{skipped(stats.skipped_rows, stats.large_baskets)}",
             "Items": found.totals.distinct,
-            "Basket length": f"{shape.items / shape.baskets:.1f} on average, {shape.longest:,} at most",
+            "Basket length": f"{stats.items / stats.baskets:.1f} on average, {stats.longest:,} at most",
         }
     )
-    for clash in found.totals.clashes[:3]:
-        say(f"{' and '.join(map(repr, clash))} differ only in letter case. --fold-case counts them as one.")
+    if found.guessed:
+        say(f"Guessed {_flags(found.guessed)}. Check that the baskets below are the ones that you mean.")
+    for reading in found.other_readings:
+        say(f"Also plausible: {_flags(reading)}")
     _show_baskets("First baskets", found.first)
     _show_lengths(stats.lengths)
     items = {"item": map(str, top.labels.to_pylist()), "baskets": (f"{count:,}" for count in top.counts)}
     show_table(
-        "Top items", items | {"share": (f"{count / shape.baskets:.1%}" for count in top.counts)}, _NUMERIC
+        "Top items", items | {"share": (f"{count / stats.baskets:.1%}" for count in top.counts)}, _NUMERIC
     )
     _show_baskets("Longest baskets", found.longest)
-    supports = [
-        support for support, estimate in found.ladder.items() if estimate.itemsets or not estimate.complete
-    ]
-    ladder = {
-        "support": supports,
-        "count": [f"{found.ladder[support].min_count:,}" for support in supports],
-        "itemsets": [_itemsets(found.ladder[support], found.exact) for support in supports],
-    }
-    show_table(
-        "Itemsets at each support" + ("" if found.exact else " (estimates, from a sample)"), ladder, _NUMERIC
-    )
-    flags = as_flags(options | {"min_support": found.suggested_support, "min_confidence": 0.5})
+    if found.findings:
+        say("\nNoticed, and dealt with in the command below", "bold")
+    for finding in found.findings:
+        say(f"{finding.text}.\n  {_flags(finding.options)}")
+    _show_ladder(found.thresholds, stats.baskets)
     say("\nTo mine it (add -o FOLDER to store the result):", "bold")
-    say(shlex.join(["basketry", "mine", *paths, *flags]))
+    say(found.command)
+
+
+def _flags(options: Mapping[str, Any]) -> str:
+    return shlex.join(as_flags(dict(options)))
+
+
+def _show_ladder(thresholds: Thresholds, baskets: int) -> None:
+    ladder = {name: each for name, each in thresholds.ladder.items() if each.itemsets or not each.complete}
+    columns = {
+        "support": ladder,
+        "count": [f"{each.min_count:,}" for each in ladder.values()],
+        "itemsets": [_itemsets(each, thresholds.exact) for each in ladder.values()],
+    }
+    among = "" if thresholds.baskets == baskets else f", in the {thresholds.baskets:,} baskets that are left"
+    estimated = "" if thresholds.exact else " (estimates, from a sample)"
+    show_table(f"Itemsets at each support{among}{estimated}", columns, _NUMERIC)
 
 
 def _itemsets(estimate: SupportEstimate, exact: bool) -> str:
     if not estimate.complete:
-        return f"explodes: over {10 ** min(len(str(rung.itemsets)) - 1, 12):,}"
-    return f"{rung.itemsets:,}" if exact else f"about {float(f'{rung.itemsets:.2g}'):,.0f}"
+        return f"explodes: over {10 ** min(len(str(estimate.itemsets)) - 1, 12):,}"
+    return f"{estimate.itemsets:,}" if exact else f"about {float(f'{estimate.itemsets:.2g}'):,.0f}"
 
 
 def _show_baskets(title: str, baskets: list[Basket]) -> None:

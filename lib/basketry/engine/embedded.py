@@ -93,7 +93,7 @@ class EmbeddedEngine(Engine):
 
     @cached_property
     def sql(self) -> "Sql":
-        from basketry.engine.embedded_sql import EmbeddedSql
+        from basketry.engine.sql.embedded import EmbeddedSql
 
         return EmbeddedSql()
 

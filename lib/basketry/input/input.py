@@ -51,6 +51,10 @@ class Input:
             path for each in given for path in (each.input_files if isinstance(each, Table) else [str(each)])
         ]
 
+    @property
+    def catalogs(self) -> list[Table]:
+        return self._lookup.catalogs
+
     @cached_property
     def source(self) -> Source:
         opened, item = self._opened, self._mined_columns

@@ -10,16 +10,20 @@ from basketry.options import CatalogOptions, EngineOptions, InputOptions, Tuning
 @click.argument("input", nargs=-1)
 @general(overwrite=False)
 @flags_of(InputOptions)
-@flags_of(CatalogOptions, only=("catalog", "level"))
+@flags_of(CatalogOptions, only=("catalog", "label", "level"))
 @flags_of(EngineOptions)
 @flags_of(Tuning, only=("seed",))
 def command(input: tuple[str, ...], **values: Any) -> None:
-    """Show how an input is read, and how many itemsets each support would give."""
-    invocation, paths = Invocation.of(values), list(input)
-    options, catalog, tuning = (taken(group, values) for group in (InputOptions, CatalogOptions, Tuning))
-    from basketry.cli import running
+    """Show how an input is read, what stands out in it, and the command to mine it with."""
+    invocation = Invocation.of(values)
+    groups = [taken(group, values) for group in (InputOptions, CatalogOptions, Tuning)]
+    options = {name: value for group in groups for name, value in group.given().items()}
+    from basketry.cli import printing, running
     from basketry.cli.inspection import show_inspection
-    from basketry.pipeline.inspect import inspect
+    from basketry.pipeline.inspect import inspect_input
 
-    found = running.on_engine(invocation, lambda engine: inspect(engine, paths, options, catalog, tuning))
-    show_inspection(found, paths, options.given() | catalog.given())
+    found = running.on_engine(invocation, lambda engine: inspect_input(engine, list(input), options))
+    if invocation.json:
+        printing.show_json(found.summary())
+    else:
+        show_inspection(found)

@@ -113,6 +113,12 @@ class DriverThreads(EmbeddedEngine):
         super().__init__(options.memory or memory, threads)
         self._spark = spark
 
+    @cached_property
+    def sql(self) -> "Sql":
+        from basketry.engine.sql.embedded import EmbeddedSql
+
+        return EmbeddedSql(self._spark.sql.zone)
+
     def locate(self, path: str | os.PathLike[str]) -> Location:
         if not (location := self._spark.locate(path)).is_local:
             raise NeedsSparkError(f"Only Spark's executors read {location}.")

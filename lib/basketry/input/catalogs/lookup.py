@@ -41,11 +41,11 @@ class Lookup:
     def holder(self, column: str) -> Table:
         if self._table and self.in_input([column]):
             return self._table
-        for table in self._catalogs:
+        for table in self.catalogs:
             if has_column(table.names, column):
                 return table
         searched = [
-            f"{each.name} has: {listed(each.names)}." for each in (self._table, *self._catalogs) if each
+            f"{each.name} has: {listed(each.names)}." for each in (self._table, *self.catalogs) if each
         ]
         advice = [] if self._given else ["Give a table of the items that has it, with --catalog FILE."]
         raise InputError(" ".join([f"There is no column {column!r} for the items.", *searched, *advice]))
@@ -67,7 +67,7 @@ class Lookup:
             rows, _ = selected(self._engine, self._table, places, where=self._options.where)
             return commonest(counted_pairs(rows, len(item), item_type, wanted))
         if len(columns) == 1:
-            catalogs = Catalogs(self._engine, self._catalogs, item)
+            catalogs = Catalogs(self._engine, self.catalogs, item)
             return commonest(catalogs.pairs(self.holder(columns[0]), columns[0], item_type, wanted))
         parts = [self.values(item, [column], item_type, wanted) for column in columns]
         items = pa.concat_tables(parts)["item"].unique().sort()
@@ -75,6 +75,6 @@ class Lookup:
         return pa.table({"item": items, "value": compound(cells)})
 
     @cached_property
-    def _catalogs(self) -> list[Table]:
+    def catalogs(self) -> list[Table]:
         given = (each if isinstance(each, Table) else str(each) for each in self._given)
         return [open_table(self._engine, each, self._options.encoding) for each in given]

@@ -26,11 +26,10 @@ _CONFINED = {
 
 
 class EmbeddedSql(Sql):
-    def __init__(self) -> None:
-        # The machine's zone, which Spark takes too.
-        named = (
-            (os.environ.get("TZ") or os.path.realpath("/etc/localtime")).lstrip(":").split("zoneinfo/")[-1]
-        )
+    def __init__(self, zone: str | None = None) -> None:
+        """By default in the machine's zone, which is Spark's default too."""
+        named = zone or os.environ.get("TZ") or os.path.realpath("/etc/localtime")
+        named = named.lstrip(":").split("zoneinfo/")[-1]
         self.zone = named if _is_zone(named) else "UTC"
 
     def appended(
@@ -38,11 +37,11 @@ class EmbeddedSql(Sql):
     ) -> tuple[Stream[pa.RecordBatch], pa.DataType]:
         import duckdb
 
-        from basketry.engine.duckdb_dialect import Translation, UntranslatableError
+        from basketry.engine.sql.duckdb_dialect import Translation, UntranslatableError
 
-        what, database = expression.what, self._database
-        translation = Translation(database, expression)
+        what = expression.what
         try:
+            translation = Translation(database := self._database, expression)
             sql = translation.of(expression.tree)
             kind = simple_type(_evaluated(database, translation.no_rows, sql).type, portable)
         except (UntranslatableError, duckdb.Error) as error:

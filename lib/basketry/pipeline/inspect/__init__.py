@@ -1,0 +1,146 @@
+"""A look at an input before mining it, which ends in the options to mine it with."""
+
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from basketry.core.items.blocks import BasketStats
+from basketry.engine import Engine
+from basketry.errors import InputError, NeedsSparkError
+from basketry.input import Input
+from basketry.options import CatalogOptions, InputOptions, Tuning, as_flags, plain_values, split_options
+from basketry.passes.dataset import Dataset, ItemStats
+from basketry.passes.packing import Packing, with_dataset
+from basketry.pipeline.inspect.examples import SHOWN, Basket, examples
+from basketry.pipeline.inspect.findings import Finding, findings_in, with_findings
+from basketry.pipeline.inspect.sales import Sales
+from basketry.pipeline.inspect.thresholds import Thresholds, thresholds_for
+from basketry.pipeline.outcome import Data
+from basketry.redact import redact
+from basketry.run_log import RunLog
+
+T = TypeVar("T")
+Options = dict[str, Any]
+_MOST_GUESSES = 3
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """`options` are the keywords for `mine`. `thresholds` are for the baskets that those give, and all other
+    counts for the input as it is."""
+
+    options: Options
+    # The options that were guessed to read the input at all, and the other readings that are plausible.
+    guessed: Options
+    other_readings: list[Mapping[str, Any]]
+    findings: list[Finding]
+    paths: list[str]
+    description: dict[str, Any]
+    stats: BasketStats = field(repr=False)
+    totals: ItemStats = field(repr=False)
+    first: list[Basket] = field(repr=False)
+    longest: list[Basket] = field(repr=False)
+    thresholds: Thresholds = field(repr=False)
+
+    @property
+    def command(self) -> str:
+        paths = self.paths or ["INPUT"] * ("from_table" not in self.options)
+        return redact(shlex.join(["basketry", "mine", *paths, *as_flags(self.options)]))
+
+    def summary(self) -> dict[str, Any]:
+        """What --json prints."""
+        stats, top = self.stats, self.totals.top
+        return {
+            "input": {"paths": list(map(redact, self.paths)), **self.description},
+            "guessed": plain_values(self.guessed),
+            "other_readings": [plain_values(dict(each)) for each in self.other_readings],
+            "baskets": stats.baskets,
+            "items": self.totals.distinct,
+            "skipped": {"rows": stats.skipped_rows, "large_baskets": stats.large_baskets},
+            "lengths": [{"length": at, "baskets": n} for at, n in enumerate(stats.lengths.tolist()) if n],
+            "top_items": [
+                {"item": item, "freq": freq}
+                for item, freq in zip(top.labels.to_pylist(), top.counts.tolist(), strict=True)
+            ],
+            "first_baskets": [basket._asdict() for basket in self.first],
+            "longest_baskets": [basket._asdict() for basket in self.longest],
+            "findings": [each._asdict() for each in self.findings],
+            "supports": [
+                {"support": name, **each._asdict()} for name, each in self.thresholds.ladder.items()
+            ],
+            "exact": self.thresholds.exact,
+            "options": plain_values(self.options),
+            "command": self.command,
+        }
+
+
+def inspect_input(engine: Engine, data: Data, options: Options) -> Inspection:
+    """Where `mine` would refuse with advice, this follows the likeliest, and says so."""
+    reading, catalog, tuning = split_options(options, InputOptions, CatalogOptions, Tuning)
+    given, guessed, others = reading.given() | catalog.given(), {}, []
+    for _ in range(_MOST_GUESSES):
+        try:
+            return _inspected(engine, data, given, guessed, others, tuning)
+        except InputError as error:
+            if isinstance(error, NeedsSparkError) or not error.tries:
+                raise
+            likeliest, *further = error.tries
+            others += [guessed | dict(each) for each in further]
+            guessed = guessed | _added(given | guessed, likeliest)
+    return _inspected(engine, data, given, guessed, others, tuning)
+
+
+def _added(options: Options, advice: Mapping[str, Any]) -> Options:
+    """A repeatable flag that is added to a command keeps its earlier values."""
+    return {
+        name: tuple(dict.fromkeys([*own, *([value] if isinstance(value, str) else value)]))
+        if isinstance(own := options.get(name), tuple)
+        else value
+        for name, value in advice.items()
+    }
+
+
+def _inspected(
+    engine: Engine,
+    data: Data,
+    given: Options,
+    guessed: Options,
+    others: list[Mapping[str, Any]],
+    tuning: Tuning,
+) -> Inspection:
+    def opened(options: Options) -> Input:
+        reading, catalog = split_options(options, InputOptions, CatalogOptions)
+        return Input(engine, data, reading, catalog, keys=bool(reading.basket))
+
+    plain = opened(given | guessed)
+    findings = findings_in(Sales.of(plain), plain)
+    options = with_findings(given | guessed, findings)
+    is_same = all(each.options.keys() <= {"label"} for each in findings)
+
+    def described(dataset: Dataset) -> tuple[BasketStats, ItemStats, Thresholds | None]:
+        totals = dataset.items(dataset.stats.baskets + 1, top=2 * SHOWN)
+        return dataset.stats, totals, thresholds_for(dataset, tuning) if is_same else None
+
+    stats, totals, thresholds = _packed(plain, described)
+    thresholds = thresholds or _packed(opened(options), lambda dataset: thresholds_for(dataset, tuning))
+    first, longest = examples(plain)
+    description = plain.source.description
+    options |= thresholds.options
+    return Inspection(
+        options,
+        guessed,
+        others,
+        findings,
+        plain.paths,
+        description,
+        stats,
+        totals,
+        first,
+        longest,
+        thresholds,
+    )
+
+
+def _packed(input: Input, work: Callable[[Dataset], T]) -> T:
+    return with_dataset(input.source, Packing(input.cleaning, input.options.max_basket_size), work, RunLog())

@@ -1,0 +1,132 @@
+"""Rows that are no sale: returns, cancelled orders and write-offs."""
+
+import json
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry.core.arrays import is_text
+from basketry.core.items.labels import written
+from basketry.input.values import FALSE, MISSING, TRUE, words
+from basketry.pipeline.inspect.sales import Sales
+from basketry.run_log import plural
+
+_QUANTITY = {"quantity", "qty", "units", "pieces", "menge", "quantité", "cantidad"}
+_PRICE = {"price", "amount", "total", "sales", "revenue", "preis", "prix", "precio"}
+_UNDONE = re.compile(
+    r"(?i)(is |was )?(cancel+(ed|ation)?|refund(ed)?|return(ed)?|void(ed)?|stor(no|niert)|annulée?)"
+)
+_MOST_STATES = 20
+# More rows than this share with no price are gifts or a gap in the data.
+_FEW = 0.02
+
+
+class Numeric(NamedTuple):
+    name: str
+    values: np.ndarray
+
+
+class Columns(NamedTuple):
+    """Those of a long table that say how much was sold."""
+
+    quantity: Numeric | None
+    price: Numeric | None
+
+    @staticmethod
+    def of(sales: Sales) -> "Columns":
+        read = ((name, sales.numbers(name)) for name in sales.columns if sales.is_long)
+        positive = [
+            Numeric(name, values) for name, values in read if values is not None and _share(values > 0) > 0.5
+        ]
+        named = [each for each in positive if _QUANTITY & set(words(each.name))]
+        quantity = next(
+            iter(named or [each for each in positive if _counts_and_takes_back(each.values)]), None
+        )
+        prices = (each for each in positive if each is not quantity and _PRICE & set(words(each.name)))
+        return Columns(quantity, next(prices, None))
+
+
+class NotSold(NamedTuple):
+    kind: str
+    text: str
+    # Keeps the other rows.
+    condition: str
+
+
+def not_sold(sales: Sales, columns: Columns) -> list[NotSold]:
+    found, (quantity, price) = [], columns
+    left = np.ones(len(sales.items), bool)
+    if quantity and (returned := quantity.values <= 0).any():
+        text = f"Returns: {plural(int(returned.sum()), 'row')} with a {quantity.name} of 0 or less"
+        found.append(NotSold("returns", text + _cancelled(sales, returned), f"{_filled(quantity)} > 0"))
+        left = ~returned
+    if price:
+        has_few_free = _share(price.values == 0) <= _FEW
+        if (unpaid := left & ((price.values <= 0) if has_few_free else (price.values < 0))).any():
+            sign, what = (">", "of 0 or less") if has_few_free else (">=", "below 0")
+            text = f"Refunds and write-offs: {plural(int(unpaid.sum()), 'row')} with a {price.name} {what}"
+            found.append(NotSold("unpaid", text + _cancelled(sales, unpaid), f"{_filled(price)} {sign} 0"))
+    return found + [each for name, cells in sales.columns.items() for each in _undone(name, cells)]
+
+
+def _counts_and_takes_back(values: np.ndarray) -> bool:
+    """Small whole numbers, 1 the commonest, and some below 0: a quantity, whatever its name."""
+    known = values[~np.isnan(values)]
+    if known.min() >= 0 or (known % 1).any():
+        return False
+    distinct, counts = np.unique(known, return_counts=True)
+    return bool(distinct[counts.argmax()] == 1 and len(distinct) > 2)
+
+
+def _cancelled(sales: Sales, undone: np.ndarray) -> str:
+    """Tells of the baskets that hold nothing else, and of the letters that mark their keys."""
+    baskets = np.asarray(sales.baskets.indices)
+    is_cancelled = np.bincount(baskets, ~undone) == 0
+    if not is_cancelled.any():
+        return ""
+    marks = pc.replace_substring_regex(written(sales.baskets.dictionary), r"\d.*", "").dictionary_encode()
+    of_mark, cancelled = (np.bincount(marks.indices, weights) for weights in (None, is_cancelled))
+    best = int(np.argmax(cancelled * (cancelled == of_mark)))
+    if (mark := marks.dictionary[best].as_py()) and cancelled[best] == of_mark[best] > 2:
+        return f", including {plural(int(cancelled[best]), 'cancelled order')} whose keys start with {mark!r}"
+    return f", and nothing else in {plural(int(is_cancelled.sum()), 'basket')}"
+
+
+def _undone(name: str, cells: pa.Array) -> list[NotSold]:
+    """A status such as `cancelled`, or a switch with such a name."""
+    if not (is_text(cells.type) or pa.types.is_boolean(cells.type) or pa.types.is_integer(cells.type)):
+        return []
+    if (
+        len(cells[:1000].unique()) > _MOST_STATES
+        or len(states := pc.value_counts(cells.drop_null())) > _MOST_STATES
+    ):
+        return []
+    counts = dict(zip(written(states.field(0)).to_pylist(), states.field(1).to_pylist(), strict=True))
+    is_switch = {state.lower() for state in counts} <= {*TRUE, *FALSE, *MISSING, "0", "1"}
+    if is_switch and _UNDONE.fullmatch(" ".join(words(name))):
+        undone = [state for state in counts if state.lower() in (*TRUE, "1")]
+    else:
+        undone = [state for state in counts if _UNDONE.fullmatch(state)]
+    if not 0 < (rows := sum(counts[state] for state in undone)) < len(cells):
+        return []
+    column = _quoted(name) if is_text(cells.type) else f"string({_quoted(name)})"
+    column = f'coalesce({column}, "")' if cells.null_count else column
+    listed = ", ".join(json.dumps(state, ensure_ascii=False) for state in sorted(undone))
+    text = f"Cancelled or returned: {plural(rows, 'row')} whose {name} is {listed}"
+    return [NotSold("cancelled", text, f"{column} NOT IN ({listed})")]
+
+
+def _filled(column: Numeric) -> str:
+    """A row with no number is kept."""
+    return f"coalesce({_quoted(column.name)}, 1)" if np.isnan(column.values).any() else _quoted(column.name)
+
+
+def _quoted(name: str) -> str:
+    return name if name.isidentifier() and name.isascii() else "`" + name.replace("`", "``") + "`"
+
+
+def _share(rows: np.ndarray) -> float:
+    return float(rows.mean())

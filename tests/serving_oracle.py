@@ -50,11 +50,11 @@ def suggest(sources, cart, limit=None, rank_by="confidence", fill=False):
     best = {}
     for source, rules in list(sources.items())[: None if fill else 1]:
         offers = [
-            (-rule[rank_by], -rule["freq"], item, len(left), left, rule["confidence"], rule["lift"])
+            (-rule[rank_by], -rule["freq"], item, len(left), left, -rule["confidence"], -rule["lift"])
             for rule in rules
             for item in rule["consequent"]
             if set(left := rule["antecedent"]) <= set(cart) and item not in cart
         ]
         for _, _, item, _, left, confidence, lift in sorted(offers):
-            best.setdefault(item, (item, confidence, lift, left, source))
+            best.setdefault(item, (item, -confidence, -lift, left, source))
     return list(best.values())[:limit]

@@ -32,7 +32,11 @@ class Scorer:
         paths = Paths.of(antecedents, roots, FIRST_SEGMENT + len(segments or ()))
         rule, sources = consequents.owners, np.minimum(roots, FIRST_SEGMENT).astype(np.int8)
         score, freq, nodes = rules[rank_by].to_numpy()[rule], rules["freq"].to_numpy()[rule], paths.ends[rule]
-        order = order_by(-sources[rule], -score, -freq, consequents.items, nodes)
+        keys = [-sources[rule], -score, -freq, consequents.items, nodes]
+        if len(rule) > len(rules):
+            # Rules that differ only in the rest of their right side are told apart too.
+            keys += [-rules[name].to_numpy()[rule] for name in RULE_COLUMNS[2:4]]
+        order = order_by(*keys)
         # For each rank, the offer's item and its rule.
         self.offered, self.rules = consequents.items[order], rule[order]
         self.antecedents, self.sources = antecedents, sources

@@ -73,7 +73,8 @@ class KnownItems:
         request, spelled = self._manifest["request"], self.cleaning.spelled
         options = InputOptions(item=request.get("item"), encoding=request.get("encoding"))
         catalogs = Input(EmbeddedEngine(), [], options, CatalogOptions(catalog=request["catalog"]))
-        found = catalogs.values(request["level"], spelled(written(pa.array([product]))), self.cleaning)
+        (level, *_) = CatalogOptions(level=request["level"]).level
+        found = catalogs.values(level, spelled(written(pa.array([product]))), self.cleaning)
         return pa.table({"item": found["item"], "value": spelled(found["value"].combine_chunks())})
 
     @cached_property

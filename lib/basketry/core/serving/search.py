@@ -198,7 +198,8 @@ def _push(heap: np.ndarray, size: int, entry: int) -> int:
 @step
 def _pop(heap: np.ndarray, size: int) -> int:
     least, last, hole = heap[0], heap[size - 1], 0
-    while (child := 2 * hole + 1) < size - 1:
+    while 2 * hole + 1 < size - 1:
+        child = 2 * hole + 1
         child += heap[child + 1] < heap[child]
         if heap[child] >= last:
             break

@@ -105,7 +105,7 @@ def search(
 def _list_best(
     walk: _Walk, length: int, root: int, limit: int, fill: bool, found: np.ndarray, count: int
 ) -> int:
-    """Add one cart's rows of (item, rank, settings)."""
+    """Add one cart's rows of (item, rank, settings). `useless` has the bits of items that no list lacks."""
     unfilled, useless, size = (1 << len(walk.lengths)) - 1, 0, 0
     for setting in range(len(walk.lengths)):
         walk.lengths[setting] = 0
@@ -122,20 +122,27 @@ def _list_best(
         if entry & 1:
             if _may_add(walk, at, unfilled, useless):
                 size = _reach_children(walk, size, at, length, unfilled, useless)
-            continue
-        item = walk.offers[at, ITEM]
-        if new := walk.offers[at, SETTINGS] & unfilled & ~walk.listed[item]:
-            found[count, 0], found[count, 1], found[count, 2] = item, walk.offers[at, RANK], new
-            count += 1
-            walk.listed[item] |= new
-            for setting in range(len(walk.lengths)):
-                walk.lengths[setting] += new >> setting & 1
-                if walk.lengths[setting] == limit:
-                    unfilled &= ~(1 << setting)
-            if not unfilled & ~walk.listed[item]:
-                useless |= walk.bits[item]
-        size = _push_offer(walk, size, walk.offers[at, NODE], at + 1, unfilled)
+        else:
+            item = walk.offers[at, ITEM]
+            lacking = walk.offers[at, SETTINGS] & unfilled & ~walk.listed[item]
+            if lacking:
+                found[count, 0], found[count, 1], found[count, 2] = item, walk.offers[at, RANK], lacking
+                count += 1
+                unfilled = _add_to_lists(walk, item, lacking, limit)
+                useless |= 0 if unfilled & ~walk.listed[item] else walk.bits[item]
+            size = _push_offer(walk, size, walk.offers[at, NODE], at + 1, unfilled)
     return count
+
+
+@step
+def _add_to_lists(walk: _Walk, item: int, settings: int, limit: int) -> int:
+    """Returns the settings whose lists are still short."""
+    walk.listed[item] |= settings
+    unfilled = 0
+    for setting in range(len(walk.lengths)):
+        walk.lengths[setting] += settings >> setting & 1
+        unfilled |= int(walk.lengths[setting] < limit) << setting
+    return unfilled
 
 
 @step

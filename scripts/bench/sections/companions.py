@@ -49,7 +49,7 @@ SELECT * FROM ranked WHERE rank <= 10
 
 def _online_retail() -> list[pa.Array]:
     lines = f"read_csv('{PUBLIC / 'online_retail'}/*.csv.gz', all_varchar = true)"
-    return duckdb.sql(f"SELECT list(StockCode) FROM {lines} GROUP BY InvoiceNo").fetch_arrow_table()[0].chunks
+    return [pa.table(duckdb.sql(f"SELECT list(StockCode) FROM {lines} GROUP BY InvoiceNo"))[0].combine_chunks()]
 
 
 _WARM_UP = Workload("Quest companions warm-up", "", "", Quest(2_000, seed=2).parts, True, True)
@@ -83,7 +83,7 @@ def _one_item(workloads: list[Workload]) -> None:
     table = Table("One item's companions, beside reading the input")
     for workload in workloads:
         path = workload.parquet()
-        (item,) = duckdb.sql(f"SELECT mode(sku) FROM '{path}/*.parquet'").fetchone()
+        ((item,),) = duckdb.sql(f"SELECT mode(sku) FROM '{path}/*.parquet'").fetchall()
         one = partial(local.companions, path, **_KEYS, for_=[item])
         reading, finding = in_turn({"reading": partial(_read, path), "finding": one}).values()
         times = {"Reading, s": reading, "The best seller's, s": finding, "Times reading": finding / reading}
@@ -138,12 +138,12 @@ def _beside(ours: float, theirs: float | None, their_files: str) -> dict[str, fl
             "Basketry, s": ours,
             "Times faster": f"over {TIMEOUT / ours:.3g}",
         }
-    (differing,) = duckdb.sql(
+    ((differing,),) = duckdb.sql(
         f"""
         SELECT count(*)
         FROM '{SAVED}/companions/*.parquet' a FULL JOIN '{their_files}' b USING (item, rank)
         WHERE a.companion IS DISTINCT FROM b.companion OR a.freq != b.freq OR abs(a.excess - b.excess) > 1e-6
         """
-    ).fetchone()
+    ).fetchall()
     agree(differing, 0, "the number of differing companions")
     return {"Peer, s": theirs, "Basketry, s": ours, "Times faster": theirs / ours}

@@ -130,6 +130,11 @@ def test_suggestions_use_their_stored_labels_and_long_keys_keep_their_digits(tmp
     ]
 
 
+def test_a_row_of_long_names_is_tall_enough_to_read(exported):
+    sheet = exported(local.mine([["long name " * 15], ["a"]], min_count=1)).sheet
+    assert [sheet.row_dimensions[row].height for row in (2, 3)] == [None, 45]
+
+
 def test_an_empty_or_approximate_result_says_so(exported):
     result = local.mine([["a"]], min_count=1, min_confidence=0.5)
     result.outcome.manifest["exact"] = False

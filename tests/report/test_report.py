@@ -66,6 +66,12 @@ def test_the_findings_are_in_plain_words_and_do_not_repeat_a_link(report):
     assert "--exclude sugar" in page.source
 
 
+def test_one_best_seller_does_not_fill_the_findings(report):
+    baskets = [[first, "milk"] for first in "abc" for _ in range(60)] + [["gin", "limes"]] * 9 + [["x"]] * 900
+    text = report(local.mine(baskets, min_count=5, min_confidence=0.5)).text
+    assert (text.count("also have milk"), text.count("also have limes")) == (1, 1)
+
+
 def test_a_link_in_a_few_baskets_could_be_chance(report):
     assert "This could be chance." in report(local.mine([["a", "b"], ["a", "b"], ["c"]], min_count=1)).text
 
@@ -81,11 +87,14 @@ def test_labels_are_used_and_shared_ones_told_apart(report):
     assert sorted(page.data["names"]) == ["4", "milk", "tea (1)", "tea (2)"]
 
 
-def test_a_condensed_result_shows_only_pairs_whose_items_it_counts(report):
+def test_a_condensed_result_has_the_counts_of_all_its_items(report):
     page = report(local.mine([["a", "b"], ["a", "b"], ["a", "c"], ["c"]], min_count=1, kind="closed"))
     assert page.rows("pairs", "antecedent", "consequent", "antecedent_freq", "consequent_freq") == [
-        ("c", "a", 2, 3)
+        ("b", "a", 2, 3),
+        ("c", "a", 2, 3),
     ]
+    assert page.rows("items", "items", "freq") == [("a", 3), ("b", 2), ("c", 2)]
+    assert "pairs may be missing" in page.text
 
 
 def test_long_names_cannot_push_the_page_past_five_megabytes(report):

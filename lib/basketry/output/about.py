@@ -34,6 +34,10 @@ def percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.1 else f"{share * 100:.2g}%"
 
 
+def threshold(min_count: int) -> str:
+    return f"Combinations in fewer than {min_count:,} baskets were not looked for." if min_count > 1 else ""
+
+
 def approximation(manifest: Mapping[str, Any]) -> str:
     """The warning that an approximate result needs, or nothing."""
     if manifest.get("exact", True):

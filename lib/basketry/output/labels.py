@@ -74,7 +74,7 @@ def with_labels(batch: pa.RecordBatch, labels: pa.Table) -> pa.RecordBatch:
 def with_names(rows: pa.Table, labels: pa.Table | None, manifest: Mapping[str, Any]) -> pa.Table:
     """The rows of a result with `item_names` in place of their items."""
     for at, name in enumerate(rows.column_names):
-        if name in ITEM_COLUMNS:
+        if name in ITEM_COLUMNS and name != manifest.get("by"):
             is_category = name == "companion" and manifest.get("companion_level")
             rows = rows.set_column(at, name, item_names(rows[name], None if is_category else labels))
     return rows

@@ -1,6 +1,7 @@
 """What the report shows, gathered from a result of any size."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -61,14 +62,19 @@ def gather(result: Readable) -> Contents:
     money = result.has("companions") and "excess_value" in result.schema("companions").names
     scores = _SCORES | ({"companions": "excess_value"} if money else {})
     lists = {name: Shortlist(scores[name], room, len(scopes)) for name, room in ROOM.items()}
-    singles = _add_itemsets(result, scopes, lists["items"], lists["combinations"])
+    counted = list(_singles(result, scopes))
+    for rows in counted:
+        lists["items"].add(rows)
     tested: dict[int, int] = {}
     if result.has("companions"):
         for rows in scoped_rows(result, "companions", scopes):
             lists["companions"].add(_companions(rows))
-    elif singles:
+    else:
         for rows in scoped_rows(result, "itemsets", scopes):
-            lists["pairs"].add(_scored(_pairs(rows, singles, len(scopes)), scopes))
+            is_combination = pc.greater(pc.list_value_length(rows["items"]), 1)
+            passing = pc.and_(rows["frequent"], is_combination)
+            lists["combinations"].add(_only(rows, "items", "freq").filter(passing))
+            lists["pairs"].add(_scored(_pairs(rows, pa.concat_tables(counted), len(scopes)), scopes))
     if result.has("rules"):
         for rows in scoped_rows(result, "rules", scopes):
             lists["rules"].add(_scored(rows.filter(rows["frequent"]), scopes))
@@ -86,18 +92,18 @@ def _only(rows: pa.Table, *names: str) -> pa.Table:
     return rows.select([name for name in ("scope", *names, "customers") if name in rows.column_names])
 
 
-def _add_itemsets(
-    result: Readable, scopes: list[Scope], items: Shortlist, combinations: Shortlist
-) -> pa.Table | None:
-    """Returns the rows of all single items, if there are any."""
-    singles = []
+def _singles(result: Readable, scopes: list[Scope]) -> Iterator[pa.Table]:
+    """The counts of single items."""
+    if result.has("items") and not result.manifest.get("by"):
+        # These are complete, which the itemsets of a condensed or narrowed result are not.
+        sellers = result.table("items")
+        sellers = sellers.filter(pc.greater_equal(sellers["freq"], result.manifest["min_count"]))
+        items = _alone(sellers["item"].combine_chunks())
+        yield pa.table({"scope": np.zeros(len(items), np.int64), "items": items, "freq": sellers["freq"]})
+        return
     for rows in scoped_rows(result, "itemsets", scopes):
         is_single = pc.equal(pc.list_value_length(rows["items"]), 1)
-        counts = _only(rows, "items", "freq")
-        singles.append(counts.filter(pc.and_(is_single, pc.greater(rows["freq"], 0))))
-        items.add(singles[-1])
-        combinations.add(counts.filter(pc.and_not(rows["frequent"], is_single)))
-    return pa.concat_tables(singles) if singles else None
+        yield rows.select(["scope", "items", "freq"]).filter(pc.and_(is_single, pc.greater(rows["freq"], 0)))
 
 
 def _pairs(rows: pa.Table, singles: pa.Table, scopes: int) -> pa.Table:

@@ -51,10 +51,14 @@ def findings(tables: dict[str, pa.Table], scope: int, is_segment: bool, tests: i
 
 
 def _varied(rows: list[Row], limit: int) -> list[Row]:
-    """The first rows that do not repeat a link, as two items in common with an earlier row would."""
+    """The first rows that say something new: no earlier one has their consequent, or two of their items."""
     chosen: dict[frozenset[int], Row] = {}
     for row in rows:
         items = frozenset(item for side in SIDES for item in row.get(side, ()))
-        if len(chosen) < limit and all(len(items & earlier) < min(2, len(items)) for earlier in chosen):
+        repeats = any(
+            len(items & earlier) >= min(2, len(items)) or row.get("consequent") == other.get("consequent", ())
+            for earlier, other in chosen.items()
+        )
+        if len(chosen) < limit and not repeats:
             chosen[items] = row
     return list(chosen.values())

@@ -31,9 +31,7 @@ def counted(manifest: Mapping[str, Any], rows: int, total: int) -> list[tuple[st
         "Only sales where": request.get("where"),
         "Left out": " ".join(about.omissions(manifest)),
         "Segments": segments and f"{len(segments):,}, by {by}. A row's figures are those of its own segment.",
-        "Threshold": least
-        and not by
-        and f"Only what is in {plural(least, 'basket')} or more was looked for.",
+        "Threshold": least and not by and about.threshold(least),
         "Rows": f"{rows:,} of the result's {total:,}" if rows < total else f"{rows:,}",
     }
     return [(name, str(text)) for name, text in facts.items() if text]

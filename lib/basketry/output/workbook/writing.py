@@ -23,7 +23,10 @@ EXCEL_ROWS = 1_048_576 - 1  # One row is the header.
 EXCEL_CELL = 32_767
 EXCEL_DIGITS = 15
 _BATCH_ROWS = 8_192
-_WIDEST = 60
+# Widths are in digits. A capital letter is a little wider.
+_WIDEST, _MARGIN, _LETTER = 64, 3, 1.15
+_NOTE_WIDTHS = (34, 110)
+_LINE_POINTS, _MOST_LINES = 15, 27
 _TABS = {"itemsets": "Combinations", "recommendations": "Suggestions"}
 _HEADER = {"bold": True, "font_color": "white", "bg_color": "#10403E", "text_wrap": True, "valign": "vcenter"}
 # Suggestions are stored with the labels of these columns.
@@ -79,7 +82,7 @@ def _laid_out(
     columns = {name: Column(name) for name in rows.column_names if name not in known}
     columns |= {name: column for name, column in known.items() if name in rows.column_names}
     cells = {name: named[name] for name in columns}
-    for name in [name for name in cells if name in ITEM_COLUMNS and labels is not None]:
+    for name in [name for name in cells if name in ITEM_COLUMNS and name in known and labels is not None]:
         heading = columns[name].heading
         columns[f"{name} ids"] = Column(
             f"{heading}: ids", meaning=f"The ids under “{heading}”.", is_main=False
@@ -129,13 +132,17 @@ def _write_rows(book: xlsxwriter.Workbook, title: str, cells: pa.Table, columns:
     sheet, last = _sheet(book, title), len(columns) - 1
     sheet.set_row(0, 34)
     writers: list[Callable[..., Any]] = []
+    heights = np.ones(len(cells), int)
     for at, (column, values) in enumerate(zip(columns, cells.columns, strict=True)):
         is_text = pa.types.is_string(values.type)
         align = {"align": "left" if is_text else "right", "indent": 1}
         # A heading may take two lines, and leaves room for its filter button.
         width = max(len(column.heading) // 2 + 6, *(len(word) + 6 for word in column.heading.split()), 13)
         if is_text and len(values):
-            width = max(width, int(1.1 * np.percentile(_lengths(values), 98)) + 4)
+            lengths = _lengths(values)
+            width = max(width, math.ceil(_LETTER * np.percentile(lengths, 98)) + _MARGIN)
+            if column.is_main:
+                heights = np.maximum(heights, _lines(lengths, min(width, _WIDEST)))
         style = book.add_format(align | {"num_format": column.format, "text_wrap": is_text, "valign": "top"})
         folded = {} if column.is_main else {"level": 1, "hidden": True}
         sheet.set_column(at, at, min(width, _WIDEST), style, folded)
@@ -152,6 +159,7 @@ def _write_rows(book: xlsxwriter.Workbook, title: str, cells: pa.Table, columns:
     for start in range(0, len(cells), _BATCH_ROWS):
         lines = zip(*cells.slice(start, _BATCH_ROWS).to_pydict().values(), strict=True)
         for row, line in enumerate(lines, start + 1):
+            _set_height(sheet, row, heights[row - 1])
             for at, value in enumerate(line):
                 if value is not None:
                     writers[at](sheet, row, at, value)
@@ -161,15 +169,26 @@ def _write_notes(book: xlsxwriter.Workbook, explained: notes.Notes) -> None:
     sheet, row = _sheet(book, "About"), 0
     heading = book.add_format({"bold": True, "font_size": 13, "font_color": "#14746F"})
     wrapped = {"text_wrap": True, "valign": "top"}
-    sheet.set_column(0, 0, 28, book.add_format(wrapped | {"bold": True}))
-    sheet.set_column(1, 1, 105, book.add_format(wrapped))
+    for at, width in enumerate(_NOTE_WIDTHS):
+        sheet.set_column(at, at, width, book.add_format(wrapped | {"bold": at == 0}))
     sheet.hide_gridlines(2)
     for title, lines in filter(all, explained.items()):
         _write_text(sheet, row, 0, title, heading)
         for below, line in enumerate(lines, row + 1):
+            _set_height(sheet, below, _lines(np.array(list(map(len, line))), np.array(_NOTE_WIDTHS)).max())
             for at, text in enumerate(line):
                 _write_text(sheet, below, at, text[:EXCEL_CELL])
         row += len(lines) + 2
+
+
+def _lines(lengths: np.ndarray, width: np.ndarray | int) -> np.ndarray:
+    return np.asarray(np.ceil(_LETTER * lengths / (width - _MARGIN)), int)
+
+
+def _set_height(sheet: Worksheet, row: int, lines: int) -> None:
+    """LibreOffice does not make room for wrapped text by itself."""
+    if lines > 1:
+        sheet.set_row(row, _LINE_POINTS * min(int(lines), _MOST_LINES))
 
 
 def _sheet(book: xlsxwriter.Workbook, title: str) -> Worksheet:

@@ -23,9 +23,9 @@ function figure(key, title, format, value = (row) => row[key], more = {}) {
 const ifStored = (table, column) => (tables[table]?.[column.key] ? [column] : []);
 const ruleSides = [side("antecedent", "Baskets with"), side("consequent", "Also have")];
 const baskets = (table) => [figure("freq", "Baskets", count), ...ifStored(table, figure("customers", "Customers", count))];
-const howOften = figure("confidence", "How often", percent, confidence, { bar: true });
+const howOften = figure("confidence", "How often", percent, confidence);
 const liftColumn = figure("lift", "Lift", decimals(2), lift);
-const shareColumn = figure("support", "Share of baskets", share, support, { bar: true });
+const shareColumn = figure("support", "Share of baskets", share, support);
 const outOf = (part, whole) => ({ note: (row) => `${count(row[part])} of ${count(row[whole])}` });
 
 const columnsOf = {

@@ -20,7 +20,7 @@ function nameOf(item, search) {
 
 const classOf = ({ key, isFigure }) => (isFigure ? `${key} figure` : key);
 
-function cellOf(column, row, search, longestBar) {
+function cellOf(column, row, search, mostBaskets) {
   const cell = element("td", { className: classOf(column) });
   cell.dataset.title = column.title;
   if (column.items) {
@@ -29,7 +29,7 @@ function cellOf(column, row, search, longestBar) {
     if (all.length > MAX_NAMES) cell.append(` and ${count(all.length - MAX_NAMES)} more`);
   } else cell.append(column.text(row));
   if (column.note?.(row)) cell.append(element("small", {}, column.note(row)));
-  if (column.bar) cell.style.setProperty("--bar", column.value(row) / longestBar);
+  if (column === shareColumn) cell.style.setProperty("--bar", row.freq / mostBaskets);
   return cell;
 }
 
@@ -66,10 +66,9 @@ function table(id) {
     const order = view.get(orderKey) ?? "";
     rows = sorted(matching, columns, order);
     const page = rows.slice(0, shown());
-    const barred = columns.find((column) => column.bar);
-    const longestBar = barred === shareColumn ? page.reduce((most, row) => Math.max(most, support(row)), 0) : 1;
+    const mostBaskets = page.reduce((most, row) => Math.max(most, row.freq), 0);
     grid.tBodies[0].replaceChildren(
-      ...page.map((row) => element("tr", {}, ...columns.map((column) => cellOf(column, row, search, longestBar)))));
+      ...page.map((row) => element("tr", {}, ...columns.map((column) => cellOf(column, row, search, mostBaskets)))));
     grid.querySelector(".item")?.setAttribute("tabindex", 0);
     columns.forEach(({ key }, at) => {
       headers[at].ariaSort = order === key ? "ascending" : order === `-${key}` ? "descending" : null;

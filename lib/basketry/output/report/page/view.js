@@ -55,15 +55,8 @@ function eachPairOnce(rows, search) {
 }
 
 function introduce(search, counted, paired) {
-  const offered = search.found.size > 1 ? [...search.found].slice(0, MAX_NAMES) : [];
-  const others = search.found.size - offered.length;
-  document.getElementById("matching")?.replaceChildren(...(
-    search.isEmpty || search.found.size === 1 ? []
-    : !offered.length ? ["No item on this page has such a name."]
-    : [`${count(search.found.size)} items match: `, ...offered.flatMap((item) => [nameOf(item, search), " "]),
-       others ? ` and ${count(others)} more` : ""]));
-  document.querySelector("#matching .item")?.setAttribute("tabindex", 0);
-
+  const matching = document.getElementById("matching");
+  if (matching) matching.hidden = search.isEmpty || search.found.size > 0;
   const panel = document.getElementById("pairs");
   if (!panel) return;
   panel.hidden = search.subject == null;
@@ -85,11 +78,13 @@ function choose(name, byPointer) {
 
 document.addEventListener("click", ({ target }) => target.matches(".item") && choose(target, true));
 
-// The names of a section are one stop for the Tab key, and the arrow keys move among them.
+// The names of a table are one stop for the Tab key, and the arrow keys move among them.
+const namesBeside = (name) => [...name.closest("table, [data-scope]").querySelectorAll(".item")];
+
 document.addEventListener("keydown", (event) => {
   const { target, key } = event;
   if (!target.matches(".item") || event.altKey || event.metaKey || event.ctrlKey) return;
-  const all = [...target.closest("section").querySelectorAll(".item")];
+  const all = namesBeside(target);
   const row = target.closest("tr, li");
   const next = {
     ArrowRight: all[all.indexOf(target) + 1],
@@ -105,7 +100,7 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("focusin", ({ target }) => {
   if (!target.matches(".item")) return;
-  for (const name of target.closest("section").querySelectorAll(".item")) name.tabIndex = name === target ? 0 : -1;
+  for (const name of namesBeside(target)) name.tabIndex = name === target ? 0 : -1;
 });
 
 for (const control of controls) {

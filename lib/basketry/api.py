@@ -37,7 +37,7 @@ class Result(BaseResult[DataFrame]):
 
 
 def inspect(data: Any = (), *, spark: SparkSession | None = None, **options: Any) -> Inspection:
-    """Look at a DataFrame or paths before mining. `mine(data, **inspect(data).options)` follows its advice."""
+    """Look at a DataFrame or paths. `mine(data, **inspect(data).options)` follows its advice."""
     call = _Call(data, spark, options)
     with unmarked_errors():
         return inspect_input(call.engine, call.data, call.options)

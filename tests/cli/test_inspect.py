@@ -48,7 +48,7 @@ def test_what_stands_out_is_carried_into_the_options(api):
         "label": "title",
     }
     assert found.options.items() >= advised.items()
-    assert local.mine(sales(), **found.options).manifest["baskets"] == found.thresholds.baskets == 298
+    assert local.mine(sales(), **found.options).manifest["baskets"] == found.advised.baskets == 298
 
 
 def test_the_command_says_what_was_guessed_and_runs(cli, tmp_path):

@@ -1,7 +1,7 @@
 """Printing what `inspect` found."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from basketry.options import as_flags
 from basketry.output.display import listed
 from basketry.pipeline.inspect import Inspection
 from basketry.pipeline.inspect.examples import Basket
-from basketry.pipeline.inspect.thresholds import Thresholds
+from basketry.pipeline.inspect.thresholds import Ladder
 
 _NUMERIC = ("length", "baskets", "share", "support", "count", "itemsets")
 _BAR = 30
@@ -39,11 +39,13 @@ def show_inspection(found: Inspection) -> None:
         "Top items", items | {"share": (f"{count / stats.baskets:.1%}" for count in top.counts)}, _NUMERIC
     )
     _show_baskets("Longest baskets", found.longest)
+    _show_ladder("Itemsets at each support", found.ladder)
     if found.findings:
         say("\nNoticed, and dealt with in the command below", "bold")
     for finding in found.findings:
         say(f"{finding.text}.\n  {_flags(finding.options)}")
-    _show_ladder(found.thresholds, stats.baskets)
+    if found.advised:
+        _show_ladder(f"Itemsets with those flags, in {found.advised.baskets:,} baskets", found.advised)
     say("\nTo mine it (add -o FOLDER to store the result):", "bold")
     say(found.command)
 
@@ -52,16 +54,14 @@ def _flags(options: Mapping[str, Any]) -> str:
     return shlex.join(as_flags(dict(options)))
 
 
-def _show_ladder(thresholds: Thresholds, baskets: int) -> None:
-    ladder = {name: each for name, each in thresholds.ladder.items() if each.itemsets or not each.complete}
-    columns = {
-        "support": ladder,
-        "count": [f"{each.min_count:,}" for each in ladder.values()],
-        "itemsets": [_itemsets(each, thresholds.exact) for each in ladder.values()],
+def _show_ladder(title: str, ladder: Ladder) -> None:
+    rungs = {support: each for support, each in ladder.rungs.items() if each.itemsets or not each.complete}
+    columns: dict[str, Iterable[str]] = {
+        "support": rungs,
+        "count": [f"{each.min_count:,}" for each in rungs.values()],
+        "itemsets": [_itemsets(each, ladder.exact) for each in rungs.values()],
     }
-    among = "" if thresholds.baskets == baskets else f", in the {thresholds.baskets:,} baskets that are left"
-    estimated = "" if thresholds.exact else " (estimates, from a sample)"
-    show_table(f"Itemsets at each support{among}{estimated}", columns, _NUMERIC)
+    show_table(title + ("" if ladder.exact else " (estimates, from a sample)"), columns, _NUMERIC)
 
 
 def _itemsets(estimate: SupportEstimate, exact: bool) -> str:

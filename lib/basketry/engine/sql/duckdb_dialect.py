@@ -76,7 +76,8 @@ _FUNCTIONS = {
     ("regexp_replace", 3): "regexp_replace({}, {}, {}, 'g')",
     ("size cardinality array_size", 1): "array_length({})",
     ("array_contains", 2): (
-        "CASE WHEN list_contains({0}, {1}) THEN true WHEN list_count({0}) = len({0}) THEN list_contains({0}, {1}) END"
+        "CASE WHEN list_contains({0}, {1}) THEN true "
+        "WHEN list_count({0}) = len({0}) THEN list_contains({0}, {1}) END"
     ),
     ("current_date", 0): "current_date",
     ("now current_timestamp", 0): "now()",

@@ -15,7 +15,7 @@ from basketry.passes.packing import Packing, with_dataset
 from basketry.pipeline.inspect.examples import SHOWN, Basket, examples
 from basketry.pipeline.inspect.findings import Finding, findings_in, with_findings
 from basketry.pipeline.inspect.sales import Sales
-from basketry.pipeline.inspect.thresholds import Thresholds, thresholds_for
+from basketry.pipeline.inspect.thresholds import Ladder, ladder_of, thresholds_for
 from basketry.pipeline.outcome import Data
 from basketry.redact import redact
 from basketry.run_log import RunLog
@@ -27,21 +27,22 @@ _MOST_GUESSES = 3
 
 @dataclass(frozen=True)
 class Inspection:
-    """`options` are the keywords for `mine`. `thresholds` are for the baskets that those give, and all other
-    counts for the input as it is."""
+    """`options` are the keywords for `mine`. The counts are those of the input as it is."""
 
     options: Options
-    # The options that were guessed to read the input at all, and the other readings that are plausible.
-    guessed: Options
-    other_readings: list[Mapping[str, Any]]
     findings: list[Finding]
     paths: list[str]
     description: dict[str, Any]
+    # The options that were guessed to read the input at all, and the other readings that are plausible.
+    guessed: Options
+    other_readings: list[Mapping[str, Any]]
     stats: BasketStats = field(repr=False)
     totals: ItemStats = field(repr=False)
     first: list[Basket] = field(repr=False)
     longest: list[Basket] = field(repr=False)
-    thresholds: Thresholds = field(repr=False)
+    ladder: Ladder = field(repr=False)
+    # For the baskets that `options` give, if those are others.
+    advised: Ladder | None = field(repr=False)
 
     @property
     def command(self) -> str:
@@ -55,7 +56,7 @@ class Inspection:
             "input": {"paths": list(map(redact, self.paths)), **self.description},
             "guessed": plain_values(self.guessed),
             "other_readings": [plain_values(dict(each)) for each in self.other_readings],
-            "baskets": stats.baskets,
+            **self.ladder.summary(),
             "items": self.totals.distinct,
             "skipped": {"rows": stats.skipped_rows, "large_baskets": stats.large_baskets},
             "lengths": [{"length": at, "baskets": n} for at, n in enumerate(stats.lengths.tolist()) if n],
@@ -66,10 +67,7 @@ class Inspection:
             "first_baskets": [basket._asdict() for basket in self.first],
             "longest_baskets": [basket._asdict() for basket in self.longest],
             "findings": [each._asdict() for each in self.findings],
-            "supports": [
-                {"support": name, **each._asdict()} for name, each in self.thresholds.ladder.items()
-            ],
-            "exact": self.thresholds.exact,
+            "advised": (self.advised or self.ladder).summary(),
             "options": plain_values(self.options),
             "command": self.command,
         }
@@ -113,33 +111,24 @@ def _inspected(
         reading, catalog = split_options(options, InputOptions, CatalogOptions)
         return Input(engine, data, reading, catalog, keys=bool(reading.basket))
 
+    def advice(dataset: Dataset) -> tuple[Ladder, Options]:
+        ladder = ladder_of(dataset, tuning)
+        return ladder, thresholds_for(dataset, ladder, tuning)
+
+    def inspected(dataset: Dataset) -> Inspection:
+        if all(each.options.keys() <= {"label"} for each in findings):
+            (ladder, thresholds), advised = advice(dataset), None
+        else:
+            ladder, (advised, thresholds) = ladder_of(dataset, tuning), _packed(opened(options), advice)
+        totals = dataset.items(dataset.stats.baskets + 1, top=2 * SHOWN)
+        reading = plain.paths, plain.source.description, guessed, others
+        counts = dataset.stats, totals, *examples(plain), ladder, advised
+        return Inspection(options | thresholds, findings, *reading, *counts)
+
     plain = opened(given | guessed)
     findings = findings_in(Sales.of(plain), plain)
     options = with_findings(given | guessed, findings)
-    is_same = all(each.options.keys() <= {"label"} for each in findings)
-
-    def described(dataset: Dataset) -> tuple[BasketStats, ItemStats, Thresholds | None]:
-        totals = dataset.items(dataset.stats.baskets + 1, top=2 * SHOWN)
-        return dataset.stats, totals, thresholds_for(dataset, tuning) if is_same else None
-
-    stats, totals, thresholds = _packed(plain, described)
-    thresholds = thresholds or _packed(opened(options), lambda dataset: thresholds_for(dataset, tuning))
-    first, longest = examples(plain)
-    description = plain.source.description
-    options |= thresholds.options
-    return Inspection(
-        options,
-        guessed,
-        others,
-        findings,
-        plain.paths,
-        description,
-        stats,
-        totals,
-        first,
-        longest,
-        thresholds,
-    )
+    return _packed(plain, inspected)
 
 
 def _packed(input: Input, work: Callable[[Dataset], T]) -> T:

@@ -69,8 +69,8 @@ def _wholesale(sales: Sales, among: str) -> list[Finding]:
     if 2 * pairs[large := sizes > most].sum() <= pairs.sum():
         return []
     text = (
-        f"Wholesale orders: {plural(int(large.sum()), 'basket')} of over {most:,} items{among}, where {usual:.0f} "
-        f"is usual, with {pairs[large].sum() / pairs.sum():.0%} of all the pairs"
+        f"Wholesale orders: {plural(int(large.sum()), 'basket')} of over {most:,} items{among}, "
+        f"where {usual:.0f} is usual, with {pairs[large].sum() / pairs.sum():.0%} of all the pairs"
     )
     return [Finding("wholesale", text, {"max_basket_size": most})]
 

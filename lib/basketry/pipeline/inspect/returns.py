@@ -39,7 +39,9 @@ class Columns(NamedTuple):
     def of(sales: Sales) -> "Columns":
         read = ((name, sales.numbers(name)) for name in sales.columns if sales.is_long)
         positive = [
-            Numeric(name, values) for name, values in read if values is not None and _share(values > 0) > 0.5
+            Numeric(name, values)
+            for name, values in read
+            if values is not None and _share(values > 0) > _share(values < 0)
         ]
         named = [each for each in positive if _QUANTITY & set(words(each.name))]
         quantity = next(

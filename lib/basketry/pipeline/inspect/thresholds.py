@@ -22,44 +22,48 @@ _COMFORTABLE = 100_000
 _SERVED, _SUGGESTIONS = 0.9, 5
 
 
-class Thresholds(NamedTuple):
+class Ladder(NamedTuple):
+    """How many itemsets each support gives among some baskets."""
+
     baskets: int
     # By support, as a percentage.
-    ladder: dict[str, SupportEstimate]
+    rungs: dict[str, SupportEstimate]
     # Whether those are counts, and not estimates from a sample.
     exact: bool
-    options: dict[str, Any]
+
+    def summary(self) -> dict[str, Any]:
+        supports = [{"support": support, **each._asdict()} for support, each in self.rungs.items()]
+        return {"baskets": self.baskets, "supports": supports, "exact": self.exact}
 
 
-def thresholds_for(dataset: Dataset, tuning: Tuning) -> Thresholds:
-    baskets, run_log = dataset.stats.baskets, RunLog()
+def ladder_of(dataset: Dataset, tuning: Tuning) -> Ladder:
+    baskets = dataset.stats.baskets
     # Of supports that mean the same count, the last and lowest one stands.
     supports = {Search(min_support=Fraction(str(p)) / 100).count_for(baskets): f"{p}%" for p in _PERCENTS}
     counts = [count for count in supports if count > 1] or [1]
-    totals = dataset.items(counts[-1])
-
-    def job(min_count: int, **search: Any) -> Job:
-        return job_of(
-            dataset, totals, min_count, Request.of(min_count=1, **search, **tuning.given()), run_log
-        )
-
-    with run_log.timed("Try each support"):
-        estimates, exact = forecast(job(counts[-1]), counts)
-    ladder = {supports[estimate.min_count]: estimate for estimate in estimates}
-    options: dict[str, Any] = {"min_support": (support := _support(ladder, baskets))}
-    if support not in ladder or ladder[support].itemsets > _COMFORTABLE:
-        options["max_length"] = 2
-    if confidence := _confidence(job(Search(min_support=support).count_for(baskets), max_length=2)):  # type: ignore[arg-type]
-        options["min_confidence"] = confidence
-    return Thresholds(baskets, ladder, exact, options)
+    job = _job(dataset, tuning, min_count=counts[-1])
+    with job.run_log.timed("Try each support"):
+        estimates, exact = forecast(job, counts)
+    return Ladder(baskets, {supports[estimate.min_count]: estimate for estimate in estimates}, exact)
 
 
-def _support(ladder: dict[str, SupportEstimate], baskets: int) -> str:
-    """The lowest that gives a comfortable number of itemsets, from enough baskets each."""
-    least = min(LOW_COUNT, max(2, baskets // 10))
-    working = [support for support, each in ladder.items() if each.complete]
-    comfortable = [s for s in working if ladder[s].itemsets <= _COMFORTABLE and ladder[s].min_count >= least]
-    return (comfortable or working[:1] or ["95%"])[-1]
+def thresholds_for(dataset: Dataset, ladder: Ladder, tuning: Tuning) -> dict[str, Any]:
+    """The lowest support that gives a comfortable number of itemsets, from enough baskets each."""
+    least = min(LOW_COUNT, max(2, ladder.baskets // 10))
+    # Where even the highest support explodes, pairs do not.
+    options: dict[str, Any] = {"min_support": next(iter(ladder.rungs), "95%"), "max_length": 2}
+    for support, rung in ladder.rungs.items():
+        if not rung.complete or rung.itemsets > _COMFORTABLE:
+            break
+        options = {"min_support": support} if rung.min_count >= least else {"min_count": least}
+    confidence = _confidence(_job(dataset, tuning, **options | {"max_length": 2}))
+    return options | ({"min_confidence": confidence} if confidence else {})
+
+
+def _job(dataset: Dataset, tuning: Tuning, **search: Any) -> Job:
+    request = Request.of(**search, **tuning.given())
+    min_count = request.search.count_for(dataset.stats.baskets)
+    return job_of(dataset, dataset.items(min_count), min_count, request, RunLog())
 
 
 def _confidence(job: Job) -> float | None:

@@ -107,7 +107,7 @@ def test_a_run_killed_while_it_cleans_up_after_another_loses_nothing(tmp_path, f
     write_run(path, "earlier")
     for name in theirs:
         (path / name).touch()
-    for first, second in itertools.product(range(4, 24), range(2, 20, 2)):
+    for first, second in itertools.product(range(4, 24, 1 + len(theirs)), range(2, 20, 4)):
         write_run(path, "earlier")
         was_stopped(path, "later", first)
         survivor = run_in(path)

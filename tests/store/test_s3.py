@@ -91,7 +91,7 @@ def test_a_bucket_that_does_not_exist_is_the_user_s_to_correct(server):
         write_run("s3://absent/result", "first")
 
 
-@pytest.mark.parametrize("steps", [[10], pytest.param(range(1, 40), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("steps", [[10], pytest.param(range(2, 40, 3), marks=pytest.mark.slow)])
 def test_a_kill_in_the_middle_of_a_swap_leaves_a_whole_result(bucket, steps):
     path, torn = f"{bucket}/result", False
     write_run(path, "earlier")

@@ -64,7 +64,7 @@ def tidy(target: Location) -> None:
     if leftovers and not _is_whole(target):
         result = current(target)
         if result != target or is_vacant(target):
-            _delete(target, [file for file in _copies(target) if (target / file).entry()])
+            _delete(target, list(_copies(target)))
         if result != target:
             _move(result, target)
     for folder in leftovers:
@@ -105,8 +105,8 @@ def _copy(folder: Location, files: list[str], to: Location) -> None:
 def _delete(folder: Location, files: list[str]) -> None:
     for file in sorted(files, key=lambda file: file != MANIFEST):
         (folder / file).delete()
-    for table in _tables(files):
-        if not (folder / table).entries():
+    for table, entry in folder.entries().items():
+        if entry.is_folder and table in _tables(files) and not (folder / table).entries():
             (folder / table).delete()
 
 

@@ -15,6 +15,7 @@ def compile_kernels() -> None:
         rows = pa.table({"order": ids // 2, "sku": ids % items})
         result = local.mine(rows, basket="order", item="sku", min_count=1, min_confidence=0.1)
         local.recommend(result, rows)
+        local.evaluate(result, rows)
         local.companions(rows, basket="order", item="sku", min_count=1).table("companions")
         result.table("itemsets")
 

@@ -75,6 +75,38 @@ def test_a_category_in_the_carts_own_rows_serves_products_that_are_new():
         assert local.recommend(result, pa.table(carts))["item"].to_pylist() == ["dairy"]
 
 
+def test_carts_may_hold_categories_unless_a_product_has_the_name():
+    sales = pa.table({"order": [1, 1, 2, 2], "sku": ["a", "b", "dairy", "c"]})
+    catalog = pa.table({"sku": ["a", "b", "c"], "aisle": ["hot", "dairy", "soap"]})
+    result = local.mine(sales, **LONG, catalog=catalog, level="aisle", min_count=1, min_confidence=1)
+    for cart, item in (("hot", "dairy"), ("dairy", "soap")):
+        assert local.recommend(result, [[cart]])["item"].to_pylist() == [item]
+        assert local.recommend(result, cart=[cart])["item"].to_pylist() == [item]
+
+
+def test_an_excluded_product_does_not_stand_for_its_category():
+    sales = pa.table({"order": [1, 1, 2], "sku": ["tea", "milk", "bag"], "aisle": ["hot", "dairy", "hot"]})
+    result = local.mine(sales, **LONG, level="aisle", exclude="bag", min_count=1, min_confidence=1)
+    assert picked(local.recommend(result, sales.slice(1)), "order", "item") == [(1, "hot")]
+    assert len(local.recommend(result, cart=["bag"])) == 0
+
+
+@pytest.mark.parametrize(
+    ("stores", "typed"),
+    [
+        ([NOON, None], "2024-03-01T13:00+01:00"),
+        ([None, "a"], "None"),
+        (["Spain", "b"], "spain"),
+        ([7, 8], "7"),
+    ],
+)
+def test_a_segment_is_found_as_it_is_typed(stores, typed):
+    baskets = pa.table({"store": stores, "items": [["a", "b"], ["a", "c"]]})
+    result = local.mine(baskets, by="store", min_count=1, min_confidence=1)
+    assert local.recommend(result, cart=["a"], segment=typed)["item"].to_pylist() == ["b"]
+    assert len(local.recommend(result, cart=["c"], segment=typed)) == 0
+
+
 def test_a_result_without_the_tables_items_and_levels_falls_back_on_its_catalog(cli, tmp_path):
     (tmp_path / "products.csv").write_text("sku,aisle\n10,hot\n20,dairy\n")
     path = tmp_path / "result"

@@ -78,7 +78,7 @@ def test_a_list_is_filled_from_the_segment_then_all_baskets_then_best_sellers(se
                 )
     overall = {"all_baskets": sources["all_baskets"]}
     assert reasons(shop.suggest(carts[0])) == plain.suggest(overall, carts[0], 5, rank_by)
-    with pytest.raises(InputError, match=r"no segment 99.*0, 1"):
+    with pytest.raises(InputError, match=r"no segment 99 in store.*0, 1"):
         shop.suggest([0], segment=99)
 
 

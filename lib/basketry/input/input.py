@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from basketry.core.items.labels import Cleaning, places_or_null
 from basketry.engine import Engine
@@ -104,7 +105,11 @@ class Input:
             raise
         if not len(found) and not self._has_level:
             raise InputError(f"No item has a value in the column {' / '.join(self.catalog.level)} (--level).")
-        return found.set_column(1, "value", self._spelling.spelled(found["value"].combine_chunks()))
+        values = found["value"].combine_chunks()
+        if self._has_level and (products := tuple(self._excluded[0])):
+            is_out = self._spelling._replace(exclude=products).excluded(found["item"].combine_chunks())
+            values = pc.if_else(is_out, EXCLUDED, values)
+        return found.set_column(1, "value", self._spelling.spelled(values))
 
     def values(self, column: str | Sequence[str], items: pa.Array, cleaning: Cleaning) -> pa.Table:
         """`item` and `value`, for those of the mined items that have a value in the column, or columns."""

@@ -43,7 +43,7 @@ def compare(result: Readable, pairs: Sequence[tuple[Any, Any]]) -> list[Comparis
     if result.has("companions"):
         raise InputError("Segments are compared by their rules or itemsets. Mine those with `basketry mine`.")
     table = "rules" if result.has("rules") and result.rows("rules") else "itemsets"
-    segments = _Segments(result, table)
+    segments = Segments(result, table)
     places = [segments.pair(a, b) for a, b in pairs]
     named = sorted({place for pair in places for place in pair if place is not None})
     items, sums = _summed(result, table, segments, named)
@@ -57,7 +57,7 @@ def compare(result: Readable, pairs: Sequence[tuple[Any, Any]]) -> list[Comparis
     return [compared(a, b) for a, b in places]
 
 
-class _Segments:
+class Segments:
     """A result's segments, by their places in its manifest."""
 
     def __init__(self, result: Readable, table: str) -> None:
@@ -67,23 +67,23 @@ class _Segments:
         written = [None if each["segment"] is None else str(each["segment"]) for each in described]
         self.names = ["null" if name is None else name for name in written]
         # The manifest is JSON, so it has a date or a decimal as text.
-        self._values = pa.array(written, pa.string()).cast(result.schema(table).field(self.column).type)
+        self.values = pa.array(written, pa.string()).cast(result.schema(table).field(self.column).type)
 
     def places(self, batch: pa.RecordBatch) -> np.ndarray:
-        return np.asarray(pc.index_in(batch[self.column], self._values).fill_null(-1))
+        return np.asarray(pc.index_in(batch[self.column], self.values).fill_null(-1))
 
     def pair(self, a: Any, b: Any) -> tuple[int, int | None]:
         if len(self.names) == 1:
             raise InputError(f"This result has only one segment, {self.names[0]}, so nothing to compare.")
-        first, second = self._place(a), None if b is None else self._place(b)
+        first, second = self.place(a), None if b is None else self.place(b)
         if first == second:
             raise InputError(f"Both segments are {a}. Name two, or one to compare with {OTHERS}.")
         return first, second
 
-    def _place(self, given: Any) -> int:
+    def place(self, given: Any) -> int:
         with suppress(pa.ArrowException):
-            value = pa.array([None if given is None else str(given)], pa.string()).cast(self._values.type)
-            if (place := pc.index_in(value, self._values)[0].as_py()) is not None:
+            value = pa.array([None if given is None else str(given)], pa.string()).cast(self.values.type)
+            if (place := pc.index_in(value, self.values)[0].as_py()) is not None:
                 return int(place)
         folded, typed = [name.casefold() for name in self.names], str(given).strip().casefold()
         if folded.count(typed) == 1:
@@ -97,7 +97,7 @@ class _Segments:
 
 
 def _summed(
-    result: Readable, table: str, segments: _Segments, named: list[int]
+    result: Readable, table: str, segments: Segments, named: list[int]
 ) -> tuple[pa.Table, np.ndarray]:
     """Each different rule, and its freq, base and passes in each named segment and in the rest together."""
     sides, base, _ = COLUMNS[table]

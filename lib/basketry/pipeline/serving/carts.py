@@ -4,15 +4,21 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from basketry.core.items.labels import Cleaning
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry.core.arrays import is_text
+from basketry.core.items.labels import Cleaning, written
 from basketry.errors import InputError, NeedsSparkError
 from basketry.input import Input
+from basketry.input.catalogs.levels import EXCLUDED
 from basketry.input.columns import has_column
 from basketry.options import CatalogOptions, InputOptions
 from basketry.pipeline.serving.items import mined_cleaning
 from basketry.store.readable import Readable
 
-_LAYOUT = {"layout", "basket", "item", "items", "fill_down", "bins"}
+_ITEMS = {"layout", "item", "items"}
+_LAYOUT = {*_ITEMS, "basket", "fill_down", "bins"}
 # These describe one kind of file, and would misread another.
 _FILE = {"header", "separator", "encoding", "format"}
 
@@ -39,14 +45,29 @@ def open_carts(asked: Input, result: Readable | None) -> Carts:
     if "level" in request and not input.catalog.level:
         leveled = replace(input.catalog, level=request["level"])
         table = input.source.table
-        if input.catalog.catalog or (table and all(has_column(table.names, name) for name in leveled.level)):
+        in_rows = table is not None and all(has_column(table.names, name) for name in leveled.level)
+        # Only the stored levels know the products that were excluded.
+        if leveled.catalog or (in_rows and EXCLUDED not in mined.exclude):
             input = replace(input, catalog=leveled)
         elif mined.levels is None:
             input = replace(input, catalog=replace(leveled, catalog=request.get("catalog")))
-    own = input.cleaning._replace(
-        exclude=input.cleaning.exclude + mined.exclude, item_column=mined.item_column
-    )
-    return Carts(input, own if input.catalog.level else own._replace(levels=mined.levels))
+    own = input.cleaning if input.catalog.level else input.cleaning._replace(levels=mined.levels)
+    own = own._replace(exclude=own.exclude + mined.exclude, item_column=mined.item_column)
+    return Carts(input, _with_categories(own, result) if is_text(input.source.item_type) else own)
+
+
+def _with_categories(cleaning: Cleaning, result: Readable) -> Cleaning:
+    """A cart may name a category too, unless a product has that name."""
+    if (levels := cleaning.levels) is None:
+        return cleaning
+    names, products = levels["value"].unique(), written(levels["item"].combine_chunks())
+    names = names.filter(pc.invert(pc.is_in(names, products)))
+    if result.has("items"):
+        # A product that the catalog lacks was mined as sku=NAME.
+        mined = written(result.table("items")["item"].combine_chunks())
+        names = names.filter(pc.invert(pc.is_in(cleaning.beside_categories(names), mined)))
+    parts = [levels.set_column(0, "item", products), pa.table({"item": names, "value": names})]
+    return cleaning._replace(levels=pa.concat_tables(parts).combine_chunks())
 
 
 def _laid_out(asked: Input, result: Readable) -> Input:
@@ -54,9 +75,7 @@ def _laid_out(asked: Input, result: Readable) -> Input:
     request, given = result.manifest["request"], asked.options.given()
     same_files = _suffixes(asked.paths) == _suffixes(result.manifest["input"]["paths"])
     file = _FILE if same_files else {"separator"} if "items" in request else set()
-    layout = (
-        _LAYOUT if not given.keys() & {"layout", "item", "items"} else _LAYOUT - {"layout", "item", "items"}
-    )
+    layout = _LAYOUT - _ITEMS if given.keys() & _ITEMS else _LAYOUT
 
     def inheriting(names: set[str]) -> Input:
         inherited: dict[str, Any] = {name: request[name] for name in request.keys() & {*names, "fold_case"}}

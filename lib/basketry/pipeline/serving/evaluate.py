@@ -173,7 +173,7 @@ def _was_mined(manifest: Manifest, input: Input, dataset: Dataset) -> bool:
     """Whether these are the very baskets, or those of the same files with no --where to keep them apart."""
     wheres = {manifest["request"].get("where"), input.options.where}
     mined, read = (
-        {str(input.engine.locate(path)) for path in paths if "://" not in path}
+        {path if "://" in path else str(input.engine.locate(path)) for path in paths}
         for paths in (manifest["input"]["paths"], input.paths)
     )
     overlap = bool(mined & read) and (None in wheres or len(wheres) == 1)

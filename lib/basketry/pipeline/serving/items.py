@@ -8,13 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.arrays import NO_ITEM
-from basketry.core.items.labels import Cleaning, LabelCounts, as_items, written
+from basketry.core.items.labels import Cleaning, LabelCounts
 from basketry.core.items.matching import places_by_value
 from basketry.core.items.names import ItemNames
 from basketry.engine.embedded import EmbeddedEngine
+from basketry.errors import InputError
 from basketry.input import Input
 from basketry.options import CatalogOptions, InputOptions
-from basketry.run_log import plural
+from basketry.run_log import log, plural
 from basketry.store.provenance import cleaning_of
 from basketry.store.readable import Readable
 
@@ -22,12 +23,8 @@ from basketry.store.readable import Readable
 class KnownItems:
     def __init__(self, result: Readable) -> None:
         self._manifest = manifest = result.manifest
-        self.labels = result.table("labels") if result.has("labels") else None
-        if result.has("items") and result.rows("items") >= manifest["frequent_items"]:
-            table = result.table("items")
-            self.labels = table.select(["item", "label"]) if "label" in table.column_names else self.labels
-        else:
-            table = _items_of_itemsets(result)
+        self.labels = labels_of(result)
+        table = result.table("items") if _lists_items(result) else _items_of_itemsets(result)
         self.counts = LabelCounts(table["item"].combine_chunks(), table["freq"].to_numpy())
         self.cleaning = mined_cleaning(result)
         self._min_count, self._are_all = manifest["min_count"], len(table) == manifest["items"]
@@ -37,10 +34,12 @@ class KnownItems:
         if self.cleaning.levels is not None:
             place = self._category(name, self.cleaning)
             return self._names.one(name) if place is None else place
-        if (place := self._names.one(name)) is None and {"level", "catalog"} <= set(
-            self._manifest["request"]
-        ):
-            return self._category(name, self.cleaning._replace(levels=self._levels_in_catalogs(name)))
+        place, request = self._names.one(name), self._manifest["request"]
+        if place is None and "level" in request and "catalog" in request:
+            try:
+                return self._category(name, self.cleaning._replace(levels=self._levels_in_catalogs(name)))
+            except InputError as error:
+                log.warning("The category of %r cannot be looked up. %s", name, error)
         return place
 
     def places(self) -> dict[Any, int]:
@@ -64,7 +63,7 @@ class KnownItems:
 
     def _category(self, product: Any, cleaning: Cleaning) -> int | None:
         assert cleaning.levels is not None
-        category = cleaning(as_items(pa.array([product]), cleaning.levels["item"].type))
+        category = cleaning(cleaning.named([product], cleaning.levels["item"].type))
         place = int(places_by_value(category, self.counts.labels)[0])
         return None if place == NO_ITEM else place
 
@@ -74,7 +73,7 @@ class KnownItems:
         options = InputOptions(item=request.get("item"), encoding=request.get("encoding"))
         catalogs = Input(EmbeddedEngine(), [], options, CatalogOptions(catalog=request["catalog"]))
         (level, *_) = CatalogOptions(level=request["level"]).level
-        found = catalogs.values(level, spelled(written(pa.array([product]))), self.cleaning)
+        found = catalogs.values(level, self.cleaning.named([product], pa.string()), self.cleaning)
         return pa.table({"item": found["item"], "value": spelled(found["value"].combine_chunks())})
 
     @cached_property
@@ -82,17 +81,34 @@ class KnownItems:
         return ItemNames(self.counts.labels, self.labels, self.cleaning, self.counts.counts)
 
 
+def labels_of(result: Readable) -> pa.Table | None:
+    if not result.has("labels"):
+        return None
+    return result.table("items", ["item", "label"]) if _lists_items(result) else result.table("labels")
+
+
+def _lists_items(result: Readable) -> bool:
+    return result.has("items") and result.rows("items") >= result.manifest["frequent_items"]
+
+
 def _items_of_itemsets(result: Readable) -> pa.Table:
     """The frequent items. Each counts as its most frequent set does, since it may have no row alone."""
-    by = [result.manifest["by"]] if result.manifest["by"] else []
-    itemsets = result.table("itemsets", ["items", "freq", *by]).rename_columns(
-        ["items", "freq", *["in"] * len(by)]
-    )
-    rows = itemsets.drop_columns("items").take(pc.list_parent_indices(itemsets["items"]))
-    rows = rows.append_column("item", pc.list_flatten(itemsets["items"]))
-    in_segments = rows.group_by(rows.column_names[1:]).aggregate([("freq", "max")])
-    summed = in_segments.group_by("item").aggregate([("freq_max", "sum")])
-    return pa.table({"item": summed["item"], "freq": summed["freq_max_sum"]})
+    by = result.manifest["by"]
+
+    def highest(rows: pa.Table) -> pa.Table:
+        found = rows.group_by(["item", "segment"]).aggregate([("freq", "max")])
+        return found.select(["item", "segment", "freq_max"]).rename_columns(rows.column_names)
+
+    def by_item(itemsets: pa.RecordBatch) -> pa.Table:
+        sets = pc.list_parent_indices(itemsets["items"])
+        segments = itemsets[by].take(sets) if by else np.zeros(len(sets), int)
+        columns = itemsets["items"].flatten(), segments, itemsets["freq"].take(sets)
+        return highest(pa.table(list(columns), ["item", "segment", "freq"]))
+
+    parts = list(map(by_item, result.batches("itemsets")))
+    parts = parts or [by_item(pa.RecordBatch.from_pylist([], result.schema("itemsets")))]
+    summed = highest(pa.concat_tables(parts)).group_by("item").aggregate([("freq", "sum")])
+    return pa.table({"item": summed["item"], "freq": summed["freq_sum"]})
 
 
 def mined_cleaning(result: Readable) -> Cleaning:

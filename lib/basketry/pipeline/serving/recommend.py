@@ -14,8 +14,8 @@ from basketry.output.labels import with_labels
 from basketry.passes.scoring import Scoring
 from basketry.pipeline.outcome import Data, Outcome
 from basketry.pipeline.serving.carts import open_carts, with_segments
-from basketry.pipeline.serving.items import KnownItems
-from basketry.pipeline.serving.recommender import Recommender, root_of
+from basketry.pipeline.serving.items import KnownItems, labels_of
+from basketry.pipeline.serving.recommender import Recommender, root_of, segments_of
 from basketry.pipeline.serving.rules import RuleRows, readable
 from basketry.run_log import RunLog, log
 from basketry.store.manifest import Manifest
@@ -69,15 +69,11 @@ def recommend(engine: Engine, rules: Readable | Table, carts: Data, asked: Asked
     )
     catalog = asked.catalog if ranking.segment is not None else with_segments(asked.catalog, rows.by, result)
     input, cleaning = open_carts(Input(engine, carts, asked.input, catalog, keys=True), result)
-    gathered, labels = rows.gather(all_baskets=ranking.fill), None
-    if result:
-        items = KnownItems(result)
-        labels = items.labels
-        gathered = (
-            gathered.with_best_sellers(items.counts, result.manifest["baskets"]) if ranking.fill else gathered
-        )
+    gathered, labels = rows.gather(all_baskets=ranking.fill), labels_of(result) if result else None
+    if result and ranking.fill:
+        gathered = gathered.with_best_sellers(KnownItems(result).counts, result.manifest["baskets"])
     scorer = gathered.scorer(ranking.rank_by)
-    root = root_of(scorer, result and result.manifest, ranking.segment, ranking.fill)
+    root = root_of(scorer, segments_of(result) if result else None, ranking.segment, ranking.fill)
     return Scoring.of(
         input.source, cleaning, scorer, ranking, root, lambda rows: _named(rows, ranking, labels)
     )

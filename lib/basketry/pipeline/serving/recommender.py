@@ -14,15 +14,14 @@ from basketry.core.serving.scorer import SOURCES, Scorer
 from basketry.core.serving.search import ALL_BASKETS, NO_NODE
 from basketry.errors import InputError
 from basketry.options import Ranking
+from basketry.output.comparison import Segments
 from basketry.output.labels import labelled
 from basketry.pipeline.serving.items import KnownItems
 from basketry.pipeline.serving.rules import RuleRows
-from basketry.store.manifest import Manifest
 from basketry.store.readable import Readable
 from basketry.store.result import open_result
 
 _REMEMBERED = 2**16
-_SEGMENTS_SHOWN = 20
 
 
 class Suggestion(NamedTuple):
@@ -39,8 +38,8 @@ class Suggestion(NamedTuple):
 class Recommender:
     """Suggestions from a result. It needs no Java, and threads and forked processes may share one."""
 
-    def __init__(self, scorer: Scorer, items: KnownItems, manifest: Manifest) -> None:
-        self._scorer, self._known, self.manifest, self.labels = scorer, items, manifest, items.labels
+    def __init__(self, scorer: Scorer, items: KnownItems, segments: Segments | None) -> None:
+        self._scorer, self._known, self._segments, self.labels = scorer, items, segments, items.labels
         self._items, self._labels = scorer.items.to_pylist(), labelled(scorer.items, items.labels).to_pylist()
         # The scorer's id for each place among the known items.
         self._codes = places_in(items.counts.labels, scorer.items).tolist()
@@ -53,7 +52,7 @@ class Recommender:
         self.suggest([])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Recommender, (self._scorer, self._known, self.manifest)
+        return Recommender, (self._scorer, self._known, self._segments)
 
     @staticmethod
     def load(path: str | os.PathLike[str], rank_by: str = "confidence") -> "Recommender":
@@ -61,7 +60,7 @@ class Recommender:
         result, rank_by = open_result(path), Ranking(rank_by=rank_by).rank_by
         rules, items = RuleRows.of_result(result).gather(all_baskets=True), KnownItems(result)
         rules = rules.with_best_sellers(items.counts, result.manifest["baskets"])
-        return Recommender(rules.scorer(rank_by), items, result.manifest)
+        return Recommender(rules.scorer(rank_by), items, segments_of(result))
 
     @staticmethod
     def for_cart(result: Readable, ranking: Ranking) -> "Recommender":
@@ -71,7 +70,7 @@ class Recommender:
         rules = rows.fired_by(items.counts.labels.take(np.array(places, int))).gather(all_baskets=True)
         best = items.counts.top(ranking.limit + len(places) if ranking.fill else 1)
         rules = rules.with_best_sellers(best, result.manifest["baskets"])
-        return Recommender(rules.scorer(ranking.rank_by), items, result.manifest)
+        return Recommender(rules.scorer(ranking.rank_by), items, segments_of(result))
 
     def suggest(
         self, cart: Iterable[Any], limit: int | str = 5, segment: Any = None, fill: bool = False
@@ -108,7 +107,7 @@ class Recommender:
         return NO_ITEM if place is None else int(self._codes[place])
 
     def _find_root(self, segment: Any, fill: bool) -> int:
-        return root_of(self._scorer, self.manifest, segment, fill)
+        return root_of(self._scorer, self._segments, segment, fill)
 
     def _describe(self, rank: int) -> Suggestion:
         scorer = self._scorer
@@ -124,23 +123,26 @@ class Recommender:
         )
 
 
-def root_of(scorer: Scorer, manifest: Manifest | None, segment: Any, fill: bool) -> int:
+def segments_of(result: Readable) -> Segments | None:
+    table = "companions" if result.has("companions") else "rules"
+    return Segments(result, table) if result.manifest["by"] else None
+
+
+def root_of(scorer: Scorer, mined: Segments | None, segment: Any, fill: bool) -> int:
     """Where the rules of a segment start. One that was not mined is refused, except with `fill`."""
     if segment is None:
         return ALL_BASKETS
     if scorer.segments is None:
         raise InputError("This result was mined without --by, so it has no segments. Drop --segment.")
-    if (root := int(scorer.roots(pa.array([segment]))[0])) != NO_NODE:
+    if (root := int(scorer.roots(pa.array([segment]))[0])) != NO_NODE or mined is None:
         return root
-    if str(segment) == "None":
-        return int(scorer.roots(pa.nulls(1, scorer.segments.type))[0])
-    names = [str(each["segment"]) for each in manifest["segments"]] if manifest else []
-    if names and not fill and str(segment) not in names:
-        raise InputError(
-            f"This result has no segment {segment!r}. Choose one with --segment: "
-            f"{', '.join(names[:_SEGMENTS_SHOWN])}. With --fill, a new one gets the rules of all baskets."
-        )
-    return NO_NODE
+    try:
+        place = mined.place(None if segment == "None" and None in mined.values.to_pylist() else segment)
+    except InputError:
+        if fill:
+            return NO_NODE
+        raise
+    return int(scorer.roots(mined.values.slice(place, 1))[0])
 
 
 @lru_cache(typed=True)

@@ -48,16 +48,10 @@ def test_carts_are_read_as_the_baskets_were_and_a_table_of_categories_is_kept(ap
 
 
 def test_flags_that_do_not_fit_the_carts_are_left_out(tmp_path):
-    (tmp_path / "sales.csv").write_bytes("1|thé\n1|milk\n2|thé\n2|milk\n".encode("cp1252"))
-    flags = {
-        "basket": "column_1",
-        "item": "column_2",
-        "header": False,
-        "separator": "|",
-        "encoding": "cp1252",
-    }
-    result = local.mine(tmp_path / "sales.csv", **flags, where="column_1 < 3", min_count=2, min_confidence=1)
-    (tmp_path / "carts.csv").write_bytes("7|thé\n".encode("cp1252"))
+    (tmp_path / "sales.csv").write_bytes("id|sku\n1|thé\n1|milk\n2|thé\n2|milk\n".encode("cp1252"))
+    flags = {"basket": "id", "item": "sku", "separator": "|", "encoding": "cp1252"}
+    result = local.mine(tmp_path / "sales.csv", **flags, where="id < 3", min_count=2, min_confidence=1)
+    (tmp_path / "carts.csv").write_bytes("id|sku\n7|thé\n".encode("cp1252"))
     (tmp_path / "carts.txt").write_text("thé,sugar\n")
     pq.write_table(pa.table({"items": [["thé"]]}), tmp_path / "carts.parquet")
     for carts in (*tmp_path.glob("carts.*"), [["thé"]]):

@@ -82,7 +82,7 @@ def _beside_mllib(baskets: pa.Array, carts: pa.Array, min_count: int) -> dict[st
 
 
 def _beside_rusket(baskets: pa.Array, carts: pa.Array, min_count: int) -> dict[str, object]:
-    """rusket has no batch call. It ranks by lift from 1 up, and has every right side, so the sets are kept short."""
+    """rusket has no batch call. It makes every right side, so the sets are kept short."""
     result = local.mine(baskets, min_count=min_count, max_length=3, min_lift=1, max_consequent="all")
     support, few = (min_count - 0.5) / len(baskets), carts[:50].to_pylist()
     model = rusket.FPGrowth.from_transactions(baskets.to_pylist(), min_support=support, max_len=3)

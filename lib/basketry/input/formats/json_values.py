@@ -73,8 +73,9 @@ def _merged(one: pa.DataType, other: pa.DataType) -> pa.DataType:
 def _by_arrow(text: bytes, kind: pa.DataType | None) -> pa.Array:
     text = text.strip()
     if not text.startswith(b"["):
-        if kind is not None and not pa.types.is_struct(kind):
-            raise pa.ArrowInvalid("Not arrays.")
+        # Some releases of Arrow crash on text that starts with null.
+        if not text.startswith(b"{") or not (kind is None or pa.types.is_struct(kind)):
+            raise pa.ArrowInvalid("Not objects.")
         return _objects(text, kind)
     # Arrow takes only objects, so each line's array, or else the one array, is put into one.
     of_rows = re.match(rb"\[\s*[\[{]", text)

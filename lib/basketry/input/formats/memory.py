@@ -64,7 +64,8 @@ class MemoryTable(Table):
 
     def read(self, engine: Engine, columns: Sequence[int], every: bool = False) -> Stream[pa.RecordBatch]:
         rows = self._rows.select(columns)
-        size, tasks = rows.nbytes, engine.task_count(rows.nbytes)
+        size = sum(map(_nbytes, rows.columns))
+        tasks = engine.task_count(size)
         step = math.ceil(len(rows) / tasks / math.ceil((size + 1) / tasks / _BATCH_BYTES))
         slices = [rows.slice(start, step) for start in range(0, len(rows), step)]
         batches = partial(_batches, self.schema_of(columns), self.encoded_among(columns))
@@ -105,6 +106,13 @@ class _Numbers(MemoryTable):
                 {"layout": "list"},
             )
         return self, options
+
+
+def _nbytes(column: pa.ChunkedArray) -> int:
+    try:
+        return int(column.nbytes)
+    except pa.ArrowTypeError:  # Older releases cannot weigh a slice of Polars' text.
+        return int(column.get_total_buffer_size())
 
 
 def _batches(schema: pa.Schema, encoded: list[int], rows: pa.Table) -> list[pa.RecordBatch]:

@@ -35,3 +35,12 @@ def plain_type(kind: pa.DataType) -> pa.DataType:
 def with_one_zero(values: pa.Array) -> pa.Array:
     """Turn -0.0 into 0.0, which Arrow's hash tables would tell apart."""
     return pc.add(values, pa.scalar(0, values.type)) if pa.types.is_floating(values.type) else values
+
+
+def text_bytes(cells: pa.StringArray) -> np.ndarray:
+    """All the cells' bytes, end to end. A look at them is far quicker than a look at each cell."""
+    _, offsets, data = cells.buffers()
+    if not len(cells) or data is None:
+        return np.empty(0, np.uint8)
+    ends = np.frombuffer(offsets, np.int32)
+    return np.frombuffer(data, np.uint8)[ends[cells.offset] : ends[cells.offset + len(cells)]]

@@ -1,96 +1,279 @@
-"""The layout flags that would fit a table."""
+"""The readings that would fit a table, scored by the baskets that each would give from its first rows.
 
-from collections.abc import Sequence
+Good baskets have several different items, and those items come again in other baskets. The names of the
+columns only tip the balance. A score orders the advice, and never decides how a table is read.
+"""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
 
-from basketry.engine.table import Table
+from basketry.core.items.labels import is_blank, written
+from basketry.engine import Engine
+from basketry.engine.table import SAMPLE_ROWS, Table
 from basketry.errors import InputError
 from basketry.input import values
-from basketry.input.columns import folded, listed
+from basketry.input.columns import has_column, listed
 from basketry.input.table import is_flat, own_columns
-from basketry.input.text.dialect import are_spaced_codes, commonest_separator
+from basketry.input.text import dialect
+from basketry.input.text.delimited import TextTable
 from basketry.options import InputOptions
+
+Reading = dict[str, Any]
+Scored = Iterator[tuple[float, Reading]]
+_MOST_READINGS, _MOST_CANDIDATES = 3, 8
+# More different numbers than this are measurements, not answers.
+_MANY_NUMBERS = 20
+# How well each kind of value serves as a basket's key, and as an item.
+_AS_KEY = {"text": 1.0, "whole": 1.0, "date": 0.7, "number": 0.1, "switch": 0.1}
+_AS_ITEM = {"text": 1.0, "whole": 0.6, "date": 0.1, "number": 0.1, "switch": 0.1}
+
+
+@dataclass(frozen=True)
+class _Column:
+    name: str
+    cells: Sequence[str]
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(filter(None, self.cells))
+
+    @cached_property
+    def fill(self) -> float:
+        return self.counts.total() / max(len(self.cells), 1)
+
+    @cached_property
+    def kind(self) -> str:
+        kind = values.kind_of(self.cells)
+        is_whole = kind == "number" and not any(
+            set(".,") & set(cell.removesuffix(".0")) for cell in self.counts
+        )
+        return "whole" if is_whole else kind
+
+    @property
+    def is_id(self) -> bool:
+        return len(self.counts) == len(self.cells) > 2 or (
+            values.is_key_name(self.name) and len(self.counts) > 1
+        )
+
+    def named(self, nouns: Sequence[str]) -> float:
+        """A weight above 1 if one of the nouns is in the name, and the higher the earlier that stands."""
+        words = values.words(self.name)
+        exact = [2 - at / 50 for at, noun in enumerate(nouns) if values.names_one_of(self.name, [noun])]
+        return max(exact, default=1.4 if any(noun in word for noun in nouns for word in words) else 1)
 
 
 def array_columns(table: Table) -> list[str]:
     return [table.names[at] for at in own_columns(table) if pa.types.is_list(table.type_of(at))]
 
 
-def guess_flags(table: Table) -> dict[str, Any]:
-    if arrays := array_columns(table):
-        return {"items": _named(arrays, values.LIST_WORDS) or arrays[0]}
-    samples = {name: table.sample(at) for at, name in enumerate(table.names) if is_flat(table.type_of(at))}
-    if len(samples) < 2:
-        return {"items": next(iter(samples))} if samples else {}
-    marks = [name for name, sample in samples.items() if _are_marks(sample) and not values.is_key_name(name)]
-    marks = [name for name in marks if name.casefold() not in values.TOTALS]
-    item = _item_column(list(samples))
-    if len(marks) > 1 and 2 * len(marks) >= len(samples) and not item:
-        return _wide("one-hot", table, marks)
-    if slots := values.numbered(table.names):
-        return _wide("lines", table, slots)
-    texts = [name for name, sample in samples.items() if values.kind_of(sample) == "text"]
-    lists = [name for name in texts if _are_lists(samples[name])]
-    if cell := _named(lists, values.LIST_WORDS) or (not item and lists and lists[0]):
-        return {"items": cell}
-    item = item or _named(list(samples), values.LIST_WORDS)
-    basket = _basket_columns({name: sample for name, sample in samples.items() if name != item})
-    others = [name for name in samples if name not in basket]
-    item = item or max(others, key=lambda name: (name in texts, len(set(samples[name]))), default=None)
-    if item in lists and len(set(samples[basket[0]])) == len(samples[basket[0]]):
-        return {"items": item}
-    return {"basket": basket, "item": item} if item else {"basket": basket[:1], "item": basket[-1]}
-
-
-def no_layout(table: Table, reading: InputOptions) -> InputError:
-    missing = "--item or --items" if reading.basket else "flag"
-    lines = [
-        f"{table.name} is a table, and no {missing} says where its items are.",
-        f"Its columns are: {listed(table.names)}.",
+def no_layout(engine: Engine, table: Table, options: InputOptions) -> InputError:
+    names = table.names
+    flat = [at for at in own_columns(table) if is_flat(table.type_of(at))]
+    lists = [
+        at
+        for at, kind in enumerate(table.schema.types)
+        if pa.types.is_list(kind) and is_flat(kind.value_type)
     ]
-    if table.from_text:
-        lines.append("If there is no header and every line is a basket, give --layout lines.")
-    return InputError("\n".join(lines), *filter(None, [guess_flags(table)]))
-
-
-def _wide(layout: str, table: Table, items: list[str]) -> dict[str, Any]:
-    keys = tuple(name for name in table.names if name not in items)
-    return {"layout": layout, **({"basket": keys} if keys else {})}
-
-
-def _item_column(names: list[str]) -> str | None:
-    described = (name for name in names if values.words(name)[-1:] in (["name"], ["description"]))
-    return _named(names, values.ITEM_WORDS) or next(
-        (name for name in described if values.words(name)[0] in values.ITEM_WORDS), None
+    nouns = (*values.LIST_WORDS, *values.ITEM_WORDS, "name")
+    lists.sort(key=lambda at: -_Column(names[at].rpartition(".")[2], ()).named(nouns))
+    tries = [{"items": names[at]} for at in lists[:_MOST_READINGS]]
+    if not tries and flat:
+        tries = readings(
+            {names[at]: cells for at, cells in first_cells(engine, table, flat).items()}, options
+        )
+    missing = "--item or --items" if options.basket else "flag"
+    return InputError(
+        f"{table.name} is a table, and no {missing} says where its items are.\n"
+        f"Its columns are: {listed(names)}."
+        + "\nIf there is no header and every line is a basket, give --layout lines."
+        * table.from_text,
+        *tries,
     )
 
 
-def _basket_columns(samples: dict[str, list[str]]) -> tuple[str, ...]:
-    names = list(samples)
-    if basket := _named(names, values.BASKET_WORDS):
-        return (basket,)
-    if person := _named(names, values.PERSON_WORDS):
-        # One customer on one day is the nearest thing to a receipt.
-        dates = [name for name in names if values.kind_of(samples[name]) == "date"]
-        return (person, *dates[:1])
-    keys = [name for name in names if values.is_key_name(name) and folded(name) != "column_1"]
-    return ((keys or names)[0],)
+def first_cells(engine: Engine, table: Table, columns: list[int]) -> dict[int, Sequence[str]]:
+    """The first rows of some columns as text, with the empty cells in their places."""
+    if isinstance(table, TextTable):
+        return {at: table.cells(at) for at in columns}
+    batch = next(filter(len, table.read(engine, columns).iterate()), None)
+    heads = (
+        [column[:SAMPLE_ROWS] for column in batch.columns]
+        if batch
+        else [pa.array([], pa.string())] * len(columns)
+    )
+    return {
+        at: [
+            "" if blank else text.strip()
+            for text, blank in zip(written(head).to_pylist(), is_blank(head).to_pylist(), strict=True)
+        ]
+        for at, head in zip(columns, heads, strict=True)
+    }
 
 
-def _named(names: Sequence[str], nouns: Sequence[str]) -> str | None:
-    return next((name for noun in nouns for name in names if values.names_one_of(name, [noun])), None)
+def readings(cells: Mapping[str, Sequence[str]], options: InputOptions) -> list[Reading]:
+    """The options of each plausible reading, the likeliest first."""
+    columns = [_Column(name, own) for name, own in cells.items()]
+    stated = [column for column in columns if has_column(options.basket, column.name)]
+    free = [column for column in columns if not has_column(options.basket, column.name)]
+    scored = list(_as_list(free))
+    if options.layout is None:
+        scored += [*_as_long(free, stated), *_as_wide(free, options.basket)]
+    scored.sort(key=lambda each: -each[0])
+    return [reading for score, reading in scored[:_MOST_READINGS] if 2 * score > scored[0][0]]
 
 
-def _are_marks(sample: list[str]) -> bool:
-    """Whether the values could say that an item is there: yes and no, or quantities that are often 0."""
-    kind = values.kind_of(sample)
-    present = {value.casefold() for value in sample} - values.MISSING
-    small = all(len(value.removesuffix(".0")) <= 2 for value in present)
-    return not present or kind == "switch" or (kind == "number" and (small or bool(present & {"0", "0.0"})))
+def attribute_advice(samples: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, ...]]:
+    """The options that columns of many numbers need: ids are left out, and measurements are cut."""
+    columns = (_Column(name, cells) for name, cells in samples.items())
+    many = [each for each in columns if len(each.counts) > _MANY_NUMBERS and each.kind in ("whole", "number")]
+    ids = tuple(
+        each.name for each in many if values.is_key_name(each.name) or values.counts_up(each.cells, 3)
+    )
+    bins = tuple(f"{each.name}=4" for each in many if each.name not in ids)
+    return {key: names for key, names in (("basket", ids), ("bins", bins)) if names}
 
 
-def _are_lists(sample: list[str]) -> bool:
-    bracketed = bool(sample) and all(value.startswith("[") for value in sample)
-    return bracketed or commonest_separator(sample, least_share=0.3) is not None or are_spaced_codes(sample)
+def _as_list(columns: list[_Column]) -> Scored:
+    for column in columns:
+        cells = list(column.counts)
+        if not cells or (
+            column.kind != "text" and len(columns) > 1 and not any(cell.count(",") > 1 for cell in cells)
+        ):
+            continue
+        separator = dialect.plausible_separators(
+            list(map(dialect.bare, cells)), ",", ("\n", *dialect.SEPARATORS)
+        )[0]
+        baskets = [{item.strip("[]{}'\" ") for item in cell.split(separator)} for cell in cells]
+        is_bracketed = all(dialect.BRACKETED.fullmatch(cell) for cell in cells)
+        if (
+            len(columns) == 1
+            or is_bracketed
+            or 4 * sum(len(basket) > 1 for basket in baskets) >= len(baskets)
+        ):
+            counts = Counter(itertools.chain(*baskets))
+            recurring = sum(count for count in counts.values() if count > 1) / counts.total()
+            # A name or an address has the same few parts each time, and baskets have any size.
+            varied = 1.3 if len(set(map(len, baskets))) > 2 or is_bracketed else 1
+            yield (
+                column.fill * (0.4 + recurring) * varied * column.named(values.LIST_WORDS),
+                {"items": column.name},
+            )
+
+
+def _as_long(columns: list[_Column], stated: list[_Column]) -> Scored:
+    filled = [column for column in columns if column.counts]
+    keys = [(1.0, stated)] if stated else sorted(_keys(filled), key=lambda each: -each[0])[:_MOST_CANDIDATES]
+    items = sorted(((_item_score(column), column) for column in filled), key=lambda each: -each[0])
+    for key_score, key in keys:
+        gaps = [column.name for column in key if values.heads_runs(column.cells)]
+        ids = list(
+            zip(
+                *(values.filled_down(each.cells) if each.name in gaps else each.cells for each in key),
+                strict=True,
+            )
+        )
+        scores = [
+            (score * _fit(ids, item.cells), item.name)
+            for score, item in items[:_MOST_CANDIDATES]
+            if item not in key
+        ]
+        for score, item in sorted(scores, key=lambda each: -each[0])[:2]:
+            reading = {"basket": tuple(column.name for column in key), "item": (item,)}
+            yield key_score * score, reading | ({"fill_down": tuple(gaps)} if gaps else {})
+
+
+def _keys(columns: list[_Column]) -> Iterator[tuple[float, list[_Column]]]:
+    dates = [column for column in columns if column.kind == "date"]
+    for column in columns:
+        cells = values.filled_down(column.cells) if values.heads_runs(column.cells) else column.cells
+        runs = sum(1 for cell, _ in itertools.groupby(cells) if cell)
+        # A basket's rows usually stand together, and there are many baskets.
+        together, many = len(column.counts) / runs, len(column.counts) / (len(column.counts) + 1)
+        name = max(column.named(values.BASKET_WORDS), 1.3 if values.is_key_name(column.name) else 1)
+        score = (
+            sum(map(bool, cells)) / len(cells) * (0.3 + 0.7 * together) * many * _AS_KEY[column.kind] * name
+        )
+        yield score, [column]
+        if dates and column.named(values.PERSON_WORDS) > 1:
+            # One customer on one day is the nearest thing to a receipt.
+            yield 1.3 * score, [column, dates[0]]
+
+
+def _item_score(column: _Column) -> float:
+    distinct = len(column.counts)
+    recurs = 1 if distinct < column.counts.total() else 0.6
+    # Quantities, and places within a basket, are a few small numbers.
+    small = 0.5 if column.kind == "whole" and max(map(len, column.counts)) <= 2 else 1
+    name = column.named(values.ITEM_WORDS)
+    return column.fill * recurs * small * _AS_ITEM[column.kind] * name * distinct / (distinct + 1)
+
+
+def _fit(keys: list[tuple[str, ...]], items: Sequence[str]) -> float:
+    """1 if no basket has an item twice, and some have several."""
+    rows = [(key, item) for key, item in zip(keys, items, strict=True) if item and all(key)]
+    pairs, baskets = len(set(rows)), len({key for key, _ in rows})
+    return (pairs / max(len(rows), 1)) ** 2 * (2 if pairs > baskets else 0.5)
+
+
+def _as_wide(columns: list[_Column], basket: tuple[str, ...]) -> Scored:
+    """The readings in which a row is a basket, and its items are in many columns."""
+
+    def with_key(layout: str, others: Sequence[str]) -> Reading:
+        return {"layout": layout, **({"basket": (*basket, *others)} if basket or others else {})}
+
+    def besides(items: Sequence[str]) -> list[str]:
+        chosen = set(items)
+        return [column.name for column in columns if column.name not in chosen]
+
+    if len(columns) < 2:
+        return
+    marks = [
+        column
+        for column in columns
+        if values.are_marks(column.counts)
+        and column.name.casefold() not in values.TOTALS
+        and not (values.is_key_name(column.name) and (len(column.counts) > 2 or column is columns[0]))
+        and not values.counts_up(column.cells, 3)
+    ]
+    ids = [
+        column.name for column in columns if column.is_id and (column.kind != "whole" or column is columns[0])
+    ]
+    # Marks say no as often as yes. Small numbers that never do are answers or quantities.
+    noes = sum(
+        each.fill < 1 or not {"0", "0.0", *values.FALSE}.isdisjoint(map(str.casefold, each.counts))
+        for each in marks
+    )
+    rest = [name for name in besides([column.name for column in marks]) if name not in ids]
+    if sum(bool(column.counts) for column in marks) > 1 and noes:
+        share = noes / (len(marks) + 2 * len(rest))
+        yield 3 * share**2, with_key("one-hot", besides([column.name for column in marks]))
+    slots = values.numbered([column.name for column in columns]) if len(marks) < 2 else []
+    if slots := slots or _sharing_items([column for column in columns if column.kind == "text"]):
+        yield (
+            3 * len(slots) / (len(slots) + len(set(besides(slots)).difference(ids))),
+            with_key("lines", besides(slots)),
+        )
+    answers = [column for column in columns if column.name not in ids]
+    if len(answers) > 1:
+        more = attribute_advice({column.name: column.cells for column in answers})
+        few = sum(len(column.counts) <= _MANY_NUMBERS for column in answers) / len(answers)
+        yield 0.5 + 0.5 * few, more | with_key("attributes", [*ids, *more.get("basket", ())])
+
+
+def _sharing_items(columns: list[_Column]) -> list[str]:
+    """Columns that hold the same items, but hardly ever the same one on a row, as answers would."""
+    seen = Counter(cell for column in columns for cell in column.counts)
+    shared = [
+        each
+        for each in columns
+        if each.counts and 2 * sum(seen[cell] > 1 for cell in each.counts) >= len(each.counts)
+    ]
+    rows = [list(filter(None, row)) for row in zip(*(column.cells for column in shared), strict=True)]
+    is_once = 10 * sum(len(set(row)) < len(row) for row in rows) <= len(rows)
+    return [column.name for column in shared] if len(shared) > 1 and is_once else []

@@ -10,6 +10,7 @@ from basketry.errors import InputError
 from basketry.input.advice import array_columns, no_layout
 from basketry.input.columns import has_column
 from basketry.input.layouts.by_row import row_source
+from basketry.input.layouts.first_rows import FilledTable, refuse_first_row_values
 from basketry.input.layouts.lines import lines_source
 from basketry.input.layouts.long import long_source
 from basketry.input.layouts.selection import Wanted
@@ -21,17 +22,6 @@ from basketry.input.where import Watcher
 from basketry.options import CatalogOptions, InputOptions
 
 
-def open_baskets(
-    engine: Engine,
-    data: Data,
-    options: InputOptions,
-    catalog: CatalogOptions,
-    keys: bool = False,
-    value: str | None = None,
-) -> Source:
-    return source_of(engine, settled(engine, data, options, catalog), catalog, keys, value)
-
-
 def settled(engine: Engine, data: Data, options: InputOptions, catalog: CatalogOptions) -> Opened:
     """The input, once it is certain that the options say how to read it. They then have its layout."""
     _check(options, catalog)
@@ -40,11 +30,14 @@ def settled(engine: Engine, data: Data, options: InputOptions, catalog: CatalogO
         engine, data, replace(options, layout=layout, separator=stated_separator(options.separator))
     )
     table, options = opened.data, opened.options
+    if options.bins and options.layout != "attributes":
+        raise InputError("--bins belongs to --layout attributes.", *[{"layout": "attributes"}] * (not layout))
     if not isinstance(table, Table):
         for flag, value in (
             ("--by", catalog.by),
             ("--where", options.where),
             ("--customer", catalog.customer),
+            ("--fill-down", options.fill_down),
         ):
             if value:
                 raise InputError(
@@ -58,8 +51,17 @@ def settled(engine: Engine, data: Data, options: InputOptions, catalog: CatalogO
         # What spark.read.text gives.
         options = replace(options, layout="list", items=table.names[0])
     if options.layout is None or (options.layout == "list" and not options.items):
-        raise no_layout(table, options)
-    return replace(opened, options=options)
+        raise no_layout(engine, table, options)
+    # Spark's own tables have no order, and so no first rows.
+    if opened.description["format"] in ("DataFrame", "table"):
+        if options.fill_down:
+            raise InputError(f"--fill-down needs rows in order, and {table.name} has none. Fill it in Spark.")
+    else:
+        wanted = Wanted(table, options, catalog)
+        if options.layout == "long":
+            refuse_first_row_values(engine, wanted)
+        table = FilledTable(wanted) if options.fill_down else table
+    return replace(opened, data=table, options=options)
 
 
 def source_of(
@@ -77,7 +79,7 @@ def source_of(
         make = long_source if options.layout == "long" else row_source
         source = replace(make(engine, Wanted(data, options, catalog, keys, value, watchers)), table=data)
     else:
-        source = lines_source(data, options.separator, keys)
+        source = lines_source(data, keys)
     return replace(source, description={**opened.description, "layout": options.layout, **source.description})
 
 
@@ -99,5 +101,7 @@ def _check(options: InputOptions, catalog: CatalogOptions) -> None:
             raise InputError(f"--basket and --item both name {name}. They must be different columns.")
         if has_column(catalog.by, name):
             raise InputError(f"--by {name} names the items' own column. Give a column such as the store.")
+    if options.separator and stated_separator(options.separator) == "\n" and not options.items:
+        raise InputError("--separator newline parts the items in a cell. Name its column with --items.")
     if options.where is not None and not options.where.strip():
         raise InputError('--where is empty. Give a condition, such as "Quantity > 0".')

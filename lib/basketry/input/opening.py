@@ -46,7 +46,7 @@ def open_input(engine: Engine, data: Data, options: InputOptions) -> Opened:
 
 def open_table(engine: Engine, data: str | Data, encoding: str | None = None) -> Table:
     """A table that holds no baskets, such as a catalog."""
-    options = InputOptions(header=True, encoding=encoding)
+    options = InputOptions(layout="list", header=True, encoding=encoding)
     table = open_input(engine, [data] if isinstance(data, str) else data, options).data
     assert isinstance(table, Table)
     return table

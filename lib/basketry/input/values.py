@@ -1,12 +1,14 @@
 """What a column holds, judged from its name and from a sample of its text."""
 
+import itertools
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from basketry.core.arrays import text_bytes
 from basketry.errors import InputError
 
 TRUE = frozenset({"true", "t", "yes", "y", "x", "wahr", "vrai", "verdadero", "ja", "oui", "sí"})
@@ -28,14 +30,16 @@ _NUMBER = re.compile(r"[-+]?[$€£]?\d[\d.,]*(?:[eE][-+]?\d+)?|[-+]?\.\d+")
 _DATE = re.compile(r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d))(?:[ T].*)?")
 _KINDS = {"date": _DATE, "number": _NUMBER, "switch": re.compile("|".join(TRUE | FALSE), re.IGNORECASE)}
 _ROUNDED = r"^\s*\d([.,]\d+)?E\+[1-9]\d\s*$"
+_COUNTER = re.compile(r"(\D{0,12})(\d{1,18})(?:\.0?)?")
 _NUMBERED = re.compile(r"(item|product|article|sku|col|column)[ _.#-]*(\d+)", re.IGNORECASE)
 
 
 def kind_of(values: Sequence[str]) -> str:
     """`date`, `number` or `switch` if nearly all the values are one, and otherwise `text`."""
-    present = [value for value in values if value.casefold() not in MISSING]
+    present = {value: count for value, count in Counter(values).items() if value.casefold() not in MISSING}
     for kind, pattern in _KINDS.items():
-        if present and sum(bool(pattern.fullmatch(value)) for value in present) >= 0.9 * len(present):
+        fitting = sum(count for value, count in present.items() if pattern.fullmatch(value))
+        if present and fitting >= 0.9 * sum(present.values()):
             return kind
     return "text"
 
@@ -90,10 +94,35 @@ def refuse_rounded(cells: pa.StringArray, origin: str) -> None:
         )
 
 
-def text_bytes(cells: pa.StringArray) -> np.ndarray:
-    """All the cells' bytes, end to end. A look at them is far quicker than a look at each cell."""
-    _, offsets, data = cells.buffers()
-    if not len(cells) or data is None:
-        return np.empty(0, np.uint8)
-    ends = np.frombuffer(offsets, np.int32)
-    return np.frombuffer(data, np.uint8)[ends[cells.offset] : ends[cells.offset + len(cells)]]
+def counts_up(cells: Sequence[str], least: int) -> bool:
+    """Whether there are at least so many cells, and they go 1, 2, 3 or T7, T8, T9."""
+    found = [_COUNTER.fullmatch(cell) for cell in cells]
+    steps = {(each[1], int(each[2]) - at) if each else None for at, each in enumerate(found)}
+    return len(cells) >= least and len(steps) == 1 and None not in steps
+
+
+def are_marks(cells: Collection[str]) -> bool:
+    """Whether the values could say that an item is there: yes and no, or quantities that are often 0."""
+    present = list({cell.casefold() for cell in set(cells)} - MISSING)
+    if set(present) <= TRUE | FALSE | {"0", "1"}:
+        return True
+    small = all(len(value.removesuffix(".0")) <= 2 for value in present)
+    return kind_of(present) == "number" and (small or not {"0", "0.0"}.isdisjoint(present))
+
+
+def heads_runs(keys: Sequence[str]) -> bool:
+    """Whether each key stands once, above rows that have none, as merged cells do."""
+    filled = list(filter(None, keys))
+    # One row at the very end may be a footer.
+    gaps = len(keys) - len(filled) - (len(keys) > 4 and not keys[-1])
+    is_once = not any(one and one == other for one, other in itertools.pairwise(keys))
+    return (
+        bool(keys and keys[0])
+        and gaps > 0
+        and is_once
+        and (len(set(filled)) == len(filled) or 3 * gaps > len(keys))
+    )
+
+
+def filled_down(cells: Sequence[str]) -> list[str]:
+    return list(itertools.accumulate(cells, lambda above, cell: cell or above))

@@ -1,137 +1,164 @@
-"""The layouts in which a table's row is a basket: list, one-hot, and lines with a header."""
+"""The layouts in which a table's row is a basket: list, one-hot, attributes, and lines with a header."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from operator import itemgetter
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from basketry.core.arrays import plain_type
 from basketry.engine import Engine
-from basketry.engine.table import Table
 from basketry.errors import InputError
-from basketry.input.layouts.cells import Cell, Columns, OneHot, all_null, one_in_each
+from basketry.input.layouts.attributes import attributes
+from basketry.input.layouts.cells import Cell, Columns, all_null, one_in_each
+from basketry.input.layouts.one_hot import one_hot, writes_zeros
 from basketry.input.layouts.selection import Wanted, select
+from basketry.input.layouts.spelling import Spelling
 from basketry.input.source import Source
 from basketry.input.table import find, is_flat, own_columns, require_flat
+from basketry.input.text.delimited import TextTable
 from basketry.input.text.records import without
-from basketry.input.values import FALSE, TOTALS, is_key_name
+from basketry.input.values import TOTALS
 
 
 @dataclass(frozen=True)
-class Items:
+class _Items:
     """Where a row's items are, and how to get them out."""
 
     columns: list[int]
     extract: Callable[[Columns], pa.ListArray]
-    type: pa.DataType
     from_text: bool
+    type: pa.DataType = field(default_factory=pa.string)
+    description: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class _Shape:
-    """Turns item columns, then the `named` ones, into a batch of baskets."""
+    """Turns the columns of the items, those of the key, and then the extra ones into a batch of baskets."""
 
     extract: Callable[[Columns], pa.ListArray]
-    named: tuple[str, ...]
+    item_columns: int
+    key_columns: int
+    keys: bool
     # Whether rows that are blank, or hold totals, would otherwise pass for baskets.
     is_sheet: bool
     # Whether the sheet writes out its zeros, so that a row with only a key is a note or a footer.
     writes_zeros: bool
-    cart_as_key: bool
 
     def __call__(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        count = batch.num_columns - len(self.named)
-        items = self.extract(batch.columns[:count])
+        columns, extra = batch.columns, self.item_columns + self.key_columns
+        cells, key = columns[: self.item_columns], columns[self.item_columns : extra]
+        items = self.extract(cells)
         if self.is_sheet:
-            dropped = all_null(batch.columns[:count] if self.writes_zeros else batch.columns)
-            if self.named:
-                is_total = pc.is_in(pc.utf8_lower(batch[count].cast(pa.string())), pa.array(TOTALS))
-                dropped = pc.or_(dropped, is_total)
+            dropped = all_null(cells if self.writes_zeros else columns)
+            if key:
+                dropped = dropped | np.asarray(pc.is_in(pc.utf8_lower(key[0]), pa.array(TOTALS)))
             items = without(items, dropped)
-        named = {name: batch[at] for at, name in enumerate(self.named, count) if name}
-        return pa.record_batch({"items": items, **named, **({"key_0": items} if self.cart_as_key else {})})
+        keys = (
+            {f"key_{at}": each for at, each in enumerate(key or [items.cast(plain_type(items.type))])}
+            if self.keys
+            else {}
+        )
+        extras = dict(zip(batch.schema.names[extra:], columns[extra:], strict=True))
+        return pa.record_batch({"items": items, **extras, **keys})
 
 
 def row_source(engine: Engine, wanted: Wanted) -> Source:
-    table, basket, keys, layout = wanted.table, wanted.basket, wanted.keys, wanted.options.layout
-    items = row_items(wanted)
-    if keys and not basket and layout == "list":
+    table, layout, basket = wanted.table, wanted.options.layout, wanted.basket
+    apart = {*basket, *wanted.by_columns, *wanted.customer}
+    if layout == "lines" and isinstance(table, TextTable):
+        wanted = replace(wanted, table=table.with_other_cells(sorted(apart)))
+        items = _other_cells(wanted, table, apart)
+    else:
+        items = _list_items(wanted) if layout == "list" else _column_items(engine, wanted, apart)
+    if wanted.keys and not basket and layout == "list":
         basket = [at for at in own_columns(table) if at not in items.columns and is_flat(table.type_of(at))]
-    read = basket if keys or layout != "list" else []
-    rows = select(engine, wanted, items.columns + read, every=layout != "list")
-    named = [f"key_{at}" if keys else "" for at in range(len(read))] + rows.extras.names
+    # One-hot reads its keys even when they are not asked for: a row with only a key may be a basket.
+    key = basket if wanted.keys or layout != "list" else []
+    every = layout != "list" and wanted.table is table
+    rows = select(
+        engine, wanted, items.columns + key, every, encoded=not items.from_text and layout == "list"
+    )
     is_sheet = layout == "one-hot" and table.from_text
-    writes_zeros = is_sheet and _writes_zeros([table.sample(at) for at in items.columns])
-    shape = _Shape(items.extract, tuple(named), is_sheet, writes_zeros, keys and not basket)
+    has_zeros = is_sheet and writes_zeros([table.sample(at) for at in items.columns])
     key_fields = tuple(table.schema.field(at) for at in basket) or (pa.field("cart", pa.list_(items.type)),)
     return Source(
-        rows.batches.map(shape),
+        rows.batches.map(
+            _Shape(items.extract, len(items.columns), len(key), wanted.keys, is_sheet, has_zeros)
+        ),
         items.type,
         from_text=items.from_text,
         segment_field=rows.segment_field,
-        key_fields=key_fields if keys else (),
-        description=_described(table, items),
+        key_fields=key_fields if wanted.keys else (),
+        description=items.description,
     )
 
 
-def row_items(wanted: Wanted) -> Items:
-    table, layout = wanted.table, wanted.options.layout
-    if layout == "list":
-        return _list_items(table, find(table, str(wanted.options.items)), wanted.options.separator)
-    others = {*wanted.basket, *wanted.by_columns, *wanted.customer}
-    columns = [at for at in own_columns(table) if at not in others]
-    if not columns:
-        raise InputError(f"{table.name} has no column left for the items. Check --basket and --separator.")
-    if layout == "one-hot":
-        return _one_hot_items(table, columns)
-    types = {table.type_of(require_flat(table, table.names[at], "--layout lines")) for at in columns}
-    return Items(columns, one_in_each, types.pop() if len(types) == 1 else pa.string(), table.from_text)
-
-
-def _list_items(table: Table, column: int, separator: str | None) -> Items:
+def _list_items(wanted: Wanted) -> _Items:
+    table, column = wanted.table, find(wanted.table, str(wanted.options.items))
     kind, name = table.type_of(column), table.names[column]
     if pa.types.is_string(kind):
-        cell = Cell.like(f"{table.name}: the column {name!r}", table.sample(column), separator)
-        return Items([column], cell, pa.string(), from_text=True)
+        cell = Cell.like(f"{table.name}: the column {name!r}", table.sample(column), wanted.options)
+        return _Items([column], cell, True, description={"items": name, "item_separator": cell.separator[0]})
     if not pa.types.is_list(kind):
         raise InputError(
             f"--items {name}: the column holds {kind}, not an array or delimited text. "
             "For a table with one item on each row, give --basket and --item."
         )
     if not is_flat(kind.value_type):
+        inner = [
+            each
+            for at, each in enumerate(table.names)
+            if each.startswith(f"{name}.") and _is_array(table.type_of(at))
+        ]
         raise InputError(
-            f"--items {name}: an item must be a plain value, not {kind.value_type}. "
-            "Select the field that identifies the item first."
+            f"--items {name}: an item must be a plain value, not {kind.value_type}. Name the field that "
+            "identifies the item" + (f", such as {inner[0]}." if inner else ".")
         )
-    return Items([column], itemgetter(0), kind.value_type, from_text=False)
+    return _Items([column], itemgetter(0), False, kind.value_type, {"items": name})
 
 
-def _one_hot_items(table: Table, columns: list[int]) -> Items:
-    for at in columns:
-        name = table.names[at]
-        # An id would pass for a quantity, and so for an item in every basket.
-        is_key = is_key_name(name) and len(set(sample := table.sample(at))) > max(2, len(sample) // 2)
-        if (
-            is_key
-            or name.casefold() in TOTALS
-            or pa.types.is_temporal(table.type_of(at))
-            or not is_flat(table.type_of(at))
-        ):
-            raise InputError(
-                f"{table.name}: the column {name!r} does not look like an item. Name it, and any other "
-                f"such column, with --basket."
-            )
-    names = tuple(table.names[at] for at in columns)
-    return Items(columns, OneHot(table.name, names), pa.string(), table.from_text)
+def _is_array(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_list(kind)) and is_flat(kind.value_type)
 
 
-def _writes_zeros(samples: list[list[str]]) -> bool:
-    """Whether every column is filled in for the same rows, and some with a zero. A pivot table has gaps."""
-    values = {value.casefold() for sample in samples for value in sample}
-    return len(set(map(len, samples))) == 1 and not values.isdisjoint({*FALSE, "0", "0.0"})
+def _other_cells(wanted: Wanted, table: TextTable, apart: set[int]) -> _Items:
+    sample = (cell for row in table.header.rows for at, cell in enumerate(row) if at not in apart)
+    spelling = Spelling.like(table.name, sample, wanted.options)
+    return _Items([len(table.schema)], lambda columns: spelling(columns[0]), from_text=True)
 
 
-def _described(table: Table, items: Items) -> dict[str, str]:
-    cell = {"item_separator": items.extract.separator} if isinstance(items.extract, Cell) else {}
-    return {"items": table.names[items.columns[0]], **cell} if len(items.columns) == 1 else {}
+def _column_items(engine: Engine, wanted: Wanted, apart: set[int]) -> _Items:
+    table, layout, names = wanted.table, wanted.options.layout, wanted.table.names
+    columns = [at for at in own_columns(table) if at not in apart]
+    if not columns:
+        raise InputError(f"{table.name} has no column left for the items. Check --basket and --separator.")
+    if table.from_text:
+        _refuse_notes(wanted, columns)
+    if layout == "one-hot":
+        return _Items(columns, one_hot(table, columns, wanted.options), table.from_text)
+    types = {table.type_of(at) for at in columns}
+    for at in columns if not all(map(is_flat, types)) else ():
+        require_flat(table, names[at], f"--layout {layout}")
+    if layout == "attributes":
+        found = attributes(engine, wanted, columns)
+        return _Items(columns, found, True, description={"bins": found.bins} if found.cuts else {})
+    return _Items(columns, one_in_each, table.from_text, types.pop() if len(types) == 1 else pa.string())
+
+
+def _refuse_notes(wanted: Wanted, columns: list[int]) -> None:
+    """What stands beyond an empty column with no name may be another table, or notes."""
+    table, names = wanted.table, wanted.table.names
+    unnamed = (
+        at for at in columns[1:] if names[at] == f"column_{at + 1}" and wanted.options.header is not False
+    )
+    if gap := next((at for at in unnamed if not table.sample(at)), None):
+        raise InputError(
+            f"{table.name} has an empty column before {names[min(gap + 1, len(names) - 1)]!r}. If notes stand "
+            "beyond it, leave them out with --basket. If more items do, leave out only the empty column.",
+            {"basket": (*wanted.options.basket, *(names[at] for at in columns if at >= gap))},
+            {"basket": (*wanted.options.basket, names[gap])},
+        )

@@ -1,10 +1,8 @@
-"""The items of a row that is one basket: from a delimited cell, one-hot columns or a column for each."""
+"""The items of a row: from one delimited cell, from a cell for each, or from several cells together."""
 
 import ast
-import math
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 
@@ -12,55 +10,65 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from basketry.core.arrays import text_bytes
 from basketry.errors import InputError
-from basketry.input.text.dialect import are_spaced_codes, bare_lines, commonest_separator
-from basketry.input.text.records import ROWS, QuoteError, is_blank, split_rows, without
-from basketry.input.values import FALSE, MISSING, TRUE
+from basketry.input.layouts.spelling import LEADING_QUANTITY, Spelling
+from basketry.input.text import dialect
+from basketry.input.text.records import NO_SEPARATOR, are_blank, lenient_rows, without
+from basketry.options import InputOptions
 
 Columns = Sequence[pa.Array]
-_BRACKETED = re.compile(r"\[.*\]|\{.*\}", re.DOTALL)
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 
 
 @dataclass(frozen=True)
 class Cell:
-    """Splits `milk,bread`, or `['milk', 'bread']` as pandas saves a list."""
+    """Splits `milk,bread`, `2× Mug, 1× Tea`, or `['milk', 'bread']` as pandas saves a list."""
 
     origin: str
     separator: str
+    spelling: Spelling
     bracketed: bool = False
+    # Whether every item starts with a quantity, so that a separator without one is part of a name.
+    counted: bool = False
 
     @classmethod
-    def like(cls, origin: str, sample: Sequence[str], separator: str | None) -> "Cell":
-        sample = [value for value in sample if value]
-        if sample and all(_BRACKETED.fullmatch(value) for value in sample):
-            return cls(origin, separator or ",", bracketed=True)
-        lines = bare_lines("\n".join(value.replace("\n", " ") for value in sample))
-        usual = "\n" if any("\n" in value for value in sample) else " " if are_spaced_codes(lines) else ","
-        return cls(origin, separator or commonest_separator(lines) or usual)
+    def like(cls, origin: str, sample: Sequence[str], options: InputOptions) -> "Cell":
+        sample, separator = list(filter(None, sample)), options.separator
+        if sample and all(dialect.BRACKETED.fullmatch(cell) for cell in sample):
+            return cls(origin, separator or ",", Spelling(origin), bracketed=True)
+        if (
+            sample
+            and options.quantities is not False
+            and all(re.match(LEADING_QUANTITY, cell) for cell in sample)
+        ):
+            return cls(origin, separator or ",;|\n", Spelling(origin, quantities=True), counted=True)
+        if not separator:
+            marks = dialect.plausible_separators(
+                list(map(dialect.bare, sample)), ",", ("\n", *dialect.SEPARATORS)
+            )
+            if len(marks) > 1:
+                raise dialect.unclear_separator(origin, marks)
+            separator = marks[0]
+        items = _split(pa.array(sample, pa.string()), separator).flatten().to_pylist()
+        return cls(origin, separator, Spelling.like(origin, items, options))
 
     def __call__(self, columns: Columns) -> pa.ListArray:
-        cells = columns[0].cast(pa.string())
+        cells, separator = columns[0].cast(pa.string()), self.separator
         if self.bracketed:
             distinct = cells.dictionary_encode()
-            lists = pa.array([self._literal(cell) for cell in distinct.dictionary.to_pylist()], ROWS)
-            return lists.take(distinct.indices)
-        rows = self._split(cells.fill_null(""))
-        return without(rows, is_blank(rows))
-
-    def _split(self, cells: pa.StringArray) -> pa.ListArray:
-        if self.separator != "\n" and pc.any(pc.match_substring(cells, '"')).as_py():
-            # Quotes that do not pair up within their cells are part of the names.
-            with suppress(QuoteError):
-                lines = pc.replace_substring(cells, "\n", " ").to_pylist()
-                if len(rows := split_rows("\n".join(lines) + "\n", self.separator)) == len(cells):
-                    return rows
-        return pc.split_pattern(cells, self.separator)
+            lists = [self._literal(cell) for cell in distinct.dictionary.to_pylist()]
+            return pa.array(lists, pa.list_(pa.string())).take(distinct.indices)
+        if self.counted:
+            between = rf"[{re.escape(separator)}]\s*({LEADING_QUANTITY})".replace("\\\n", r"\n")
+            cells, separator = pc.replace_substring_regex(cells, between, NO_SEPARATOR + r"\1"), NO_SEPARATOR
+        rows = _split(cells.fill_null(""), separator)
+        return without(self.spelling(rows), are_blank(rows))
 
     def _literal(self, cell: str) -> list[str] | None:
         if not (cell := cell.strip()):
             return None
-        if not _BRACKETED.fullmatch(cell):
+        if not dialect.BRACKETED.fullmatch(cell):
             raise InputError(f"{self.origin} holds lists in brackets, but also {cell[:120]!r}.")
         # NumPy puts no commas between quoted items, or between numbers.
         if re.fullmatch(r"[\d\s]*", cell[1:-1]):
@@ -76,38 +84,6 @@ class Cell:
             raise InputError(f"{self.origin} holds a list that cannot be read: {cell[:120]!r}.") from None
 
 
-@dataclass(frozen=True)
-class OneHot:
-    origin: str
-    names: tuple[str, ...]
-
-    def __call__(self, columns: Columns) -> pa.ListArray:
-        present = np.stack([self._present(*each) for each in zip(self.names, columns, strict=True)], axis=1)
-        offsets = np.concatenate([[0], np.cumsum(present.sum(axis=1))]).astype(np.int32)
-        return pa.ListArray.from_arrays(offsets, pa.array(self.names).take(np.nonzero(present)[1]))
-
-    def _present(self, name: str, column: pa.Array) -> np.ndarray:
-        if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-            distinct = column.dictionary_encode()
-            truths = [self._truth(name, value) for value in distinct.dictionary.to_pylist()]
-            column = pa.array(truths, pa.bool_()).take(distinct.indices)
-        elif not pa.types.is_boolean(column.type):
-            column = pc.greater(column.cast(pa.float64(), safe=False), 0)
-        return column.fill_null(False).to_numpy(zero_copy_only=False)
-
-    def _truth(self, name: str, value: str) -> bool:
-        word = value.strip().casefold()
-        if word in TRUE or word in FALSE or word in MISSING:
-            return word in TRUE
-        with suppress(ValueError):
-            if math.isfinite(quantity := float(word.replace(",", "."))):
-                return quantity > 0
-        raise InputError(
-            f"{self.origin}: the column {name!r} holds {value[:60]!r}, which is not 0/1, true/false, yes/no "
-            f"or a quantity. If the column is not an item, name it with --basket."
-        )
-
-
 def one_in_each(columns: Columns) -> pa.ListArray:
     """Columns such as Item 1, Item 2 and Item 3."""
     rows, width = len(columns[0]), len(columns)
@@ -115,26 +91,24 @@ def one_in_each(columns: Columns) -> pa.ListArray:
         columns = [column.cast(pa.string()) for column in columns]
     by_row = np.arange(rows * width).reshape(width, rows).T.ravel()
     offsets = np.arange(rows + 1, dtype=np.int32) * width
-    return without(
-        pa.ListArray.from_arrays(offsets, pa.concat_arrays(columns).take(by_row)), all_null(columns)
-    )
+    lists = pa.ListArray.from_arrays(offsets, pa.concat_arrays(columns).take(by_row))
+    return without(lists, all_null(columns))
 
 
-def all_null(columns: Columns) -> pa.BooleanArray:
+def coded_lists(codes: np.ndarray, names: pa.StringArray) -> pa.ListArray:
+    """A list for each row of a matrix of places in `names`, where -1 stands for no item."""
+    present = codes >= 0
+    offsets = np.append(0, np.cumsum(present.sum(axis=1))).astype(np.int32)
+    return pa.ListArray.from_arrays(offsets, pa.DictionaryArray.from_arrays(codes[present], names))
+
+
+def all_null(columns: Columns) -> np.ndarray:
     missing = columns[0].is_null()
     for column in columns[1:]:
         if not missing.true_count:
             break
         missing = pc.and_(missing, column.is_null())
-    return missing
-
-
-def _unescaped(quoted: str) -> str:
-    if "\\" not in quoted:
-        return quoted[1:-1]
-    # JSON writes a character past U+FFFF as two escapes, which Python leaves apart.
-    text: str = ast.literal_eval(quoted.replace("\\/", "/"))
-    return text.encode("utf-16", "surrogatepass").decode("utf-16")
+    return np.asarray(missing)
 
 
 def compound(parts: Sequence[pa.Array]) -> pa.Array:
@@ -144,3 +118,22 @@ def compound(parts: Sequence[pa.Array]) -> pa.Array:
     parts = [pc.if_else(pc.is_null(part, nan_is_null=True), None, part.cast(pa.string())) for part in parts]
     joined = pc.binary_join_element_wise(*parts, " / ", null_handling="replace")
     return pc.if_else(reduce(pc.and_, map(pc.is_null, parts)), None, pc.utf8_trim(joined, " "))
+
+
+def _split(cells: pa.StringArray, separator: str) -> pa.ListArray:
+    text = text_bytes(cells)
+    if separator == "\n":
+        return pc.split_pattern(cells, separator)
+    if (text < ord(" ")).any():
+        cells = pc.replace_substring_regex(cells, r"[\r\n]+" if separator != " " else r"\s", " ")
+    if not (text == ord('"')).any():
+        return pc.split_pattern(cells, separator)
+    return lenient_rows("".join(cell + "\n" for cell in cells.to_pylist()), separator, multiline=False)
+
+
+def _unescaped(quoted: str) -> str:
+    if "\\" not in quoted:
+        return quoted[1:-1]
+    # JSON writes a character past U+FFFF as two escapes, which Python leaves apart.
+    text: str = ast.literal_eval(quoted.replace("\\/", "/"))
+    return text.encode("utf-16", "surrogatepass").decode("utf-16")

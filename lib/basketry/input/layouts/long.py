@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from basketry.core.arrays import is_text
 from basketry.core.items.grouping import runs
+from basketry.core.items.labels import is_blank
 from basketry.engine import Engine
 from basketry.errors import InputError
 from basketry.input.layouts.selection import Wanted, compound, compound_type, select
@@ -18,7 +19,7 @@ from basketry.input.values import refuse_rounded
 
 def long_source(engine: Engine, wanted: Wanted) -> Source:
     table, basket, item = wanted.table, wanted.basket, wanted.columns(wanted.options.item, "--item")
-    rows = select(engine, wanted, [*item, *basket])
+    rows = select(engine, wanted, [*item, *basket], encoded=len(item) == 1)
     item_type = compound_type([table.type_of(at) for at in item])
     keys = [pa.field(f"key_{at}", table.type_of(column)) for at, column in enumerate(basket)]
     group = [*keys, *(field for field in rows.extras if field.name == "segment")]
@@ -56,25 +57,28 @@ class _Runs:
 
     def __call__(self, rows: pa.RecordBatch) -> pa.RecordBatch:
         columns = rows.columns[: len(self.names)]
-        if self.from_text:
-            for name, column in zip(self.names, columns, strict=True):
-                refuse_rounded(column, f"{self.origin}: the column {name!r}")
+        for name, column in zip(self.names, columns, strict=True) if self.from_text else ():
+            refuse_rounded(column, f"{self.origin}: the column {name!r}")
         item = compound(columns[: self.item_columns])
+        if self.compact and is_text(item.type):
+            item = item.dictionary_encode()
         keys = {f"key_{at}": column for at, column in enumerate(columns[self.item_columns :])}
         used = np.ones(len(rows), bool)
         for column in (item, *keys.values()):
             if (lacking := self._lacking(column)).true_count:
                 used &= ~lacking.to_numpy(zero_copy_only=False)
-        lists = {"items": item.dictionary_encode() if self.compact and is_text(item.type) else item}
+        lists = {"items": item}
         for name in rows.schema.names[len(self.names) :]:
             (keys if name == "segment" else lists)[name] = rows[name]
         return runs(lists, keys, used)
 
     def _lacking(self, column: pa.Array) -> pa.BooleanArray:
         """Which cells are null, NaN or blank."""
-        if self.from_text or not is_text(column.type):
-            return pc.is_null(column, nan_is_null=True)
-        return pc.or_(pc.utf8_is_space(column), pc.equal(pc.binary_length(column), 0)).fill_null(True)
+        if self.from_text:
+            return column.is_null()
+        if pa.types.is_dictionary(column.type):
+            return is_blank(column.dictionary).take(column.indices).fill_null(True)
+        return is_blank(column)
 
 
 def _with_one_customer(options: dict[str, object], baskets: pa.RecordBatch) -> pa.RecordBatch:

@@ -29,7 +29,7 @@ class Wanted:
     watchers: Sequence[Watcher] = ()
 
     def columns(self, names: Sequence[str], flag: str) -> list[int]:
-        return [require_flat(self.table, name, flag) for name in dict.fromkeys(names)]
+        return list(dict.fromkeys(require_flat(self.table, name, flag) for name in names))
 
     @property
     def basket(self) -> list[int]:
@@ -65,10 +65,16 @@ class Selection:
     segment_field: pa.Field | None
 
 
-def select(engine: Engine, wanted: Wanted, columns: Sequence[int], every: bool = False) -> Selection:
+def select(
+    engine: Engine, wanted: Wanted, columns: Sequence[int], every: bool = False, encoded: bool = False
+) -> Selection:
+    """With `encoded`, text in the first column may come as a dictionary, which is how many sources hold it."""
     table, by = wanted.table, wanted.by
     plain = [*columns, *wanted.customer, *(part for part in by if isinstance(part, int))]
     expressions, numbers = [part for part in by if isinstance(part, str)], [*filter(None, [wanted.value])]
+    is_plain = not (wanted.options.where or expressions or numbers or wanted.watchers)
+    if encoded and is_plain and table.type_of(columns[0]) in (pa.string(), pa.list_(pa.string())):
+        table = table.encoded(columns[:1])
     batches, schema = selected(
         engine, table, plain, expressions, wanted.options.where, every, numbers, wanted.watchers
     )

@@ -1,99 +1,146 @@
-"""Cutting files on disk into pieces of whole rows, and opening one."""
+"""Cutting files into stretches of whole rows, and reading one as blocks of UTF-8 lines."""
 
+import codecs
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from basketry.errors import InputError
+from basketry.errors import InputError, LimitError
 from basketry.input.files import InputFile
-from basketry.input.text.records import regular_rows
-from basketry.input.text.splits import BLOCK_BYTES, TextSplit, decoded
+from basketry.locations.faults import is_storage_fault, storage_errors
 
-_COMPRESSION_RATIO = 5
+LONGEST_LINE = 2**25
+# The first block is often read only for its first lines.
+_FIRST_BLOCK_BYTES, BLOCK_BYTES = 2**20, 2**23
 _WINDOW = 2**17
-_LINE_END = re.compile(r"\n|\r(?=[^\n])")
+_LINE_END = re.compile(rb"\n|\r(?=[^\n])")
 
 
 @dataclass(frozen=True)
 class FileSplit:
     """Bytes `start` to `end` of a file, both moved on to the start of a row. No `end` means all."""
 
-    path: InputFile
+    file: InputFile
     start: int = 0
     end: int | None = None
 
+    def chunks(self, separator: str = ",") -> Iterator[bytes]:
+        with storage_errors("read", self.file), self.file.open() as file:
+            left = math.inf
+            if self.start or self.end:
+                end = self._row_start(file, self.end, separator) if self.end else self.file.size
+                file.seek(start := self._row_start(file, self.start, separator))
+                left = max(end - start, 0)
+            size = _FIRST_BLOCK_BYTES
+            try:
+                while chunk := file.read(min(size, left)):
+                    yield chunk
+                    size, left = BLOCK_BYTES if len(chunk) == size else size, left - len(chunk)
+            except OSError as error:
+                if is_storage_fault(error):
+                    raise
+                raise InputError(f"{self.file} may be damaged or cut short: {error}.") from None
 
-def deal(paths: Sequence[InputFile], tasks: int, splittable: bool) -> list[list[FileSplit]]:
-    """At most `tasks` runs of pieces, of about the same weight."""
-    weights = [path.weight for path in paths]
-    share = math.ceil(sum(weights) / tasks)
+    def _row_start(self, file: BinaryIO, offset: int, separator: str) -> int:
+        """The start of a row soon after `offset`. The splits on both sides work out the same one.
+
+        A line inside a quoted cell shows itself by the quotes that follow it. Should that ever mislead,
+        the split before ends in an open quote and is refused, so no row is garbled.
+        """
+        if not offset:
+            return 0
+        for at in range(offset, offset + LONGEST_LINE + _WINDOW, _WINDOW - 1):
+            file.seek(at)
+            window = file.read(_WINDOW)
+            if found := _LINE_END.search(window):
+                return at + (_soundest_start(window, separator) if b'"' in window else found.end())
+            if len(window) < _WINDOW:
+                return at + len(window)
+        raise _too_long(str(self.file))
+
+
+def deal(files: Sequence[InputFile], tasks: int, splittable: bool) -> list[list[FileSplit]]:
+    """At most `tasks` runs of splits, of about the same weight."""
+    share = math.ceil(sum(file.weight for file in files) / tasks)
     runs: dict[int, list[FileSplit]] = {}
     before = 0
-    for path, size in zip(paths, weights, strict=True):
-        count = math.ceil(size / share) if splittable and not path.is_compressed else 1
+    for file in files:
+        size = file.weight
+        count = math.ceil(size / share) if splittable and not file.is_compressed else 1
         for index in range(count):
             start, end = size * index // count, size * (index + 1) // count
-            piece = FileSplit(path, start, end if end < size else None)
-            runs.setdefault((before + (start + end) // 2) // share, []).append(piece)
+            split = FileSplit(file, start, end if end < size else None)
+            runs.setdefault((before + (start + end) // 2) // share, []).append(split)
         before += size
     return list(runs.values())
 
 
-def open_piece(piece: FileSplit, encoding: str, separator: str = ",") -> TextSplit:
-    def texts(of: FileSplit) -> Iterator[str]:
-        return decoded(str(of.path), blocks(of, separator), encoding)
+def is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
 
-    if not piece.start:
-        return TextSplit.from_start(str(piece.path), texts(piece))
-    return TextSplit(
-        TextSplit.from_start(str(piece.path), texts(FileSplit(piece.path))).head, texts(piece), None
+
+def splits_at_newlines(encoding: str) -> bool:
+    """Whether a file can be cut at a newline byte, which UTF-16 cannot."""
+    return "a\n".encode(encoding).endswith(b"a\n")
+
+
+def line_blocks(name: str, chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
+    """The text in UTF-8, in blocks of whole lines. Text that is in UTF-8 already is checked as it is parsed."""
+    if not is_utf8(encoding):
+        chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding))
+    held = b""
+    try:
+        for chunk in chunks:
+            # A return at the very end may have its newline in the next chunk.
+            cut = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
+            if len(held) + (0 if cut else len(chunk)) > LONGEST_LINE:
+                raise _too_long(name)
+            if b"\0" in chunk and b"\0\0\0\0" in chunk:
+                raise not_text(name, encoding, "it holds a run of NUL characters, so it may be damaged")
+            if cut:
+                yield chunk if not held and cut == len(chunk) else b"".join([held, memoryview(chunk)[:cut]])
+                held = b""
+            held += chunk[cut:]
+    except UnicodeError as error:
+        raise not_text(name, encoding, error) from None
+    if held.strip(b"\x1a"):
+        yield held + b"\n"
+
+
+def not_text(name: str, encoding: str, fault: UnicodeError | str) -> InputError:
+    is_wide = isinstance(fault, str)
+    tries = ["utf-16-le", "utf-16-be"] if is_wide else ["cp1252"]
+    if isinstance(fault, UnicodeDecodeError):
+        if fault.object.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            tries = ["utf-16"]
+        elif b"\0" in fault.object[:2]:
+            tries = ["utf-16-le" if fault.object[0] else "utf-16-be"]
+        fault = f"{fault.reason} in {fault.object[max(fault.start - 20, 0) : fault.end + 20]!r}"
+    return InputError(
+        f"{name} is not {encoding} text: {fault}. Give its --encoding, such as cp1252 for a CSV file from "
+        "Excel or utf-16 for its Unicode text, or its --format if it is not text.",
+        *({"encoding": each} for each in tries if is_utf8(encoding) and "damaged" not in str(fault)),
     )
 
 
-def blocks(piece: FileSplit, separator: str = ",") -> Iterator[bytes]:
-    try:
-        with piece.path.open() as file:
-            if piece.path.is_compressed:
-                yield from iter(lambda: file.read(BLOCK_BYTES), b"")
-                return
-            size = piece.path.size
-            end = size if piece.end is None else _row_start(file, piece.end, separator)
-            file.seek(_row_start(file, piece.start, separator))
-            while block := file.read(min(BLOCK_BYTES, max(end - file.tell(), 0))):
-                yield block
-    except FileNotFoundError:
-        raise InputError(
-            f"{piece.path} is not on the machine that runs the task. On a cluster, put the input on "
-            "storage that every executor sees, and give its path or URI."
-        ) from None
-    except OSError as error:
-        raise InputError(f"{piece.path} cannot be read, and may be damaged or cut short: {error}.") from None
-
-
-def _row_start(file: BinaryIO, offset: int, separator: str) -> int:
-    """The start of a row soon after `offset`. The pieces on both sides work out the same one.
-
-    A line inside a quoted cell shows itself by the quotes that follow it. Should that ever mislead,
-    the piece before ends in an open quote and is refused, so no row is garbled.
-    """
-    if not offset:
-        return 0
-    while True:
-        file.seek(offset)
-        # In Latin-1 a character is a byte, whatever the text's own encoding.
-        window = file.read(_WINDOW).decode("latin-1")
-        if starts := [found.end() for found in _LINE_END.finditer(window)]:
+def _soundest_start(window: bytes, separator: str) -> int:
+    """The start of a line from which the quotes open and close cells for longest."""
+    # A later file may have another separator than the first.
+    marks = re.escape(separator.encode()) + rb",;|\t\r\n"
+    rows = re.compile(rb'(?:(?:(?:"[^"]*")+|[^"' + marks + rb"]*) ?[" + marks + rb"] ?)*")
+    reaches = {}
+    for found, _ in zip(_LINE_END.finditer(window), range(500), strict=False):
+        sound = rows.match(window, found.end())
+        reaches[found.end()] = sound.end() if sound else 0
+        if reaches[found.end()] > len(window) // 2:
             break
-        if len(window) < _WINDOW:
-            return offset + len(window)
-        offset += _WINDOW - 1
-    rows = re.compile(regular_rows(separator))
-    sound = (start for start in starts[:500] if _reach(rows, window, start) > len(window) // 2)
-    return offset + next(sound, starts[0])
+    return max(reaches, key=reaches.__getitem__)
 
 
-def _reach(rows: re.Pattern[str], window: str, start: int) -> int:
-    found = rows.match(window + "\n", start)
-    return found.end() if found else start
+def _too_long(name: str) -> LimitError:
+    return LimitError(
+        f"{name} has a line of over {LONGEST_LINE // 2**20} MiB, which is the limit. Check that it is text "
+        "with one row on each line, or give its --format."
+    )

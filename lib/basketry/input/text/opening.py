@@ -1,50 +1,35 @@
-"""Telling lines from a table."""
+"""Telling whether text holds a basket on each line, or a table."""
 
 from dataclasses import replace
 from typing import Any
 
 from basketry.engine import Engine
 from basketry.engine.table import Table
-from basketry.input.files import Files
-from basketry.input.layouts.lines import is_spmf, separator_of
-from basketry.input.text import dialect
+from basketry.input.files import WORKBOOK, Files
 from basketry.input.text.delimited import TextTable
+from basketry.input.text.lines import check_lines, has_table_header, lines_of
+from basketry.input.text.splits import SheetSplit
 from basketry.input.text.text import Text
-from basketry.input.values import numbered
 from basketry.options import InputOptions
 
 
 def open_text(
-    engine: Engine, files: Files, reading: InputOptions
+    engine: Engine, files: Files, options: InputOptions
 ) -> tuple[Table | Text, InputOptions, dict[str, Any]]:
-    wanted = [*reading.basket, *reading.item, *filter(None, [reading.items])]
-    text, described = Text(engine, files, reading.encoding, wanted), {}
-    if not text.opener.is_workbook:
-        described = {**described, "encoding": text.opener.encoding}
-    if (
-        not reading.basket
-        and not reading.header
-        and (
-            reading.layout == "lines" or (reading.layout is None and not _has_header(text, reading.separator))
-        )
-    ):
-        return (text, replace(reading, layout="lines"), described)
-    table = TextTable(text, reading.separator)
-    if reading.items and reading.separator and len(table.header.names) == 1:
-        # It does not part the columns, so it is meant for the items in the cell.
-        table = TextTable(text, None)
-    if reading.separator == table.header.separator and not text.opener.is_workbook:
-        reading = replace(reading, separator=None)
-    if len(table.header.names) > 1 and not text.opener.is_workbook:
-        described = {**described, "separator": table.header.separator}
-    return (table, reading, described)
-
-
-def _has_header(text: Text, separator: str | None) -> bool:
-    if is_spmf(text.head):
-        return False
-    mark = dialect.declaration(text.head)[0] or separator or separator_of(text.head)
-    rows = dialect.head_rows(text.head, mark, 200)[0]
-    at = dialect.evident_header(rows)
-    # A header of nothing but Item 1, Item 2, ... needs no flags: the reader of lines skips it.
-    return at is not None and not (at == 0 and numbered(rows[0]) == rows[0])
+    """The input, the options with what its text settles, and a description. A separator is then a cell's."""
+    text = Text(engine, files, options)
+    described = {} if files.format == WORKBOOK else {"encoding": options.encoding or "utf-8"}
+    if isinstance(text.first, SheetSplit) and text.first.kind == "arff":
+        options = replace(options, header=True, layout=options.layout or "attributes")
+        described["format"] = "arff"
+    elif not options.basket and options.layout in (None, "lines"):
+        unsaid = replace(options, header=None)
+        if options.layout or options.header is False or not has_table_header(lines_of(text.head, unsaid)):
+            check_lines(lines_of(text.head, options), options)
+            return text, replace(options, layout="lines"), described
+    table = TextTable(text, options)
+    if text.head.cells is None and len(table.header.names) > 1:
+        described["separator"] = table.header.separator
+        if options.separator == table.header.separator:
+            options = replace(options, separator=None)
+    return table, options, described

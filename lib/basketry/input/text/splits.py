@@ -1,126 +1,252 @@
-"""A stretch of a text file as one task reads it: from bytes to text, and from text to rows."""
+"""A stretch of a text file, or a sheet, as one task reads it: its first lines, and then its rows."""
 
-import codecs
-import io
 import itertools
-import unicodedata
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from basketry.core.items.labels import cleaned_text
 from basketry.errors import InputError
-from basketry.input.text.records import QuoteError, split_rows
+from basketry.input.text.file_splits import not_text
+from basketry.input.text.records import Records, lenient_rows, whole_rows, with_newlines
 
-BLOCK_BYTES = 2**21
 HEAD_LINES = 1000
-# A quote that stays open for this many characters is a mistake, not a cell.
+# Long lines are worth fewer.
+_LEAST_HEAD_LINES, _HEAD_BYTES, _MOST_HEAD_BYTES = 24, 2**19, 2**22
+# A quote that stays open for this many bytes is a mistake, not a cell.
 _LONGEST_CELL = 2**23
+# SPMF and ARFF declare their names at the top, in any number of lines.
+_DECLARES = re.compile(rb"(?:[#%][^\r\n]*[\r\n]|\s)*@(?:CONVERTED_FROM|ITEM=|(?i:relation)\s)")
+_FILLER = ' \t\r\n,;|"\x1a\0'
+
+Rows = Sequence[Sequence[str]]
+# Told how to get the last so many rows, it says how many of the filled ones are a footer.
+Footer = Callable[[Callable[[int], Rows]], int]
 
 
 @dataclass(frozen=True)
 class Preview:
-    """The first lines of a file, from which its dialect is told."""
+    """The first lines of a file, from which its dialect is told. A sheet has `cells` in place of text."""
 
     name: str
-    text: str
+    text: str = ""
+    cells: Rows | None = None
+    # The separator that the file's name suggests.
+    usual: str = ","
+    # How many lines above these have been passed over.
+    above: int = 0
 
-    @classmethod
-    def of(cls, name: str, text: str, lines: int = HEAD_LINES) -> "Preview":
-        # SPMF's item names count as one line, however many there are.
-        names_end = text.rfind("\n@ITEM") + 1
-        return cls(name, text[:names_end] + "\n".join(text[names_end:].split("\n", lines)[:lines]))
+    @property
+    def is_blank(self) -> bool:
+        return not (any(map(any, self.cells)) if self.cells is not None else self.text.strip(_FILLER))
+
+    def rows(self, separator: str, limit: int = HEAD_LINES) -> tuple[Rows, list[int]]:
+        """The clean cells of the first lines, and the line of the file on which each row ends."""
+        if self.cells is not None:
+            return self.cells[:limit], list(range(self.above + 1, self.above + 1 + len(self.cells[:limit])))
+        text = "".join(line + "\n" for line in self.text.split("\n", limit)[:-1])
+        rows = lenient_rows(text, separator)
+        inner = np.append(0, np.cumsum(pc.count_substring(rows.values, "\n")))[rows.offsets.to_numpy()[1:]]
+        cells = pa.ListArray.from_arrays(rows.offsets, cleaned_text(rows.values))
+        return cells.to_pylist(), (self.above + 1 + np.arange(len(rows)) + inner).tolist()
+
+    def below(self, lines: int) -> "Preview":
+        cells = None if self.cells is None else self.cells[lines:]
+        text = "".join(self.text.split("\n", lines)[lines:])
+        return Preview(self.name, text, cells, self.usual, self.above + lines)
+
+    def below_filled(self, count: int) -> "Preview":
+        """Without the first so many lines that are not blank."""
+        lines = self.text.split("\n") if self.cells is None else map("".join, self.cells)
+        filled = [at + 1 for at, line in enumerate(lines) if line.strip(_FILLER)][:count]
+        return self.below(max(filled, default=0))
+
+
+class Piece(ABC):
+    """Some rows of a split."""
+
+    @abstractmethod
+    def rows(self) -> pa.ListArray: ...
+
+    def columns(self, width: int, positions: Sequence[int]) -> list[pa.StringArray] | None:
+        """These columns alone, where there is a quicker way to them than through `rows`."""
+        return None
+
+    @abstractmethod
+    def place(self, row: int) -> str:
+        """The file and the line, for a message."""
 
 
 @dataclass(frozen=True)
-class TextSplit:
-    """Whole lines of one file. `first_line` is None for a part from the middle of it."""
-
+class Split(ABC):
     head: Preview
-    texts: Iterator[str]
-    first_line: int | None
+    folders: Mapping[str, str | None]
 
-    @classmethod
-    def from_start(cls, name: str, texts: Iterator[str], first_line: int = 1) -> "TextSplit":
-        first = next(texts, "")
-        while first.startswith("@", first.rfind("\n", 0, -1) + 1) and (more := next(texts, "")):
-            first += more
-            if "@ITEM" not in more:
-                break
-        return cls(Preview.of(name, first), itertools.chain([first], texts), first_line)
+    @abstractmethod
+    def pieces(self, separator: str, skip: int, footer: Footer) -> Iterator[Piece]:
+        """The rows after the file's first `skip` lines, and before its footer."""
 
-    def rows(self, separator: str, skip: int) -> Iterator[tuple[int | None, pa.ListArray]]:
-        """Batches of rows after the file's first `skip` lines, each with its line number if known."""
-        line, held, problem = self.first_line, "", None
-        skip = 0 if line is None else skip
-        for text in self.texts:
+
+@dataclass(frozen=True)
+class TextSplit(Split):
+    """Blocks of whole lines of one file."""
+
+    blocks: Iterator[bytes]
+    encoding: str = "utf-8"
+    is_first: bool = True
+    is_last: bool = True
+
+    def pieces(self, separator: str, skip: int, footer: Footer) -> Iterator[Piece]:
+        line, skip = (1 + skip, skip) if self.is_first else (None, 0)
+        held = b""
+        for block, is_last in _with_last(self.blocks):
             if skip:
-                *skipped, text = text.split("\n", skip)
-                skip, line = skip - len(skipped), (line or 0) + len(skipped)
-            if not (held := held + text):
-                continue
-            try:
-                rows = split_rows(held.replace("\t", " ") if separator == " " else held, separator)
-            except QuoteError as error:
-                problem = error
-                if error.at_end and len(held) < _LONGEST_CELL:
-                    continue
+                *skipped, block = with_newlines(block).split(b"\n", skip)
+                skip -= len(skipped)
+            if is_last and self.is_last:
+                block = _without_footer(block, separator, footer)
+            records, held = whole_rows(held + block, separator)
+            if records.data:
+                yield _Lines(self, records, line)
+            if line is not None and (held or not is_last):
+                text = np.frombuffer(records.data, np.uint8)
+                line += int(np.count_nonzero(text == ord("\n")) or np.count_nonzero(text == ord("\r")))
+            if len(held) > _LONGEST_CELL:
                 break
-            yield line, rows
-            line, held, problem = None if line is None else line + held.count("\n"), "", None
-        if problem:
-            shown = held.split("\n", problem.line + 1)[problem.line]
+        if held:
+            shown = held[:120].partition(b"\n")[0].decode(errors="replace")
             raise InputError(
-                f"{self.place(line, problem.line)}: a quote opens a cell and is not closed at its end: "
-                f'{shown[:120]!r}. Close the quote, and write a quote inside a quoted cell as "".'
+                f"{self.place(line)}: a quote opens a cell and is not closed at its end: {shown!r}. "
+                'Close the quote, and write a quote inside a quoted cell as "".'
             )
 
-    def place(self, line: int | None, offset: int) -> str:
-        return self.head.name + ("" if line is None else f", line {line + offset}")
+    def place(self, line: int | None) -> str:
+        return self.head.name + ("" if line is None else f", line {line}")
 
 
-def decoded(name: str, blocks: Iterable[bytes], encoding: str) -> Iterator[str]:
-    """The text in stretches of whole lines, in NFC and with every line end as a newline."""
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
-    held = ""
+@dataclass(frozen=True)
+class _Lines(Piece):
+    split: TextSplit
+    records: Records
+    line: int | None
+
+    def rows(self) -> pa.ListArray:
+        with decoding(self.split.head.name, self.split.encoding):
+            return self.records.rows()
+
+    def columns(self, width: int, positions: Sequence[int]) -> list[pa.StringArray] | None:
+        return self.records.columns(width, positions)
+
+    def place(self, row: int) -> str:
+        inner = pc.sum(pc.count_substring(self.rows()[:row].flatten(), "\n")).as_py() or 0
+        return self.split.place(None if self.line is None else self.line + row + inner)
+
+
+@dataclass(frozen=True)
+class SheetSplit(Split):
+    """Rows whose cells are apart already."""
+
+    cells: pa.ListArray
+    kind: str = field(default="sheet", kw_only=True)
+
+    @classmethod
+    def of(
+        cls, name: str, folders: Mapping[str, str | None], rows: Rows, kind: str = "sheet"
+    ) -> "SheetSplit":
+        cells = pa.array(rows, pa.list_(pa.string()))
+        return cls(Preview(name, cells=_clean_rows(cells[:HEAD_LINES])), folders, cells, kind=kind)
+
+    def pieces(self, separator: str, skip: int, footer: Footer) -> Iterator[Piece]:
+        rows = self.cells[skip:]
+        end, left = len(rows), footer(lambda count: _clean_rows(rows[-count:]))
+        while left and end:
+            end -= 1
+            left -= any(cell.strip() for cell in rows[end].as_py())
+        if end:
+            yield _Cells(self.head.name, rows[:end], skip + 1)
+
+
+@dataclass(frozen=True)
+class _Cells(Piece):
+    name: str
+    cells: pa.ListArray
+    first_row: int
+
+    def rows(self) -> pa.ListArray:
+        return self.cells
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, row {self.first_row + row}"
+
+
+def previewed(
+    name: str, usual: str, blocks: Iterator[bytes], encoding: str
+) -> tuple[Preview, Iterator[bytes]]:
+    """A file's first lines, and all its blocks."""
+    start = next(blocks, b"").removeprefix(b"\xef\xbb\xbf")
+    declares = _DECLARES.match(start) is not None
+    while True:
+        top = start.rfind(b"\n@") + 1 if declares else 0
+        lines = with_newlines(start[top : top + _MOST_HEAD_BYTES]).split(b"\n", HEAD_LINES)
+        if (
+            len(lines) > _LEAST_HEAD_LINES
+            or len(start) - top > _MOST_HEAD_BYTES
+            or not (more := next(blocks, b""))
+        ):
+            break
+        start += more
+    fitting = int(np.searchsorted(np.cumsum(list(map(len, lines))), _HEAD_BYTES))
+    # A first line that is too long to show whole is cut at an ASCII character.
+    lines = lines[:-1][: max(fitting, _LEAST_HEAD_LINES)] or [lines[0].rstrip(bytes(range(128, 256)))]
+    with decoding(name, encoding):
+        text = (with_newlines(start[:top]) + b"\n".join(lines) + b"\n").decode()
+    # Tills leave a stray NUL here and there, but many mean UTF-16.
+    if text.count("\0") > max(1, len(text) // 20):
+        raise not_text(name, encoding, "it holds NUL characters")
+    return Preview(name, text, usual=usual), itertools.chain([start], blocks)
+
+
+def _clean_rows(rows: pa.ListArray) -> Rows:
+    offsets = rows.offsets.to_numpy()
+    return list(pa.ListArray.from_arrays(offsets - offsets[0], cleaned_text(rows.flatten())).to_pylist())
+
+
+def _with_last(blocks: Iterator[bytes]) -> Iterator[tuple[bytes, bool]]:
+    """Each block, and whether it is the last. A short one joins the one before, so that a footer is whole."""
+    held = next(blocks, b"")
+    for block in blocks:
+        if len(block) < 2**16:
+            held += block
+        else:
+            yield held, False
+            held = block
+    yield held, True
+
+
+def _without_footer(block: bytes, separator: str, footer: Footer) -> bytes:
+    def last_rows(count: int) -> Rows:
+        lines = with_newlines(block[-max(2**18, 256 * count) :] if count > 100 else block[-(2**16) :])
+        text = b"\n".join(lines.rsplit(b"\n", count + 1)[-count - 1 :]).decode(errors="replace")
+        return Preview("", text).rows(separator, count)[0]
+
+    if not (left := footer(last_rows)):
+        return block
+    block, end = with_newlines(block), None
+    while left and end != 0:
+        start = block.rfind(b"\n", 0, (end or len(block)) - 1) + 1
+        left, end = left - bool(block[start:end].strip(_FILLER.encode())), start
+    return block[:end]
+
+
+@contextmanager
+def decoding(name: str, encoding: str) -> Iterator[None]:
     try:
-        for block in blocks:
-            lines, newline, held = (held + decoder.decode(block)).rpartition("\n")
-            if newline:
-                yield _checked(name, lines + newline, encoding)
-        held += decoder.decode(b"", final=True)
+        yield
     except UnicodeError as error:
-        raise _not_text(name, encoding, _fault(error)) from None
-    # Old DOS programs end a file with Ctrl-Z.
-    if held := held.removesuffix("\x1a"):
-        yield _checked(name, held.removesuffix("\n") + "\n", encoding)
-
-
-def splits_at_newlines(encoding: str) -> bool:
-    """Whether a file can be cut at a newline byte, which UTF-16 cannot."""
-    return "a\n".encode(encoding).endswith(b"a\n")
-
-
-def _checked(name: str, text: str, encoding: str) -> str:
-    if "\0" in text:
-        # Tills leave a stray one here and there. Many mean UTF-16, and a run of them lost data.
-        if "\0\0" in text or text.count("\0") > max(1, len(text) // 20):
-            raise _not_text(name, encoding, "it holds NUL characters")
-        text = text.replace("\0", "")
-    if text.isascii():
-        return text
-    # A no-break space, pasted from a web page, would make two items that nobody can tell apart.
-    return unicodedata.normalize("NFC", text.replace("\ufeff", "").replace("\u00a0", " "))
-
-
-def _fault(error: UnicodeError) -> str:
-    if not isinstance(error, UnicodeDecodeError):
-        return str(error)
-    return f"{error.reason} in {error.object[max(error.start - 20, 0) : error.end + 20]!r}"
-
-
-def _not_text(name: str, encoding: str, fault: str) -> InputError:
-    return InputError(
-        f"{name} is not {encoding} text: {fault}. Give its --encoding, such as cp1252 for a CSV file from "
-        "Excel or utf-16 for its Unicode text, or its --format if it is not text."
-    )
+        raise not_text(name, encoding, error) from None

@@ -27,6 +27,8 @@ from basketry.options import InputOptions
 Reading = dict[str, Any]
 Scored = Iterator[tuple[float, Reading]]
 _MOST_READINGS, _MOST_CANDIDATES = 3, 8
+# The share of the best score that makes another reading worth a mention.
+_RUNNER_UP = 0.6
 # More different numbers than this are measurements, not answers.
 _MANY_NUMBERS = 20
 # How well each kind of value serves as a basket's key, and as an item.
@@ -125,7 +127,7 @@ def readings(cells: Mapping[str, Sequence[str]], options: InputOptions) -> list[
     if options.layout is None:
         scored += [*_as_long(free, stated), *_as_wide(free, options.basket)]
     scored.sort(key=lambda each: -each[0])
-    return [reading for score, reading in scored[:_MOST_READINGS] if 2 * score > scored[0][0]]
+    return [reading for score, reading in scored[:_MOST_READINGS] if score > _RUNNER_UP * scored[0][0]]
 
 
 def attribute_advice(samples: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, ...]]:
@@ -197,7 +199,7 @@ def _keys(columns: list[_Column]) -> Iterator[tuple[float, list[_Column]]]:
         together, many = len(column.counts) / runs, len(column.counts) / (len(column.counts) + 1)
         name = max(column.named(values.BASKET_WORDS), 1.3 if values.is_key_name(column.name) else 1)
         score = (
-            sum(map(bool, cells)) / len(cells) * (0.3 + 0.7 * together) * many * _AS_KEY[column.kind] * name
+            (sum(map(bool, cells)) / len(cells) + column.fill) / 2 * (0.3 + 0.7 * together) * many * _AS_KEY[column.kind] * name
         )
         yield score, [column]
         if dates and column.named(values.PERSON_WORDS) > 1:
@@ -253,7 +255,8 @@ def _as_wide(columns: list[_Column], basket: tuple[str, ...]) -> Scored:
     if sum(bool(column.counts) for column in marks) > 1 and noes:
         share = noes / (len(marks) + 2 * len(rest))
         yield 3 * share**2, with_key("one-hot", besides([column.name for column in marks]))
-    slots = values.numbered([column.name for column in columns]) if len(marks) < 2 else []
+    named = [column.name for column in columns if not column.name.startswith("column_")]
+    slots = values.numbered(named) if len(marks) < 2 else []
     if slots := slots or _sharing_items([column for column in columns if column.kind == "text"]):
         yield (
             3 * len(slots) / (len(slots) + len(set(besides(slots)).difference(ids))),

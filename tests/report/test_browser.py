@@ -230,8 +230,9 @@ def test_search_goes_by_words_and_takes_several_items(visit, width):
 
 
 @pytest.mark.parametrize("result", [shops.by_country, shops.companions])
-def test_a_narrow_page_shows_names_and_whole_figures_together(visit, result):
-    page = visit(result(), NARROW)
+@pytest.mark.parametrize("width", [NARROW, 850])
+def test_a_narrow_page_shows_names_and_whole_figures_together(visit, result, width):
+    page = visit(result(), width)
     search(page, "gin")
     page.click("#run summary")
     misfits = """cells => cells.filter(cell => cell.getBoundingClientRect().right > innerWidth
@@ -270,6 +271,16 @@ def test_companions_show_their_value_and_customers(visit, width):
     assert rules(page, "companions")[0] == ("curd", "yogurt")
 
 
+def test_companions_are_those_of_the_chosen_segment(visit):
+    page = visit(shops.companions(by="country"))
+    for country in ("Britain", "Germany"):
+        page.select_option("[name=segment]", country)
+        search(page, "yogurt, curd")
+        assert numbers(page, "companions", "freq") == [count(shops.countries()[country], "yogurt", "curd")]
+    page.fill("[name=q]", "gin, limes")
+    assert all(freq < 10 for freq in numbers(page, "companions", "freq"))
+
+
 @both_widths
 def test_a_result_without_rules_shows_its_pairs_and_differences(visit, width):
     page = visit(shops.by_country(min_confidence=None), width)
@@ -280,9 +291,11 @@ def test_a_result_without_rules_shows_its_pairs_and_differences(visit, width):
 
 
 @both_widths
-def test_an_approximate_or_empty_result_says_so(visit, width):
-    result = local.mine([["a"], ["b"]], min_count=2)
-    result.outcome.manifest["exact"] = False
-    page = visit(result, width)
+def test_an_approximate_result_says_so(visit, width):
+    page = visit(shops.plain(algorithm="sample"), width)
     assert "This result is approximate" in page.inner_text("#findings")
+
+
+def test_an_empty_result_says_so(visit):
+    page = visit(local.mine([["a"], ["b"]], min_count=2, min_confidence=0.5))
     assert "no items that go together" in page.inner_text("#findings")

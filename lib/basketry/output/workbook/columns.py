@@ -105,7 +105,7 @@ _TABLES = {
             meaning="The share of baskets with those that have the suggestion."
         ),
         "lift": _LIFT,
-        "source": Column("Source", meaning="Whether a rule gave the suggestion, or it fills a short list."),
+        "source": Column("Source", meaning="Whose rules gave the suggestion, or that it is a best seller."),
     },
 }
 

@@ -140,7 +140,7 @@ def _write_rows(book: xlsxwriter.Workbook, title: str, cells: pa.Table, columns:
         width = max(len(column.heading) // 2 + 6, *(len(word) + 6 for word in column.heading.split()), 13)
         if is_text and len(values):
             lengths = _lengths(values)
-            width = max(width, math.ceil(_LETTER * np.percentile(lengths, 98)) + _MARGIN)
+            width = max(width, math.ceil(_LETTER * lengths.max()) + _MARGIN)
             if column.is_main:
                 heights = np.maximum(heights, _lines(lengths, min(width, _WIDEST)))
         style = book.add_format(align | {"num_format": column.format, "text_wrap": is_text, "valign": "top"})

@@ -39,7 +39,7 @@ function draw() {
   show.pairs(paired.filter(isStrong), search);
   show.rules(own(rules).filter(isStrong).filter(matches), search);
   show.combinations(own(combinations).filter(isLarge).filter(matches), search);
-  show.companions(eachPairOnce(companions.filter(isStrong).filter(matches), search), search);
+  show.companions(eachPairOnce(own(companions).filter(isStrong).filter(matches), search), search);
   show.differences((segment ? own(differences) : differences)
     .filter((row) => Math.max(row.freq, row.other_freq) >= leastBaskets).filter(matches), search);
 }

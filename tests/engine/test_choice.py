@@ -56,7 +56,8 @@ def without_java(*arguments):
     environment = {
         name: value for name, value in os.environ.items() if not name.startswith(("SPARK", "PYSPARK"))
     }
-    program = "import sys, basketry.cli as cli; status = cli.run(sys.argv[1:]); print('pyspark' in sys.modules); sys.exit(status)"
+    program = "import sys, basketry.cli as cli; status = cli.run(sys.argv[1:])\n"
+    program += "print('pyspark' in sys.modules); sys.exit(status)"
     command = [sys.executable, "-c", program, *map(str, arguments)]
     return subprocess.run(
         command, env=environment | {"JAVA_HOME": str(Path(__file__).parent)}, capture_output=True, text=True

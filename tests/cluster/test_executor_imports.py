@@ -10,11 +10,11 @@ pytestmark = pytest.mark.slow
 
 IMPORT_TASKS = """
 import importlib, pkgutil
-DRIVER_ONLY = ("kernel_cache", "duckdb_dialect", "embedded_sql")
+DRIVER_ONLY = ("core.kernel_cache", "engine.sql.", "engine.spark.sql", "input.where.")
 for name in ("core", "engine", "locations", "input", "passes", "store", "algorithms"):
     package = importlib.import_module(f"basketry.{name}")
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-        if not module.name.endswith(DRIVER_ONLY):
+        if not module.name.removeprefix("basketry.").startswith(DRIVER_ONLY):
             importlib.import_module(module.name)
 """
 CACHE_FOLDER = "from basketry.core.kernel_cache import cache_folder; print(cache_folder())"

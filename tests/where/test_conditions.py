@@ -46,6 +46,8 @@ CONDITIONS = [
     ("try_cast(Code AS int) IS NULL", "c"),
     ("CAST(Back AS int) % 2 = 1", "ac"),
     ("Paid = true AND Back / (Qty - 10) IS NULL", "ac"),
+    ("CASE WHEN Back > 9 THEN true ELSE IF(Paid, Back = 1, NULL) END", "bc"),
+    ("Date > '20150101' AND Back NOT BETWEEN -1 AND 9.5", "b"),
     ("Qty <=> 2 OR id = 'it''s'", "b"),
 ]
 
@@ -126,6 +128,23 @@ def test_a_time_is_the_same_in_every_certain_form(passing, form):
     times = {"a": (2016, 10, 30, 0, 5), "b": (2016, 10, 30, 12, 5), "c": (2016, 11, 2, 9, 0)}
     text = "id,at\n" + "".join(f"{id},{datetime(*time).strftime(form)}\n" for id, time in times.items())
     assert passing("at > '2016-10-30 12:00' AND at <= '2016-11-02 09:00:00'", text) == "bc"
+
+
+def test_the_form_that_a_refusal_offers_fits_the_dates(passing):
+    text = "id,Date\na,1.2.24 8:26\nb,3.1.24\n"
+    with pytest.raises(InputError, match=r"to_date\(`Date`, 'd.M.yy'\)"):
+        passing("Date > '2024-01-15'", text)
+    assert passing("to_date(Date, 'd.M.yy') > '2024-01-15'", text) == "a"
+
+
+def test_times_of_day_compare_by_the_clock(passing):
+    assert passing("at BETWEEN '9:30' AND '13:00'", "id,at\na,9:58\nb,12:00:01\nc,1:05 PM\nd,09:00\n") == "ab"
+
+
+def test_long_lists_and_chains_are_evaluated(passing):
+    assert passing(f"Back IN ({', '.join(map(str, range(2, 5000)))})", SALES) == "ab"
+    assert passing(f"Code IN ({', '.join(repr(f'C{n}') for n in range(5000))})", SALES) == "c"
+    assert passing(" OR ".join(f"Code = 'C{n}'" for n in range(1500)), SALES) == "c"
 
 
 def test_a_day_that_no_month_has_is_refused(passing):

@@ -139,6 +139,12 @@ def test_instants_are_read_in_the_sessions_zone(in_new_york):
     assert values(in_new_york, *expressions) == [MEANINGS[each] for each in expressions]
 
 
+def test_a_local_driver_reads_instants_in_the_sessions_zone_too(in_new_york, api, tmp_path):
+    (path := tmp_path / "sales.csv").write_text("sku,at\na,2024-01-01T02:00Z\nb,2024-01-01T06:00Z\n")
+    result = api.mine(str(path), items="sku", where="at >= '2024-01-01'", min_count=1, engine="auto")
+    assert oracle.itemsets_of(result.itemsets) == {("b",): 1}
+
+
 def test_a_dataframe_is_filtered_before_it_leaves_the_jvm(spark):
     from basketry.engine.spark.engine import SparkEngine
     from basketry.engine.spark.reading.frames import FrameTable

@@ -39,8 +39,8 @@ def excluded_ids(
     may_clash = categories is not None and any(str(name).isdigit() for name in names)
     if not may_clash and _are_early_ids(names, cleaning, products):
         return list(names), list(names)
-    kinds = [_Found(products, labels(), names, cleaning)]
-    kinds += [_Found(categories, None, names, cleaning)] if categories else []
+    kinds = [_Found(products, labels, names, cleaning)]
+    kinds += [_Found(categories, lambda: None, names, cleaning)] if categories else []
     for name in names:
         told = [kind for kind in kinds if categories and kind.is_told(name)]
         matching = [kind for kind in told or kinds if kind.add(name)]
@@ -55,16 +55,19 @@ def excluded_ids(
 def _are_early_ids(names: Sequence[Any], cleaning: Cleaning, products: Items) -> bool:
     """What is excluded is mostly common, and then the first rows spare a pass over the input."""
     for values in products.values.pipe(lambda values: itertools.islice(values, 1)).iterate():
-        found = pc.is_in(cleaning.named(names, products.type), _distinct(values, products.type, cleaning))
-        return found.false_count == 0
+        return _are_among(names, _distinct(values, products.type, cleaning), cleaning)
     return False
+
+
+def _are_among(names: Sequence[Any], ids: pa.Array, cleaning: Cleaning) -> bool:
+    return bool(pc.is_in(cleaning.named(names, ids.type), ids).false_count == 0)
 
 
 class _Found:
     """The items that the names mean, among others."""
 
     def __init__(
-        self, items: Items, labels: pa.Table | None, names: Sequence[Any], cleaning: Cleaning
+        self, items: Items, labels: Callable[[], pa.Table | None], names: Sequence[Any], cleaning: Cleaning
     ) -> None:
         self.column, self._prefix, kind = items.column, f"{items.column}=".lower(), items.type
         sought = [*names, *(self._bare(name) for name in names if self.is_told(name))]
@@ -74,9 +77,10 @@ class _Found:
             own = ItemNames(seen, None, cleaning)
             yield seen.take(np.concatenate([np.arange(min(len(seen), _OFFERED)), *map(own.places, sought)]))
 
-        self.labels = labels
+        found = pa.chunked_array(items.values.pipe(candidates).collect(), kind)
+        self.labels = None if _are_among(names, found, cleaning) else labels()
         labelled = [] if self.labels is None else self.labels["item"].chunks
-        self.items = pa.chunked_array([*items.values.pipe(candidates).collect(), *labelled], kind).unique()
+        self.items = pa.chunked_array([*found.chunks, *labelled], kind).unique()
         self._names = ItemNames(self.items, self.labels, cleaning)
         self.ids: list[Any] = []
 

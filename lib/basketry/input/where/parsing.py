@@ -139,7 +139,7 @@ def _plainer(node: exp.Expression) -> exp.Expression:
         case exp.Between():
             low = exp.GTE(this=node.this.copy(), expression=given("low"))
             return exp.paren(exp.and_(low, exp.LTE(this=node.this, expression=given("high"))))
-        case exp.If() if not isinstance(node.parent, exp.Case):
+        case exp.If() if node.arg_key != "ifs":
             return exp.Case(ifs=[exp.If(this=node.this, true=given("true"))], default=given("false"))
         case exp.Case() if subject := node.this:
             for branch in node.args["ifs"]:

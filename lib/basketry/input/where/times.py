@@ -19,10 +19,8 @@ _MONTH_NUMBERS = {
 _YEAR, _MONTH, _NAME, _DAY = r"(?P<y>\d{4})", r"(?P<M>\d\d?)", r"(?P<M>[a-z]{3,9})\.?", r"(?P<d>\d\d?)"
 _WEEKDAY, _ORDINAL = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?", r"(?:st|nd|rd|th|\.)?"
 _OFFSET = r"(?P<X>z|utc|gmt|[-+]\d\d(?::?\d\d)?)"
-_CLOCK = (
-    r"(?:(?:t|,? +)(?P<H>\d\d?)(?::(?P<m>\d\d?))?(?::(?P<s>\d\d?)(?:[.,](?P<S>\d+))?)?"
-    rf" ?(?P<a>[ap]m)? ?{_OFFSET}?)?"
-)
+_TIME_OF_DAY = r"(?P<H>\d\d?)(?::(?P<m>\d\d?))?(?::(?P<s>\d\d?)(?:[.,](?P<S>\d+))?)? ?(?P<a>[ap]m)?"
+_CLOCK = rf"(?:(?:t|,? +){_TIME_OF_DAY} ?{_OFFSET}?)?"
 _CERTAIN = (
     f"{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}",
     f"{_WEEKDAY}{_DAY}{_ORDINAL}[-/ ]?{_NAME}[-/, ]*{_YEAR}",
@@ -65,6 +63,10 @@ class Times:
         return Times(tuple(form + _CLOCK for form in forms), zone)
 
     @staticmethod
+    def of_day(zone: str) -> "Times":
+        return Times((_TIME_OF_DAY,), zone)
+
+    @staticmethod
     def in_pattern(pattern: str, zone: str) -> "Times | None":
         """For a pattern such as d/M/y. None if it has a letter that only Spark knows."""
         parts = []
@@ -87,7 +89,11 @@ class Times:
         return times
 
     def wanted(self, value: str, column: str) -> str:
-        return f"a date in a form that is certain. Give its form, as in to_date(`{column}`, 'd/M/y')"
+        if self.forms == (_TIME_OF_DAY,):
+            return "a time of day. For that of a date, compare hour() with a number"
+        mark, year = short.groups() if (short := re.match(r"\d\d?([-/.])\d\d?\1(\d+)", value)) else ("/", "")
+        form = mark.join(["d", "M", "yy" if len(year) == 2 else "y"])
+        return f"a date in a form that is certain. Give its form, as in to_date(`{column}`, '{form}')"
 
     def _assembled(self, parts: pa.StructArray) -> pa.Array:
         groups = dict(zip((field.name for field in parts.type), parts.flatten(), strict=True))

@@ -11,9 +11,13 @@ import pytest
 import oracle
 from basketry import local
 
-NAMES = {f"{1000 + at}": f"{colour} {thing}" for at, (colour, thing) in enumerate(
-    (colour, thing) for colour in ("red", "blue", "green", "white") for thing in ("mug", "bag", "tin", "hat")
-)} | {f"{2000 + at}A": f"card number {at}" for at in range(60)} | {"3000": "carriage clock"}  # fmt: skip
+GOODS = [
+    f"{colour} {thing}"
+    for colour in ("red", "blue", "green", "white")
+    for thing in ("mug", "bag", "tin", "hat")
+]
+NAMES = {f"{1000 + at}": name for at, name in enumerate(GOODS)}
+NAMES |= {f"{2000 + at}A": f"card number {at}" for at in range(60)} | {"3000": "carriage clock"}
 
 
 def sales(orders=300):
@@ -52,7 +56,9 @@ def test_what_stands_out_is_carried_into_the_options(api):
 
 
 def test_the_command_says_what_was_guessed_and_runs(cli, tmp_path):
-    path = as_csv(tmp_path / "my sales.csv", sales())
+    path = as_csv(
+        tmp_path / "my sales.csv", sales().rename_columns(["order_id", "sku", "name", "quantity", "price"])
+    )
     shown = cli("inspect", path).out
     assert "Guessed --basket order_id --item sku" in shown
     summary = json.loads(cli("inspect", path, "--json").out)
@@ -96,7 +102,7 @@ def test_names_are_found_in_a_catalog():
     assert local.inspect([[1, 2], [2, 3]], catalog=catalog).options["label"] == "name"
 
 
-@pytest.mark.parametrize(("companions", "confidence"), [(1, 0.9), (4, 0.2), (40, 0.02)])
+@pytest.mark.parametrize(("companions", "confidence"), [(1, 0.9), (4, 0.2), (12, 0.05)])
 def test_the_confidence_is_one_that_the_data_reaches(companions, confidence):
     baskets = [
         [f"{group}a{left}", f"{group}b{right}"]
@@ -108,7 +114,7 @@ def test_the_confidence_is_one_that_the_data_reaches(companions, confidence):
 
 
 @pytest.mark.slow
-def test_online_retail_gets_named_rules_without_postage_or_cancelled_orders(cli, public_data):
+def test_online_retail_gets_named_rules_without_postage_or_cancelled_orders(public_data):
     found = local.inspect(public_data / "online_retail")
     assert "3,836 cancelled orders" in found.findings[0].text
     result = local.mine(public_data / "online_retail", **found.options)
@@ -118,3 +124,10 @@ def test_online_retail_gets_named_rules_without_postage_or_cancelled_orders(cli,
     assert len(top) == 20
     assert not [name for name in [*names, *labels.values()] if "POSTAGE" in name]
     assert result.manifest["baskets"] + result.manifest["skipped"]["large_baskets"] == 19_960
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["groceries.csv", "BreadBasket_DMS.csv", "BMS-WebView-1.dat", "chess.dat"])
+def test_the_command_gives_rules_on_public_data(cli, public_data, name):
+    command = shlex.split(cli("inspect", public_data / name).out.splitlines()[-1])
+    assert 500 < json.loads(cli(*command[1:], "--json").out)["rules"] < 1_000_000

@@ -37,7 +37,7 @@ class Received(NamedTuple):
     fingerprints: FingerprintSum
 
 
-def exchange(job: Job, blocks: Blocks, deal: Deal, tasks: int) -> Stream[Received]:
+def exchange(job: Job, blocks: Blocks | Stream[RankedBlock], deal: Deal, tasks: int) -> Stream[Received]:
     """Give each task the pieces that `deal` makes for it of each block. They need not fit in it together."""
     first = job.dataset.stats.fingerprint
 

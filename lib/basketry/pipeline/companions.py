@@ -85,7 +85,7 @@ def _coding(input: Input, job: Job, wanted: CompanionOptions, by: str | None) ->
         if unmatched := len(items) - len(levels):
             job.run_log.warn(f"No {wanted.companion_level} is known for {plural(unmatched, 'item')}.")
         # As under --level, an item that has no category stands for itself.
-        to_level = Cleaning(levels=levels, item_column=" / ".join(input.options.item) or "item")
+        to_level = Cleaning(levels=levels, item_column=dataset.cleaning.item_column)
         labels = (named := to_level(items)).unique().sort()
         categories = Categories(labels, places_in(named, labels))
     segments = dataset.segments().labels if by else None

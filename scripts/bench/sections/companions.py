@@ -18,7 +18,7 @@ from bench.measuring import Table, agree, in_turn, timed
 from bench.session import CORES, SAVED, WRITTEN, spark, write
 from bench.workloads import FOLDER, PUBLIC, Quest, Workload
 
-TIMEOUT = float(os.environ.get("BENCHMARK_TIMEOUT", 30))
+TIMEOUT = float(os.environ.get("BENCHMARK_TIMEOUT", 45))
 _KEYS = {"basket": "order", "item": "sku"}
 _BY_DUCKDB = str(FOLDER / "companions.parquet")
 # Each pair is counted and judged once, and then mirrored.

@@ -1,29 +1,25 @@
+import pyarrow as pa
 import pytest
-from pyspark import cloudpickle
+import xlsxwriter
 
-from basketry.input import frame_source, read_source
-from basketry.options import split_options
-from basketry.options import CatalogOptions, InputOptions
-from basketry.engine.spark.failures import unmarked_errors
-from basketry.engine.embedded import Tasks
+from basketry.engine.embedded import EmbeddedEngine
+from basketry.errors import InputError
+from basketry.input import Input
+from basketry.options import CatalogOptions, InputOptions, split_options
 
 
 class Read:
-    """A Source, read to its end as a task would read it."""
+    """An input, read to its end and cleaned as the miner would have it."""
 
-    def __init__(self, source, driver_memory):
-        self.source = source
-        with unmarked_errors():
-            batches = source.batches.on_driver(driver_memory).collect()
-        if isinstance(source.batches, Tasks):
-            # What threads ran must be fit to send to executors too.
-            cloudpickle.loads(cloudpickle.dumps(source.batches.spread().read))
-        everything = [row for batch in batches for row in batch.to_pylist()]
+    def __init__(self, opened):
+        self.source = opened.source
+        everything = [row for batch in self.source.batches.collect() for row in batch.to_pylist()]
         self.skipped = sum(row.get("skipped", row["items"] is None) for row in everything)
         self.rows = [row for row in everything if row["items"] is not None]
-        for row in self.rows:
-            items = (item.strip() if source.from_text and item else item for item in row["items"])
-            row["items"] = sorted({item for item in items if item not in (None, "")})
+        items = pa.array([row["items"] for row in self.rows], pa.list_(self.source.item_type))
+        clean = pa.ListArray.from_arrays(items.offsets, opened.cleaning(items.values)).to_pylist()
+        for row, items in zip(self.rows, clean, strict=True):
+            row["entries"], row["items"] = items, sorted(set(items) - {None})
 
     @property
     def baskets(self):
@@ -33,16 +29,30 @@ class Read:
         return sorted(((*(row[name] for name in columns), row["items"]) for row in self.rows), key=repr)
 
 
-@pytest.fixture
-def read(spark):
-    def read(origin, keys=False, driver_memory=2**30, **flags):
-        reading, naming = split_options(flags, InputOptions, CatalogOptions)
-        if hasattr(origin, "sparkSession"):
-            return Read(frame_source(origin, reading, naming, keys), driver_memory)
-        paths = origin if isinstance(origin, list) else [origin]
-        return Read(read_source(spark, list(map(str, paths)), reading, naming, keys), driver_memory)
+@pytest.fixture(scope="session")
+def read():
+    """By default on the embedded engine, with tasks so small that every file is split."""
+    embedded = EmbeddedEngine(threads=3)
+    embedded.least_task_bytes = 16
+
+    def read(data, keys=False, value=None, engine=embedded, **options):
+        if not hasattr(data, "schema_of"):
+            data = list(map(str, data if isinstance(data, list) else [data]))
+        return Read(Input(engine, data, *split_options(options, InputOptions, CatalogOptions), keys, value))
 
     return read
+
+
+@pytest.fixture(scope="session")
+def advised(read):
+    """The baskets after one refusal, with the options of its first advice."""
+
+    def advised(data, **options):
+        with pytest.raises(InputError) as refusal:
+            read(data, **options)
+        return read(data, **options | refusal.value.tries[0]).baskets
+
+    return advised
 
 
 @pytest.fixture
@@ -54,3 +64,20 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    """Writes sheets of rows, which may be keyed by their first cells. A sheet named Hidden is hidden."""
+
+    def workbook(**sheets):
+        with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+            for title, rows in sheets.items():
+                sheet = book.add_worksheet(title)
+                for place, row in rows.items() if isinstance(rows, dict) else enumerate(rows, 1):
+                    sheet.write_row(place if isinstance(place, str) else f"A{place}", row)
+                if title.startswith("Hidden"):
+                    sheet.hide()
+        return tmp_path / "book.xlsx"
+
+    return workbook

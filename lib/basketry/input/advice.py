@@ -36,7 +36,7 @@ _AS_KEY = {"text": 1.0, "whole": 1.0, "date": 0.7, "number": 0.1, "switch": 0.1}
 _AS_ITEM = {"text": 1.0, "whole": 0.6, "date": 0.1, "number": 0.1, "switch": 0.1}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Column:
     name: str
     cells: Sequence[str]
@@ -62,6 +62,10 @@ class _Column:
         return len(self.counts) == len(self.cells) > 2 or (
             values.is_key_name(self.name) and len(self.counts) > 1
         )
+
+    @cached_property
+    def says_no(self) -> bool:
+        return not values.WRITTEN_NO.isdisjoint(map(str.casefold, self.counts))
 
     def named(self, nouns: Sequence[str]) -> float:
         """A weight above 1 if one of the nouns is in the name, and the higher the earlier that stands."""
@@ -125,7 +129,7 @@ def readings(cells: Mapping[str, Sequence[str]], options: InputOptions) -> list[
     free = [column for column in columns if not has_column(options.basket, column.name)]
     scored = list(_as_list(free))
     if options.layout is None:
-        scored += [*_as_long(free, stated), *_as_wide(free, options.basket)]
+        scored += [*_as_long(free, stated), *_as_wide(free, options)]
     scored.sort(key=lambda each: -each[0])
     return [reading for score, reading in scored[:_MOST_READINGS] if score > _RUNNER_UP * scored[0][0]]
 
@@ -181,13 +185,13 @@ def _as_long(columns: list[_Column], stated: list[_Column]) -> Scored:
             )
         )
         scores = [
-            (score * _fit(ids, item.cells), item.name)
+            (key_score * score * _fit(ids, item.cells) + _are_named(key, item), item.name)
             for score, item in items[:_MOST_CANDIDATES]
             if item not in key
         ]
         for score, item in sorted(scores, key=lambda each: -each[0])[:2]:
             reading = {"basket": tuple(column.name for column in key), "item": (item,)}
-            yield key_score * score, reading | ({"fill_down": tuple(gaps)} if gaps else {})
+            yield score, reading | ({"fill_down": tuple(gaps)} if gaps else {})
 
 
 def _keys(columns: list[_Column]) -> Iterator[tuple[float, list[_Column]]]:
@@ -196,10 +200,16 @@ def _keys(columns: list[_Column]) -> Iterator[tuple[float, list[_Column]]]:
         cells = values.filled_down(column.cells) if values.heads_runs(column.cells) else column.cells
         runs = sum(1 for cell, _ in itertools.groupby(cells) if cell)
         # A basket's rows usually stand together, and there are many baskets.
-        together, many = len(column.counts) / runs, len(column.counts) / (len(column.counts) + 1)
+        rows, distinct = sum(map(bool, cells)), len(column.counts)
+        together, many = (rows - runs) / max(rows - distinct, 1), distinct / (distinct + 1)
         name = max(column.named(values.BASKET_WORDS), 1.3 if values.is_key_name(column.name) else 1)
         score = (
-            (sum(map(bool, cells)) / len(cells) + column.fill) / 2 * (0.3 + 0.7 * together) * many * _AS_KEY[column.kind] * name
+            (rows / len(cells) + column.fill)
+            / 2
+            * (0.3 + 0.7 * together)
+            * many
+            * _AS_KEY[column.kind]
+            * name
         )
         yield score, [column]
         if dates and column.named(values.PERSON_WORDS) > 1:
@@ -216,18 +226,29 @@ def _item_score(column: _Column) -> float:
     return column.fill * recurs * small * _AS_ITEM[column.kind] * name * distinct / (distinct + 1)
 
 
+def _are_named(key: list[_Column], item: _Column) -> bool:
+    """Where the rows are too few to show anything, the names still may."""
+    is_key = values.names_one_of(key[0].name, values.BASKET_WORDS + values.PERSON_WORDS)
+    return is_key and values.names_one_of(item.name, values.ITEM_WORDS)
+
+
 def _fit(keys: list[tuple[str, ...]], items: Sequence[str]) -> float:
-    """1 if no basket has an item twice, and some have several."""
+    """At most 2, if no basket has an item twice, and baskets have several items but are not few and huge."""
     rows = [(key, item) for key, item in zip(keys, items, strict=True) if item and all(key)]
     pairs, baskets = len(set(rows)), len({key for key, _ in rows})
-    return (pairs / max(len(rows), 1)) ** 2 * (2 if pairs > baskets else 0.5)
+    if not rows:
+        return 0
+    several = min(2, 0.5 + 4.5 * (1 - baskets / pairs))
+    return (pairs / len(rows)) ** 2 * several * min(1, 2 * baskets**2 / pairs)
 
 
-def _as_wide(columns: list[_Column], basket: tuple[str, ...]) -> Scored:
+def _as_wide(columns: list[_Column], options: InputOptions) -> Scored:
     """The readings in which a row is a basket, and its items are in many columns."""
 
     def with_key(layout: str, others: Sequence[str]) -> Reading:
-        return {"layout": layout, **({"basket": (*basket, *others)} if basket or others else {})}
+        if key := (*options.basket, *others):
+            return {"layout": layout, "basket": key}
+        return {"layout": layout} | ({"header": True} if layout == "lines" and options.header is None else {})
 
     def besides(items: Sequence[str]) -> list[str]:
         chosen = set(items)
@@ -240,24 +261,29 @@ def _as_wide(columns: list[_Column], basket: tuple[str, ...]) -> Scored:
         for column in columns
         if values.are_marks(column.counts)
         and column.name.casefold() not in values.TOTALS
-        and not (values.is_key_name(column.name) and (len(column.counts) > 2 or column is columns[0]))
+        and not (values.is_key_name(column.name) and len(column.counts) > min(2, len(column.cells) - 1))
         and not values.counts_up(column.cells, 3)
     ]
     ids = [
         column.name for column in columns if column.is_id and (column.kind != "whole" or column is columns[0])
     ]
     # Marks say no as often as yes. Small numbers that never do are answers or quantities.
-    noes = sum(
-        each.fill < 1 or not {"0", "0.0", *values.FALSE}.isdisjoint(map(str.casefold, each.counts))
-        for each in marks
-    )
+    noes = sum(each.fill < 1 or each.says_no for each in marks)
     rest = [name for name in besides([column.name for column in marks]) if name not in ids]
     if sum(bool(column.counts) for column in marks) > 1 and noes:
         share = noes / (len(marks) + 2 * len(rest))
-        yield 3 * share**2, with_key("one-hot", besides([column.name for column in marks]))
+        yield 3 * share**3, with_key("one-hot", besides([column.name for column in marks]))
     named = [column.name for column in columns if not column.name.startswith("column_")]
-    slots = values.numbered(named) if len(marks) < 2 else []
-    if slots := slots or _sharing_items([column for column in columns if column.kind == "text"]):
+    slots = values.numbered(named) if not any(each.says_no for each in marks) else []
+    if slots := slots or _sharing_items(
+        [
+            each
+            for each in columns
+            if each.kind in ("text", "whole")
+            and not (each.says_no and values.are_marks(each.counts))
+            and each.name not in ids
+        ]
+    ):
         yield (
             3 * len(slots) / (len(slots) + len(set(besides(slots)).difference(ids))),
             with_key("lines", besides(slots)),
@@ -266,7 +292,10 @@ def _as_wide(columns: list[_Column], basket: tuple[str, ...]) -> Scored:
     if len(answers) > 1:
         more = attribute_advice({column.name: column.cells for column in answers})
         few = sum(len(column.counts) <= _MANY_NUMBERS for column in answers) / len(answers)
-        yield 0.5 + 0.5 * few, more | with_key("attributes", [*ids, *more.get("basket", ())])
+        yield (
+            (0.3 + 0.5 * few) * (1 - 1 / len(answers)),
+            more | with_key("attributes", [*ids, *more.get("basket", ())]),
+        )
 
 
 def _sharing_items(columns: list[_Column]) -> list[str]:

@@ -14,6 +14,7 @@ from basketry.errors import InputError
 TRUE = frozenset({"true", "t", "yes", "y", "x", "wahr", "vrai", "verdadero", "ja", "oui", "sí"})
 FALSE = frozenset({"false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"})
 MISSING = frozenset({"", "?", "-", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"})
+WRITTEN_NO = FALSE | {"0", "0.0"}
 # What a pivot table adds at its edges.
 TOTALS = ("total", "totals", "grand total")
 
@@ -89,8 +90,8 @@ def refuse_rounded(cells: pa.StringArray, origin: str) -> None:
     distinct = cells.unique()
     if rounded := distinct.filter(pc.match_substring_regex(distinct, _ROUNDED))[:1].to_pylist():
         raise InputError(
-            f"{origin} holds {rounded[0].strip()}, a long number that a spreadsheet has rounded, so different "
-            "ids look the same. Export the data again, and open that column as text."
+            f"{origin} holds {rounded[0].strip()}, a long number that a spreadsheet has rounded, so "
+            "different ids look the same. Export the data again, and open that column as text."
         )
 
 

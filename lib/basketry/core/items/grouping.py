@@ -90,14 +90,14 @@ def _numbered(column: pa.ChunkedArray) -> np.ndarray:
 
 
 def _whole_numbers(column: pa.ChunkedArray) -> np.ndarray | None:
-    """The values as integers, if that keeps them apart: 7 and 007 are two keys. Null is one below the rest."""
+    """The values as integers, if that keeps them apart: 7 and 007 differ. Null is one below the rest."""
     if is_text(column.type):
         lengths = pc.min_max(pc.binary_length(column)).as_py()
         if not pc.all(pc.ascii_is_decimal(column)).as_py() or lengths["max"] > 18:
             return None
-        if lengths["min"] < lengths["max"] and pc.any(pc.starts_with(column, "0")).as_py():
-            if pc.any(pc.and_(pc.starts_with(column, "0"), pc.not_equal(column, "0"))).as_py():
-                return None
+        padded = pc.and_(pc.starts_with(column, "0"), pc.not_equal(column, "0"))
+        if lengths["min"] < lengths["max"] and pc.any(padded).as_py():
+            return None
     elif not pa.types.is_signed_integer(column.type):
         return None
     whole = column.cast(pa.int64())

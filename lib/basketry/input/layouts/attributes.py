@@ -72,8 +72,9 @@ def attributes(engine: Engine, wanted: Wanted, columns: list[int]) -> Attributes
     if advice := attribute_advice({names[at]: table.sample(at) for at in columns if at not in asked}):
         name = advice["basket"][0] if "basket" in advice else advice["bins"][0].rpartition("=")[0]
         raise InputError(
-            f"{table.name}: the column {name!r} holds many different numbers, and each would be an item. Cut it "
-            f"with --bins, keep each value with --bins {name}={_EVERY_VALUE}, or leave it out with --basket.",
+            f"{table.name}: the column {name!r} holds many different numbers, and each would be an item. "
+            f"Cut it with --bins, keep each value with --bins {name}={_EVERY_VALUE}, or leave it out with "
+            "--basket.",
             {key: (*getattr(options, key), *values) for key, values in advice.items()},
         )
     equal = {at: int(value) for at, value in asked.items() if value.isdecimal() and int(value) > 1}
@@ -95,8 +96,8 @@ def _stated_cuts(name: str, setting: str) -> list[str]:
     )
     if not are_numbers or any(float(low) >= float(high) for low, high in itertools.pairwise(cuts)):
         raise InputError(
-            f"--bins {name}={setting}: give rising values to cut at, as in {name}=18,65, or a number of equally "
-            f"full bins, as in {name}=4. For one cut, write {name}=18, with its comma."
+            f"--bins {name}={setting}: give rising values to cut at, as in {name}=18,65, or a number of "
+            f"equally full bins, as in {name}=4. For one cut, write {name}=18, with its comma."
         )
     return cuts
 

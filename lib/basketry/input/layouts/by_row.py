@@ -157,8 +157,8 @@ def _refuse_notes(wanted: Wanted, columns: list[int]) -> None:
     )
     if gap := next((at for at in unnamed if not table.sample(at)), None):
         raise InputError(
-            f"{table.name} has an empty column before {names[min(gap + 1, len(names) - 1)]!r}. If notes stand "
-            "beyond it, leave them out with --basket. If more items do, leave out only the empty column.",
+            f"{table.name} has an empty column before {names[min(gap + 1, len(names) - 1)]!r}. If notes "
+            "stand beyond it, leave them out with --basket. If more items do, leave out only that column.",
             {"basket": (*wanted.options.basket, *(names[at] for at in columns if at >= gap))},
             {"basket": (*wanted.options.basket, names[gap])},
         )

@@ -23,7 +23,7 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 
 @dataclass(frozen=True)
 class Cell:
-    """Splits `milk,bread`, `2× Mug, 1× Tea`, or `['milk', 'bread']` as pandas saves a list."""
+    """Splits `milk,bread`, `2x Mug, 1x Tea`, or `['milk', 'bread']` as pandas saves a list."""
 
     origin: str
     separator: str

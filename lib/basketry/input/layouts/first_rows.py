@@ -66,8 +66,8 @@ def refuse_first_row_values(engine: Engine, wanted: Wanted) -> None:
         for basket in several
     ):
         raise InputError(
-            f"{table.name}: the column {names[-1]!r} is filled on only one row of each basket, so the basket's "
-            "other rows would be taken for having no value. Fill it in on every row."
+            f"{table.name}: the column {names[-1]!r} is filled on only one row of each basket, so the "
+            "basket's other rows would be taken for having no value. Fill it in on every row."
         )
     keyless = [{"where": " AND ".join(f"`{table.names[at]}` IS NOT NULL" for at in gaps)}]
     raise InputError(

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from basketry.engine.table import Table
 from basketry.errors import InputError
 from basketry.input.layouts.cells import Columns, coded_lists
-from basketry.input.values import FALSE, MISSING, TOTALS, TRUE, counts_up, is_key_name
+from basketry.input.values import FALSE, MISSING, TOTALS, TRUE, WRITTEN_NO, counts_up, is_key_name
 from basketry.options import InputOptions
 
 _MANY_VALUES = 10
@@ -68,8 +68,8 @@ def one_hot(table: Table, columns: list[int], options: InputOptions) -> OneHot:
     ]
     if others:
         raise InputError(
-            f"{table.name}: the column {names[others[0]]!r} does not look like an item. Name it, and any other "
-            "such column, with --basket.",
+            f"{table.name}: the column {names[others[0]]!r} does not look like an item. Name it, and "
+            "any other such column, with --basket.",
             {"basket": (*options.basket, *(names[at] for at in others))},
         )
     return OneHot(table.name, tuple(names[at] for at in columns), options.basket)
@@ -78,7 +78,7 @@ def one_hot(table: Table, columns: list[int], options: InputOptions) -> OneHot:
 def writes_zeros(samples: Sequence[list[str]]) -> bool:
     """Whether every column is filled in for the same rows, and some with a zero. A pivot table has gaps."""
     values = {value.casefold() for value in set().union(*samples)}
-    return len(set(map(len, samples))) == 1 and not values.isdisjoint({*FALSE, "0", "0.0"})
+    return len(set(map(len, samples))) == 1 and not values.isdisjoint(WRITTEN_NO)
 
 
 def _holds_marks(kind: pa.DataType, sample: list[str]) -> bool:

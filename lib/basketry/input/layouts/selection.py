@@ -68,7 +68,7 @@ class Selection:
 def select(
     engine: Engine, wanted: Wanted, columns: Sequence[int], every: bool = False, encoded: bool = False
 ) -> Selection:
-    """With `encoded`, text in the first column may come as a dictionary, which is how many sources hold it."""
+    """With `encoded`, text in the first column may come as a dictionary, as many sources hold it."""
     table, by = wanted.table, wanted.by
     plain = [*columns, *wanted.customer, *(part for part in by if isinstance(part, int))]
     expressions, numbers = [part for part in by if isinstance(part, str)], [*filter(None, [wanted.value])]

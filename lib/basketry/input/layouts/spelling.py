@@ -11,10 +11,13 @@ from basketry.errors import InputError
 from basketry.input.values import refuse_rounded
 from basketry.options import InputOptions
 
+_TIMES = "\N{MULTIPLICATION SIGN}"
 # For Python's patterns and Arrow's alike. The x needs its space, or 2x4 would be two of 4.
-LEADING_QUANTITY = r"\d+(?:[.,]\d+)? ?(?:× ?|[xX] )"
-_QUANTITY = rf"^\s*{LEADING_QUANTITY}|(?: ?× ?| [xX] ?)\d+\s*$| ?\((?:[x×] ?\d+|\d+ ?[x×])\)\s*$"
-_NONE_BOUGHT = r"^\s*0+ ?(?:×|[xX] ).*|.*(?:×| [xX]) ?0+\s*$"
+LEADING_QUANTITY = rf"\d+(?:[.,]\d+)? ?(?:{_TIMES} ?|[xX] )"
+_QUANTITY = (
+    rf"^\s*{LEADING_QUANTITY}|(?: ?{_TIMES} ?| [xX] ?)\d+\s*$| ?\((?:[x{_TIMES}] ?\d+|\d+ ?[x{_TIMES}])\)\s*$"
+)
+_NONE_BOUGHT = rf"^\s*0+ ?(?:{_TIMES}|[xX] ).*|.*(?:{_TIMES}| [xX]) ?0+\s*$"
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,8 @@ class Spelling:
         names = [*counted.values(), *items.intersection(counted.values())]
         if len(set(names)) < len(names) or 3 * len(counted) > len(items):
             raise InputError(
-                f"{origin} has items such as {min(counted)!r}, whose number may be a quantity or part of the name.",
+                f"{origin} has items such as {min(counted)!r}, whose number may be a quantity or "
+                "part of the name.",
                 {"quantities": True},
                 {"quantities": False},
             )

@@ -69,7 +69,10 @@ def file_separators(head: Preview) -> list[str]:
 
 
 def plausible_separators(lines: Sequence[str], usual: str, marks: Sequence[str] = SEPARATORS) -> list[str]:
-    """The separators that may part these lines, the likeliest first. Only where there is one is it certain."""
+    """The separators that may part these lines, the likeliest first. It is certain only if there is one."""
+    if "\n" in marks:
+        # A newline after a separator only wraps the cell.
+        lines = [re.sub(r"(?<=[,;|]) *\n", " ", line) for line in lines]
     counts = {mark: count for mark in marks if (count := sum(mark in line for line in lines))}
     if not counts:
         return [" " if are_spaced_codes(lines) else usual]
@@ -103,6 +106,4 @@ def unclear_separator(origin: str, separators: Sequence[str]) -> InputError:
 def _is_within_names(mark: str, best: str, lines: Sequence[str], counts: dict[str, int]) -> bool:
     if 5 * counts[mark] < counts[best]:
         return True
-    if mark == "\n":
-        return not any(re.search(rf"(?<![{best} ]) *\n", line) for line in lines)
     return mark == "," and not any(_PARTING_COMMA.search(line) for line in lines)

@@ -15,6 +15,8 @@ LONGEST_LINE = 2**25
 # The first block is often read only for its first lines.
 _FIRST_BLOCK_BYTES, BLOCK_BYTES = 2**20, 2**23
 _WINDOW = 2**17
+# A file's last split needs some rows to tell a footer by.
+_LEAST_SPLIT_BYTES = 2**11
 _LINE_END = re.compile(rb"\n|\r(?=[^\n])")
 
 
@@ -68,7 +70,9 @@ def deal(files: Sequence[InputFile], tasks: int, splittable: bool) -> list[list[
     before = 0
     for file in files:
         size = file.weight
-        count = math.ceil(size / share) if splittable and not file.is_compressed else 1
+        count = (
+            math.ceil(size / max(share, _LEAST_SPLIT_BYTES)) if splittable and not file.is_compressed else 1
+        )
         for index in range(count):
             start, end = size * index // count, size * (index + 1) // count
             split = FileSplit(file, start, end if end < size else None)
@@ -87,7 +91,7 @@ def splits_at_newlines(encoding: str) -> bool:
 
 
 def line_blocks(name: str, chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
-    """The text in UTF-8, in blocks of whole lines. Text that is in UTF-8 already is checked as it is parsed."""
+    """The text in UTF-8, in blocks of whole lines. What is in UTF-8 already is checked as it is parsed."""
     if not is_utf8(encoding):
         chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding))
     held = b""

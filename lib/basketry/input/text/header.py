@@ -68,7 +68,8 @@ def find_header(head: Preview, options: InputOptions, wanted: Sequence[str]) -> 
     )
     if options.header is None and not named and (wanted or _looks_like_data(header)):
         raise InputError(
-            f"{head.name} starts with {', '.join(header.written)[:120]!r}, which may be a header or a row of data.",
+            f"{head.name} starts with {', '.join(header.written)[:120]!r}, which may be a header "
+            "or a row of data.",
             *({"header": each} for each in (not header.written[0], bool(header.written[0]))),
         )
     return header
@@ -153,7 +154,7 @@ def _evidence(names: Sequence[str], below: Rows) -> int:
         # The letters of a textbook's baskets are not yes and no.
         kind != "text" and (kind != "switch" or len(name + column[0]) > 2)
         for name, kind, column in zip(names, kinds, columns, strict=True)
-        if name and name not in seen and 2 * len(column) > len(body) > 1
+        if name and name not in seen and len(column) > min(len(body) / 2, 4) and len(body) > 1
     )
     # Items recur from basket to basket, and the names of columns do not.
     repetitive = len(body) >= 20 and all(2 * len(column) > len(body) for column in columns)

@@ -1,7 +1,7 @@
 """How a file with one basket on each line is written, and the signs that its lines are something else."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from basketry.errors import InputError
@@ -46,10 +46,9 @@ def lines_of(head: Preview, options: InputOptions, first: Lines | None = None) -
     rows, ends = top.rows(separators[0], 1 + body.above - top.above)
     if options.header:
         return Lines(separators, body, next(filter(any, rows), ()))
-    if options.header is None and rows and numbered(rows[0]) == rows[0]:
-        # Item 1, Item 2, ... needs no flag.
-        if evident_header(top.rows(separators[0], _WITNESSES)[0]) == 0:
-            return Lines(separators, top.below(ends[0] - top.above), rows[0])
+    is_numbered = options.header is None and rows and numbered(rows[0]) == rows[0]
+    if is_numbered and _heads_slots(top.rows(separators[0], _WITNESSES)[0]):
+        return Lines(separators, top.below(ends[0] - top.above), rows[0])
     return Lines(separators, body)
 
 
@@ -95,6 +94,19 @@ def check_later_lines(lines: Lines, options: InputOptions) -> None:
             )
 
 
+def _heads_slots(rows: Rows) -> bool:
+    """Item 1, Item 2, ... needs no flag, unless marks stand below it."""
+    cells = {cell for row in rows[1:] for cell in row}
+    are_switches = kind_of(list(cells - {"0", "1"})) == "switch" or cells <= {"", "0", "1"}
+    return evident_header(rows) == 0 and not are_switches and not _repeat_cells(rows[1:])
+
+
+def _repeat_cells(rows: Rows) -> bool:
+    """Whether most rows hold a value twice, as marks and answers do, and baskets hardly ever."""
+    filled = [list(filter(None, row)) for row in rows]
+    return 2 * sum(len(set(row)) < len(row) for row in filled) > len(rows) > 3
+
+
 def _is_plain(own: str, first: str, body: Preview) -> bool:
     lines = dialect.bare_lines(body.text)
     count = sum(own in line for line in lines)
@@ -119,8 +131,8 @@ def _unclear_top(lines: Lines, rows: Rows, titles: int, further: dict[str, Any])
     else:
         skipped = {"title_rows": titles} | ({"header": False} if further else {})
     return InputError(
-        f"{lines.body.name} starts with {_shown(rows)}, which is unlike its other lines. It may be a title or "
-        "a header, or else a basket of rare items.",
+        f"{lines.body.name} starts with {_shown(rows)}, which is unlike its other lines. It may be a "
+        "title or a header, or else a basket of rare items.",
         skipped | further,
         {"header": False},
     )
@@ -138,8 +150,11 @@ def _doubt_of_columns(
     columns = list(zip(*rows, strict=True)) if len(set(map(len, rows))) == 1 else []
     names = [f"column_{at + 1}" for at in range(len(columns))]
     if not options.layout and not lines.header and _is_table(columns):
-        found = readings(dict(zip(names, columns, strict=True)), options)
-        return "its columns hold different things, as in a table without a header.", [*found, as_lines]
+        found = readings(dict(zip(names, columns, strict=True)), replace(options, header=False))
+        return "its columns hold different things, as in a table without a header.", [
+            *(each for each in found if each != as_lines),
+            as_lines,
+        ]
     keys, others = [row[0] for row in rows], {cell for row in rows for cell in row[1:]}
     are_ids = (
         len(set(keys)) == len(keys) >= MANY_ROWS and others.isdisjoint(keys) and 2 * len(others) < len(keys)
@@ -168,7 +183,9 @@ def _doubt_of_cells(cells: list[str], lines: Lines) -> tuple[str, list[dict[str,
     elif 4 * sum(inner in cell for cell in cells) < len(cells) and not shared:
         return None
     column = (lines.header[0] if lines.header else "") or "column_1"
-    as_list = {"items": column, **({"separator": "space"} if inner == " " else {})}
+    as_list = (
+        {"separator": "space"} if inner == " " and not lines.body.text.startswith('"') else {"items": column}
+    )
     return f"each line is one cell, such as {max(cells, key=len)[:60]!r}, which may hold several items.", [
         as_list,
         {"layout": "lines"},
@@ -180,7 +197,7 @@ def _is_table(columns: list[Sequence[str]]) -> bool:
         return False
     full = [column for column in columns[:_WITNESSES] if 10 * sum(map(bool, column)) >= 9 * len(column)]
     rows, distinct = list(zip(*full, strict=True)), [set(column) for column in full]
-    if len(full) > 2 and 2 * sum(len(set(row)) < len(row) for row in rows) > len(rows) > 3:
+    if len(full) > 2 and _repeat_cells(rows):
         return True
     kinds = {
         kind_of(column) in ("text", "switch")

@@ -3,6 +3,7 @@
 The evidence is the data itself. Such a row shares no cell with the others, and is written unlike them.
 """
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
@@ -28,7 +29,7 @@ def title_rows(rows: Rows, is_first_file: bool = True) -> int:
         return 1
     strangers = [all(counts[cell] <= 1 for cell in rows[at]) for at in filled]
     leading = strangers.index(False) if False in strangers else min(1, len(filled) - 1)
-    if not 0 < leading <= 2 * _MOST_MARGIN_ROWS:
+    if len(filled) < 3 or not 0 < leading <= 2 * _MOST_MARGIN_ROWS:
         return 0
     cells = {cell for at in filled[leading:] for cell in rows[at] if cell}
     is_set_off = _set_off(filled[: leading + 1], filled[leading:])
@@ -68,7 +69,7 @@ def checked_footer(
 
 def _footer_rows(rows: Rows, counts: Callable[[Rows, int], bool] | None) -> int:
     filled = [at for at, row in enumerate(rows) if any(row)]
-    for found in range(min(_MOST_MARGIN_ROWS, len(filled) // 2), 0, -1):
+    for found in range(min(_MOST_MARGIN_ROWS, len(filled) // 2, len(filled) - 2), 0, -1):
         footer, body = filled[-found:], filled[:-found]
         column, cell = next((at, cell) for at, cell in enumerate(rows[footer[0]]) if cell)
         if _CODE.fullmatch(cell):
@@ -96,7 +97,7 @@ def _oddness(cell: str, others: Collection[str]) -> int:
 def _set_off(places: Sequence[int], body: Sequence[int]) -> list[bool]:
     """Whether a blank row follows each of these, where the body has none."""
     is_solid = body[-1] - body[0] == len(body) - 1
-    return [is_solid and after > at + 1 for at, after in zip(places, places[1:], strict=False)]
+    return [is_solid and after > at + 1 for at, after in itertools.pairwise(places)]
 
 
 def _are_codes(cells: Collection[str]) -> bool:

@@ -56,9 +56,7 @@ def arff_rows(name: str, text: str) -> Iterator[list[str]]:
             break
         if found := _ATTRIBUTE.match(line):
             names.append(_unquoted(found[1]))
-            choices = _values(found[2].strip("{} ")) if found[2].startswith("{") else ["0", ""]
-            # A sparse row leaves out the first choice. Where that is the only one, it leaves out the absent.
-            unwritten.append(_unquoted(choices[0]) if len(choices) > 1 else "")
+            unwritten.append(_unwritten(found[2]))
     yield names
     for line in lines:
         row = _sparse_row(line, unwritten) if line.startswith("{") else list(map(_unquoted, _values(line)))
@@ -68,6 +66,14 @@ def arff_rows(name: str, text: str) -> Iterator[list[str]]:
                 "Weights and relational attributes are not read."
             )
         yield row
+
+
+def _unwritten(kind: str) -> str:
+    """What a sparse row leaves out: 0, or the first choice. Where that is the only one, the absent."""
+    if not kind.startswith("{"):
+        return "0" if kind.lower().startswith(("numeric", "real", "integer")) else ""
+    choices = _values(kind[1:].rpartition("}")[0])
+    return _unquoted(choices[0]) if len(choices) > 1 else ""
 
 
 def _sparse_row(line: str, unwritten: list[str]) -> list[str] | None:

@@ -3,7 +3,8 @@ import gzip
 
 import pytest
 
-from basketry.errors import InputError
+from basketry.errors import InputError, LimitError
+from basketry.input.text.file_splits import LONGEST_LINE
 
 CLEAN = "whole milk,café\ntea\nwhole milk,tea,café\n"
 BASKETS = [["café", "tea", "whole milk"], ["café", "whole milk"], ["tea"]]
@@ -63,11 +64,11 @@ def test_a_cart_is_traced_by_its_line(read, write):
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
-def test_another_encoding_is_refused_until_it_is_stated(read, write, encoding):
+def test_another_encoding_is_refused_until_it_is_stated(read, advised, write, encoding):
     path = write(CLEAN.encode(encoding))
     with pytest.raises(InputError, match=r"input.csv is not utf-8 text.*--encoding"):
         read(path)
-    assert read(path, encoding=encoding).baskets == BASKETS
+    assert read(path, encoding=encoding).baskets == advised(path) == BASKETS
 
 
 @pytest.mark.parametrize(("suffix", "compress"), [("gz", gzip.compress), ("bz2", bz2.compress)])
@@ -85,3 +86,32 @@ def test_folders_globs_brackets_and_underscores_find_the_data_and_only_that(read
         write("junk", f"in [1]/{name}")
     assert read(folder).baskets == [["a", "b"], ["c", "d"]]
     assert read([folder / "_one.csv", folder.parent / "*" / "_*.csv"]).baskets == [["a", "b"]]
+
+
+def test_lines_with_a_key_column_take_the_other_columns_as_items(read, write):
+    path = write("id,Item 1,Item 2\n1,a,b\n2,c\n")
+    assert read(path, layout="lines", basket="id").baskets == [["a", "b"], ["c"]]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.txt.gz"])
+def test_a_line_past_the_limit_is_refused(read, write, name):
+    content = b"ab " * (LONGEST_LINE // 2)
+    with pytest.raises(LimitError, match="line of over 32 MiB"):
+        read(write(gzip.compress(content, 1) if name.endswith("gz") else content, name))
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [
+        ("1 2 3:60:10 20 30\n1:5:5\n", "utilities"),
+        ("1 2 -1 3 -1 -2\n2 -1 -2\n", "sequences"),
+        ("@CONVERTED_FROM_TEXT\n@ITEM=1=a\n1 -1 2 -1 -2\n", "sequences"),
+        ("1(0.5) 2(0.4)\n2(0.5)\n", "probabilities"),
+        ("1 2|1001\n2 3|1002\n", "times"),
+        ("1 2 #SUP: 3\n", "found"),
+        ("+1 3:1 5:0.5\n-1 2:1\n", "LIBSVM"),
+    ],
+)
+def test_lines_of_other_miners_that_are_no_baskets_are_refused_by_name(read, write, content, kind):
+    with pytest.raises(InputError, match=kind):
+        read(write(content, "a.txt"))

@@ -1,0 +1,81 @@
+import pyarrow as pa
+import pytest
+
+from basketry.errors import InputError
+from basketry.input.formats.memory import memory_table
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        ('id,items\n1,"a b,c"\n2,\n3,c\n', {}),
+        ("id;items\n1;a b, c\n2;\n3;c\n", {}),
+        ("id,items\n1,a b|c\n2,\n3,c\n", {}),
+        ("id,items\n1,a b+c\n2,\n3,c\n", {"separator": "+"}),
+        ("items\na b,c\n\nc\n", {}),
+        ("id,items\n1,\"['a b', 'c']\"\n2,\n3,['c']\n", {}),
+        ('id\titems\n1\t["a b","\\u0063"]\n2\t\n3\t["c"]\n', {}),
+    ],
+)
+def test_a_cell_is_split_at_its_own_separator(read, write, content, flags):
+    result = read(write(content), items="Items", **flags)
+    assert (result.baskets, result.skipped) == ([["a b", "c"], ["c"]], 1)
+
+
+def test_a_list_without_a_key_is_traced_by_the_other_columns(read, write):
+    assert read(write("id,items\n9,a|b\n"), items="items", keys=True).by("key_0") == [("9", ["a", "b"])]
+
+
+@pytest.mark.parametrize("other", ["tea", '"Best" beans', '"open', 'shut"'])
+def test_quotes_in_a_cell_mean_the_same_whatever_the_other_cells_hold(read, other):
+    table = memory_table(pa.table({"items": ['"salt, fine",tea', f"{other},tea", 'end",tea']}))
+    assert read(table, items="items").baskets == sorted(
+        [["salt, fine", "tea"], sorted({other, "tea"}), ['end"', "tea"]]
+    )
+
+
+@pytest.mark.parametrize("times", ["\u00d7 ", " \u00d7 ", "x ", " x "])
+def test_a_quantity_before_every_name_is_no_part_of_it(read, write, times):
+    cells = ["2*Mug, 1*Tea", "1*Scarf, red, 10*Mug", "0*Mug, 1*2x4 plank"]
+    path = write(
+        "id,items\n" + "".join(f'{n},"{cell}"\n' for n, cell in enumerate(cells)).replace("*", times)
+    )
+    assert read(path, items="items").baskets == [["2x4 plank"], ["Mug", "Scarf, red"], ["Mug", "Tea"]]
+
+
+@pytest.mark.parametrize("two", ["2x Mug", "Mug x2", "Mug \u00d7 2", "Mug (x2)"])
+def test_a_number_beside_only_some_names_is_refused(read, advised, write, two):
+    path = write(f"id,items\n1,{two}|Tea\n2,Mug|Jam\n")
+    assert advised(path, items="items") == [["Jam", "Mug"], ["Mug", "Tea"]]
+    assert read(path, items="items", quantities=False).baskets == sorted([["Jam", "Mug"], [two, "Tea"]])
+
+
+def test_a_pack_size_is_part_of_its_name(read, write):
+    assert read(write("items\n6 x eggs,tea\njam,rye\n"), items="items").baskets == [
+        ["6 x eggs", "tea"],
+        ["jam", "rye"],
+    ]
+
+
+def test_a_cell_with_two_plausible_separators_is_refused(advised, write):
+    path = write("id;items\n1;milk|1L,rye|500g\n2;rye|500g,milk|1L\n3;milk|1L\n")
+    assert advised(path, items="items") == [["milk|1L"], *[["milk|1L", "rye|500g"]] * 2]
+
+
+def test_cells_in_memory_are_read_as_those_of_a_file(read):
+    def baskets(*cells, **options):
+        return read(memory_table(pa.table({"items": cells})), items="items", **options).baskets
+
+    assert baskets("['milk', 'bread']") == [["bread", "milk"]]
+    assert baskets("oat bar\tcafe\u0301", separator="tab") == [["café", "oat bar"]]
+
+
+def test_a_blank_item_is_dropped_from_an_array_as_from_a_long_table(read):
+    listed = memory_table(pa.table({"items": [["a", " ", ""]]}))
+    long = memory_table(pa.table({"id": [1, 1, 1], "item": ["a", " ", ""]}))
+    assert read(listed).baskets == read(long, basket="id", item="item").baskets == [["a"]]
+
+
+def test_a_key_cannot_be_named_for_plain_lists(read):
+    with pytest.raises(InputError, match="no column 'id'"):
+        read(memory_table([["a"], ["b"]]), basket="id")

@@ -49,7 +49,9 @@ SELECT * FROM ranked WHERE rank <= 10
 
 def _online_retail() -> list[pa.Array]:
     lines = f"read_csv('{PUBLIC / 'online_retail'}/*.csv.gz', all_varchar = true)"
-    return [pa.table(duckdb.sql(f"SELECT list(StockCode) FROM {lines} GROUP BY InvoiceNo"))[0].combine_chunks()]
+    return [
+        pa.table(duckdb.sql(f"SELECT list(StockCode) FROM {lines} GROUP BY InvoiceNo"))[0].combine_chunks()
+    ]
 
 
 _WARM_UP = Workload("Quest companions warm-up", "", "", Quest(2_000, seed=2).parts, True, True)

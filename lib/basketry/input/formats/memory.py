@@ -133,12 +133,14 @@ def _from_stream(data: Any) -> Table:
 
 
 def _from_pandas(frame: Any) -> Table:
-    columns = [(str(name), _from_series(frame.iloc[:, at]), None) for at, name in enumerate(frame.columns)]
+    columns = [_from_series(frame.iloc[:, at]) for at in range(frame.shape[1])]
+    fields = [pa.field(str(name), each.type) for name, each in zip(frame.columns, columns, strict=True)]
     # A named index can be asked for, but it is no item of a one-hot table.
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    columns += [(str(name), _from_series(frame.index.get_level_values(name)), INNER) for name in levels]
-    fields = [pa.field(name, values.type, metadata=metadata) for name, values, metadata in columns]
-    return MemoryTable(pa.table([values for _, values, _ in columns], schema=pa.schema(fields)))
+    for name in frame.index.names:
+        if name is not None and name not in frame.columns:
+            columns.append(_from_series(frame.index.get_level_values(name)))
+            fields.append(pa.field(str(name), columns[-1].type, metadata=INNER))
+    return MemoryTable(pa.table(columns, schema=pa.schema(fields)))
 
 
 def _from_series(series: Any) -> pa.Array | pa.ChunkedArray:

@@ -49,7 +49,7 @@ def arrow_values(values: np.ndarray, missing: np.ndarray) -> pa.Array:
     """A column of objects. One that mixes kinds, as 101 and "C103" from a workbook, is taken as text."""
     present = values[~missing] if missing.any() else values
     if len(present) and isinstance(present[0], _BASKETS) and all(isinstance(v, _BASKETS) for v in present):
-        baskets = np.where(missing, None, values).tolist()
+        baskets = [basket if isinstance(basket, _BASKETS) else None for basket in values]
         with suppress(InputError):
             return arrow_lists(baskets)
         return arrow_lists([basket and list(map(_as_text, basket)) for basket in baskets])

@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import SparkSession
@@ -62,7 +62,7 @@ class ServerFiles(FileSystem):
                 return []
         return [(re.sub(r"^[^:/]+:(//[^/]*)?", "", path), size) for path, size in rows]
 
-    def _refuse(self, path: str, *_: Any) -> NoReturn:
+    def _refuse(self, path: str, to: str = "") -> NoReturn:
         raise OSError(f"only the Spark Connect server reaches {Location(self, path)}")
 
     open = create = make_folder = copy = rename = delete = _refuse

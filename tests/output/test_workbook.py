@@ -18,9 +18,7 @@ class Book:
         assert all(cell.data_type != "f" for sheet in book for row in sheet for cell in row)
         self.sheet, about = book.worksheets
         # Unlike openpyxl, Calamine undoes Excel's escapes.
-        header, *lines = (
-            CalamineWorkbook.from_path(str(path)).get_sheet_by_index(0, load_merged_cells=False).to_python()
-        )
+        header, *lines = CalamineWorkbook.from_path(str(path)).get_sheet_by_index(0).to_python()
         self.rows = [dict(zip(header, line, strict=True)) for line in lines]
         folded = [each.min for each in self.sheet.column_dimensions.values() if each.hidden]
         self.shown = header[: min(folded, default=len(header) + 1) - 1]

@@ -68,6 +68,7 @@ def test_carts_of_another_type_are_matched_by_value(frame, spark):
         model.transform(spark.sql("SELECT '1' AS items"))
 
 
+@pytest.mark.slow
 def test_a_model_that_mllib_saved_is_replaced_only_on_request(frame, tmp_path):
     baskets, path = frame([[1, 2]], 1), str(tmp_path / "model")
     fpm.FPGrowth().fit(baskets).save(path)

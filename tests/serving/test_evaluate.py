@@ -60,26 +60,33 @@ def check(evaluation, mined, carts):
 HELD_OUT = oracle.small_baskets(7).filter(lambda baskets: any(len(each) > 1 for each in baskets))
 
 
-@settings(max_examples=25)
-@given(
-    st.lists(oracle.small_baskets(5).filter(any), min_size=1, max_size=2),
-    HELD_OUT,
-    st.integers(1, 3),
-    st.integers(0, 9),
+@pytest.mark.parametrize(
+    ("engine", "examples"),
+    [("embedded", 25), pytest.param("spark", 8, marks=[pytest.mark.spark, pytest.mark.slow])],
+    indirect=["engine"],
 )
-def test_every_setting_agrees_with_a_plain_loop_over_the_carts(each, held_out, limit, seed):
-    by = {"by": "store"} if len(each) > 1 else {}
-    mined = dict(enumerate(each)) if by else {None: each[0]}
-    later = {0: held_out, 1: held_out[:3], 7: held_out[:2]} if by else {None: held_out}
-    result = local.mine(table_of(mined), min_count=1, min_confidence=0.3, **by)
-    check(local.evaluate(result, table_of(later), limit=limit, seed=seed), mined, hiding(result, later, seed))
+def test_every_setting_agrees_with_a_plain_loop_over_the_carts(api, tmp_path, examples):
+    @settings(max_examples=examples)
+    @given(
+        st.lists(oracle.small_baskets(5).filter(any), min_size=1, max_size=2),
+        HELD_OUT,
+        st.integers(1, 3),
+        st.integers(0, 9),
+    )
+    def agrees(each, held_out, limit, seed):
+        by = {"by": "store"} if len(each) > 1 else {}
+        mined = dict(enumerate(each)) if by else {None: each[0]}
+        later = {0: held_out, 1: held_out[:3], 7: held_out[:2]} if by else {None: held_out}
+        result = local.mine(table_of(mined), min_count=1, min_confidence=0.3, **by)
+        result.save(tmp_path / "result", overwrite=True)
+        evaluation = api.evaluate(tmp_path / "result", table_of(later), limit=limit, seed=seed)
+        check(evaluation, mined, hiding(result, later, seed))
+
+    agrees()
 
 
-@pytest.mark.parametrize(("seed", "task_memory"), [(0, None), (1, "16k")])
-def test_both_engines_hide_the_same_items_under_any_partitioning(
-    api, tmp_path, monkeypatch, seed, task_memory
-):
-    mined = {"a": oracle.random_baskets(seed, 25, 6, 4), "b": oracle.random_baskets(7, 15, 6, 3)}
+def test_both_engines_hide_the_same_items_under_any_partitioning(api, tmp_path, monkeypatch):
+    mined = {"a": oracle.random_baskets(1, 25, 6, 4), "b": oracle.random_baskets(7, 15, 6, 3)}
     later = {
         "b": oracle.random_baskets(8, 30, 7, 4) * 2,
         "a": oracle.random_baskets(9, 30, 7, 3),
@@ -87,12 +94,10 @@ def test_both_engines_hide_the_same_items_under_any_partitioning(
     }
     result = local.mine(table_of(mined), by="store", min_count=2, min_confidence=0.4)
     result.save(tmp_path / "result")
-    if task_memory:
-        monkeypatch.setattr(type(api.engine), "task_count", lambda *_: 3)
-    evaluation = api.evaluate(
-        tmp_path / "result", table_of(later), limit=2, seed=seed, task_memory=task_memory
-    )
-    check(evaluation, mined, hiding(result, later, seed))
+    monkeypatch.setattr(type(api.engine), "task_count", lambda *_: 3)
+    # So little memory makes many blocks, and keeps them on Spark's executors.
+    evaluation = api.evaluate(tmp_path / "result", table_of(later), limit=2, seed=1, task_memory="4k")
+    check(evaluation, mined, hiding(result, later, 1))
 
 
 def test_baskets_that_are_alike_each_draw_their_own_item():

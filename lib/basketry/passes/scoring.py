@@ -35,26 +35,21 @@ class Scoring(NamedTuple):
     schema: pa.Schema
 
     @staticmethod
-    def of(
-        source: Source,
-        cleaning: Cleaning,
-        scorer: Scorer,
-        ranking: Ranking,
-        root: int,
-        finish: Callable[[pa.RecordBatch], pa.RecordBatch],
-    ) -> "Scoring":
+    def of(source: Source, cleaning: Cleaning, scorer: Scorer, ranking: Ranking, root: int) -> "Scoring":
         """A suggestion follows its cart's key and segment. Carts with no segment use the rules at `root`."""
         carried = {f"key_{at}": field for at, field in enumerate(source.key_fields)}
-        if (segment := source.segment_field) and segment.name not in [
-            field.name for field in carried.values()
-        ]:
+        segment = source.segment_field
+        if segment and segment.name not in [field.name for field in source.key_fields]:
             carried["segment"] = segment
-        own = finish(scorer.rows(*np.empty((2, 0), np.int64))).schema
+        own = scorer.rows(np.empty(0, int), np.empty(0, int), ranking.fill).schema
         keys = [
-            each.with_name(f"basket_{each.name}") if each.name.lower() in own.names else each
-            for each in carried.values()
+            (
+                f"basket_{field.name}" if field.name.lower() in {*own.names, "label"} else field.name,
+                field.type,
+            )
+            for field in carried.values()
         ]
-        schema = pa.schema([*((key.name, key.type) for key in keys), *own])
+        schema = pa.schema([*keys, *own])
 
         def score(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
             batch = batch.filter(batch["items"].is_valid()) if batch["items"].null_count else batch
@@ -62,10 +57,14 @@ class Scoring(NamedTuple):
             carts = scorer.carts(batch["items"], cleaning)
             for found in scorer.trie.best_of_each(carts, roots, ranking.limit, ranking.fill):
                 columns = [batch[name].take(found.carts) for name in carried]
-                rows = finish(scorer.rows(found.carts, found.ranks))
+                rows = scorer.rows(found.carts, found.ranks, ranking.fill)
                 yield pa.RecordBatch.from_arrays([*columns, *rows.columns], schema=schema)
 
         return Scoring(source.batches, score, schema)
+
+    def then(self, change: Callable[[pa.RecordBatch], pa.RecordBatch]) -> "Scoring":
+        score, no_rows = self.score, pa.RecordBatch.from_pylist([], self.schema)
+        return Scoring(self.carts, lambda batch: map(change, score(batch)), change(no_rows).schema)
 
     @property
     def batches(self) -> Stream[pa.RecordBatch]:
@@ -104,12 +103,7 @@ def count_hits(
         if received := list(parts):
             baskets = HeldOut.join(received)
             hidden = baskets.hidden(seed)
-            yield (
-                len(hidden),
-                np.array([hits(scorer, baskets, hidden, limit, settings) for scorer in scorers]),
-            )
+            yield len(hidden), np.array([hits(each, baskets, hidden, limit, settings) for each in scorers])
 
-    carts, counts = zip(
-        *dataset.blocks.flat_map(by_content).shuffle(tasks).pipe(count).collect(), strict=True
-    )
-    return sum(carts), np.sum(counts, axis=0)
+    counted = dataset.blocks.flat_map(by_content).shuffle(tasks).pipe(count).collect()
+    return sum(carts for carts, _ in counted), np.sum([counts for _, counts in counted], axis=0)

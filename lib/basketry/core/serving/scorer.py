@@ -55,20 +55,19 @@ class Scorer:
         places = places_by_value(encoded.dictionary, self.segments)
         return np.where(places < 0, NO_NODE, places + FIRST_SEGMENT)[np.asarray(encoded.indices)]
 
-    def rows(self, carts: np.ndarray, ranks: np.ndarray) -> pa.RecordBatch:
-        """Offers that a search found, numbered within each cart."""
+    def rows(self, carts: np.ndarray, ranks: np.ndarray, filled: bool) -> pa.RecordBatch:
+        """Offers that a search found, numbered within each cart. Only filled lists have several sources."""
         rules, rows = self.rules[ranks], np.arange(len(carts))
         firsts = np.maximum.accumulate(rows * (np.diff(carts, prepend=-1) != 0))
-        return pa.RecordBatch.from_pydict(
-            {
-                "rank": (rows + 1 - firsts).astype(np.int32),
-                "item": self.items.take(self.offered[ranks]),
-                "confidence": self.confidence[rules],
-                "lift": self.lift[rules],
-                "antecedent": self._lists(self.antecedents.take(rules)),
-                "source": pa.array(SOURCES).take(self.sources[rules]),
-            }
-        )
+        columns = {
+            "rank": (rows + 1 - firsts).astype(np.int32),
+            "item": self.items.take(self.offered[ranks]),
+            "confidence": self.confidence[rules],
+            "lift": self.lift[rules],
+            "antecedent": self._lists(self.antecedents.take(rules)),
+        }
+        source = {"source": pa.array(SOURCES).take(self.sources[rules])} if filled else {}
+        return pa.RecordBatch.from_pydict(columns | source)
 
     def predictions(self, lists: pa.Array) -> pa.Array:
         """A list of all the suggested items for each cart, best first."""

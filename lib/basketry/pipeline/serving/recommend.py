@@ -1,6 +1,7 @@
 """Suggestions for one cart, or for every basket of an input."""
 
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any, NamedTuple, cast
 
 import pyarrow as pa
@@ -74,9 +75,8 @@ def recommend(engine: Engine, rules: Readable | Table, carts: Data, asked: Asked
         gathered = gathered.with_best_sellers(KnownItems(result).counts, result.manifest["baskets"])
     scorer = gathered.scorer(ranking.rank_by)
     root = root_of(scorer, segments_of(result) if result else None, ranking.segment, ranking.fill)
-    return Scoring.of(
-        input.source, cleaning, scorer, ranking, root, lambda rows: _named(rows, ranking, labels)
-    )
+    scoring = Scoring.of(input.source, cleaning, scorer, ranking, root)
+    return scoring if labels is None else scoring.then(partial(with_labels, labels=labels))
 
 
 def recommend_one(result: Readable, ranking: Ranking) -> OneCart:
@@ -84,8 +84,8 @@ def recommend_one(result: Readable, ranking: Ranking) -> OneCart:
     recommender = Recommender.for_cart(result, ranking)
     for reason in (unused := recommender.unused(ranking.cart)).values():
         log.warning("%s", reason)
-    rows = _named(recommender.rows(ranking), ranking, recommender.labels)
-    return OneCart(pa.Table.from_batches([rows]), unused, recommender.labels)
+    rows, labels = recommender.rows(ranking), recommender.labels
+    return OneCart(pa.table(rows if labels is None else with_labels(rows, labels)), unused, labels)
 
 
 def recommend_all(engine: Engine, path: str, carts: list[str], asked: Asked) -> Outcome:
@@ -110,9 +110,3 @@ def recommend_all(engine: Engine, path: str, carts: list[str], asked: Asked) -> 
     read = Input(engine, [*carts, path], asked.input, asked.catalog)
     tables: dict[str, Rows | pa.Table] = {"recommendations": counted.rows}
     return Outcome(engine, cast(Manifest, manifest), tables, read, release=counted.release)
-
-
-def _named(rows: pa.RecordBatch, ranking: Ranking, labels: pa.Table | None) -> pa.RecordBatch:
-    """Suggestions as they are handed out: with `source` only if it can vary, and with their labels."""
-    rows = rows if ranking.fill else rows.drop_columns("source")
-    return rows if labels is None else with_labels(rows, labels)

@@ -85,7 +85,7 @@ class Recommender:
     def rows(self, ranking: Ranking) -> pa.RecordBatch:
         """The suggestions for `ranking.cart`, with the columns that a batch of carts gets."""
         ranks = np.array(self._ranks(ranking.cart, ranking.limit, ranking.segment, ranking.fill), np.int64)
-        return self._scorer.rows(np.zeros_like(ranks), ranks)
+        return self._scorer.rows(np.zeros_like(ranks), ranks, ranking.fill)
 
     def unused(self, cart: Iterable[Any]) -> dict[Any, str]:
         """The cart's items that start no rule, each with the reason: unknown, rare or without a rule."""

@@ -97,6 +97,13 @@ def test_a_condensed_result_has_the_counts_of_all_its_items(report):
     assert "pairs may be missing" in page.text
 
 
+def test_a_result_without_pairs_or_rules_does_not_deny_links(report):
+    assert (
+        "lacks the counts that tell a link from chance"
+        in report(shops.plain(min_length=3, min_confidence=None)).text
+    )
+
+
 def test_long_names_cannot_push_the_page_past_five_megabytes(report):
     baskets = [[f"{n}{'<' * 400}", f"{'>' * 400}{n}"] for n in range(1500)]
     page = report(local.mine(baskets, min_count=1, min_confidence=0.5))

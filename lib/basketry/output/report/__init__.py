@@ -1,4 +1,4 @@
-"""One self-contained HTML page about a stored result."""
+"""One self-contained HTML page about a result."""
 
 from basketry.output.report.render import write_report
 

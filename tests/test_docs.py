@@ -1,15 +1,16 @@
 """The manual's examples run, and its references are complete."""
 
+import json
 import re
 import shlex
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
-from basketry import options as request
-from basketry.store.result import open_result
-from basketry.options import Options, flag
+import basketry
+import oracle
+from basketry import local
+from basketry.cli.commands import basketry as command_line
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -43,19 +44,17 @@ def test_the_readme_shows_what_its_command_prints(cli, checkout):
     ] == []
 
 
-def test_the_tutorial_runs_and_finds_what_it_says(cli, checkout):
-    for words in commands("docs/tutorial.md"):
-        outcome = cli(*words)
-        assert outcome.status == 0, outcome.err
-    stored = open_result("out/stores")
-    sku = {row["label"]: row["item"] for row in stored.table("labels").to_pylist()}
-    rules = stored.table("rules").to_pylist()
-    passes = {
-        r["store"]: r["frequent"]
-        for r in rules
-        if (r["antecedent"], r["consequent"]) == ([sku["gin"]], [sku["limes"]])
-    }
-    assert (passes["Harbour"], passes["University"]) == (True, False)
+def test_the_tutorial_runs_without_spark_and_finds_what_it_says(cli, checkout):
+    ran = [(words, cli(*words)) for words in commands("docs/tutorial.md")]
+    assert [words for words, outcome in ran if outcome.status or "Using Spark" in outcome.err] == []
+    outcomes = {words[0]: (words, outcome) for words, outcome in ran}
+    summary = json.loads(cli(*outcomes["evaluate"][0], "--json").out)
+    assert summary["settings"][0]["interval"][0] > summary["best_sellers"]["hit_rate"]
+    assert re.search(r"─\n(spaghetti +tomato sauce|tomato sauce +spaghetti) ", outcomes["companions"][1].out)
+    sku = {row["label"]: row["item"] for row in local.load("out/stores").labels.to_pylist()}
+    compared = local.compare("out/stores", "Harbour", "University").to_pylist()
+    (limes,) = [r for r in compared if (r["antecedent"], r["consequent"]) == ([sku["limes"]], [sku["gin"]])]
+    assert limes["q_value"] < 0.05 < 0.5 < limes["confidence_a"] > 3 * limes["confidence_b"]
     assert "yogurt" in Path("out/stores.html").read_text()
 
 
@@ -64,16 +63,38 @@ def test_the_python_examples_run(spark, checkout, page):
     names = {"spark": spark}
     for block in blocks(page, "python"):
         exec(block, names)
-    assert len(names["result"].itemsets) > 0
+    assert names["result"].manifest["itemsets"] > 0
 
 
-def test_every_flag_is_in_the_reference():
-    reference = (ROOT / "docs/cli.md").read_text()
-    groups = [group for group in Options.__subclasses__() if group.__module__ == request.__name__]
-    assert [each.name for group in groups for each in fields(group) if flag(each.name) not in reference] == []
+@pytest.mark.parametrize("page", ["docs/companions.md", "docs/segments.md"])
+def test_the_examples_of_a_page_run(cli, checkout, page):
+    assert {cli(*words).status for words in commands(page)} == {0}
+    for block in blocks(page, "python"):
+        exec(block, {})
+
+
+def test_every_command_is_a_function_of_both_apis_and_every_flag_is_in_the_manual():
+    assert set(command_line.commands) <= set(basketry.__all__) & set(local.__all__)
+    flags = {flag for each in command_line.commands.values() for param in each.params for flag in param.opts}
+    documented = set(
+        re.findall(r"--[a-z-]+", "".join(page.read_text() for page in PAGES if page.stem != "changelog"))
+    )
+    assert {flag for flag in flags if flag.startswith("--")} - documented == set()
+
+
+def test_a_stored_result_is_ruled_exported_and_reported_by_its_path(api, tmp_path):
+    api.mine([["a", "b"], ["a"]], min_count=1).save(path := str(tmp_path / "result"))
+    functions = basketry if api.engine.name == "spark" else local
+    assert list(oracle.rules_of(functions.rules(path, min_confidence=1))) == [(("b",), ("a",))]
+    assert functions.export(path, tmp_path / "itemsets.csv") == 3
+    functions.report(path, tmp_path / "report.html", title="By path")
+    assert "By path" in (tmp_path / "report.html").read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], name

@@ -6,7 +6,19 @@ from typing import TYPE_CHECKING, Any
 from basketry.errors import BasketryError, InputError, LimitError
 
 if TYPE_CHECKING:
-    from basketry.api import Result, companions, compare, evaluate, inspect, load, mine, recommend
+    from basketry.api import (
+        Result,
+        companions,
+        compare,
+        evaluate,
+        export,
+        inspect,
+        load,
+        mine,
+        recommend,
+        report,
+        rules,
+    )
     from basketry.pipeline.serving.recommender import Recommender
 
 __version__ = "0.2.0"
@@ -19,10 +31,13 @@ __all__ = [
     "companions",
     "compare",
     "evaluate",
+    "export",
     "inspect",
     "load",
     "mine",
     "recommend",
+    "report",
+    "rules",
 ]
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
@@ -13,11 +13,11 @@ from basketry.engine.spark.engine import DriverThreads, SparkEngine
 from basketry.engine.spark.failures import unmarked_errors
 from basketry.engine.spark.reading.frames import FrameTable
 from basketry.errors import InputError, NeedsSparkError, OutgrownError
-from basketry.options import EngineOptions, Request, Tuning, split_options
+from basketry.options import Request, Tuning, split_options
 from basketry.options.companions import CompanionRequest
 from basketry.pipeline import load as loading
 from basketry.pipeline import mine as mining
-from basketry.pipeline.arguments import as_paths, with_catalogs
+from basketry.pipeline.arguments import as_paths, engine_options, with_catalogs
 from basketry.pipeline.companions import companions as find_companions
 from basketry.pipeline.compare import compare_segments
 from basketry.pipeline.inspect import Inspection, inspect_input
@@ -25,6 +25,8 @@ from basketry.pipeline.outcome import Data, Outcome
 from basketry.pipeline.result import BaseResult
 from basketry.pipeline.serving.evaluate import Evaluation, evaluate_result
 from basketry.pipeline.serving.recommend import suggestions
+
+AnyPath = str | os.PathLike[str]
 
 
 class Result(BaseResult[DataFrame]):
@@ -63,7 +65,7 @@ def companions(data: Any, *, spark: SparkSession | None = None, **options: Any) 
     return call.result(lambda engine: find_companions(engine, call.data, request))
 
 
-def load(spark: SparkSession, path: str | os.PathLike[str], **options: Any) -> Result:
+def load(spark: SparkSession, path: AnyPath, **options: Any) -> Result:
     """Open a stored result. `catalog`, `task_memory` and `max_results` serve rules that are made from it."""
     call = _Call([], spark, options)
     catalog = call.options.pop("catalog", ())
@@ -71,17 +73,36 @@ def load(spark: SparkSession, path: str | os.PathLike[str], **options: Any) -> R
         return Result(loading.load(call.engine, path, catalog, *split_options(call.options, Tuning)))
 
 
+def rules(result: Result | AnyPath, *, spark: SparkSession | None = None, **filters: Any) -> DataFrame:
+    """The rules of a result, or of that at a path."""
+    return _opened(result, spark).rules(**filters)
+
+
+def export(
+    result: Result | AnyPath, to: AnyPath, *, spark: SparkSession | None = None, **options: Any
+) -> int:
+    """Write one table of a result to a file. Returns how many rows."""
+    return _opened(result, spark).export(to, **options)
+
+
+def report(
+    result: Result | AnyPath, to: AnyPath, *, spark: SparkSession | None = None, **options: Any
+) -> None:
+    """Write one self-contained HTML page about a result."""
+    _opened(result, spark).report(to, **options)
+
+
 def compare(
-    result: Result | str | os.PathLike[str],
+    result: Result | AnyPath,
     a: Any,
     b: Any = None,
     *,
-    to: str | os.PathLike[str] | None = None,
+    to: AnyPath | None = None,
     overwrite: bool = False,
     spark: SparkSession | None = None,
 ) -> DataFrame:
     """Test which rules differ between segment `a` and `b`, or all the others. The clearest come first."""
-    outcome = (result if isinstance(result, Result) else load(spark or SparkSession.active(), result)).outcome
+    outcome = _opened(result, spark).outcome
     rows = compare_segments(outcome, a, b, to, overwrite).rows
     return Result(replace(outcome, tables={"comparison": rows})).table("comparison")
 
@@ -112,10 +133,7 @@ class _Call:
 
     def __init__(self, data: Any, spark: SparkSession | None, options: dict[str, Any]) -> None:
         self.data, self.options = _data(data), with_catalogs(options, _data)
-        own = {
-            each.name: self.options.pop(each.name) for each in fields(EngineOptions) if each.name in options
-        }
-        self._asked = asked = EngineOptions(**own)
+        self._asked = asked = engine_options(self.options)
         if asked.engine == "embedded" or asked.master or asked.remote or asked.conf:
             raise InputError("This runs on your SparkSession. For the embedded engine, use basketry.local.")
         session = data.sparkSession if _is_frame(data) else spark or SparkSession.active()
@@ -134,6 +152,10 @@ class _Call:
                 outcome = work(DriverThreads(self.engine, self._asked))
                 return Result(replace(outcome, engine=self.engine, on_executors=on_executors))
         return Result(on_executors())
+
+
+def _opened(result: Result | AnyPath, spark: SparkSession | None) -> Result:
+    return result if isinstance(result, Result) else load(spark or SparkSession.active(), result)
 
 
 def _data(data: Any) -> Data:

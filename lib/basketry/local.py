@@ -3,7 +3,6 @@
 import glob
 import os
 from collections.abc import Sequence
-from dataclasses import fields
 from typing import Any
 
 import pyarrow as pa
@@ -11,11 +10,11 @@ import pyarrow as pa
 from basketry.engine.embedded import EmbeddedEngine
 from basketry.errors import InputError
 from basketry.input.formats.memory import memory_table
-from basketry.options import EngineOptions, Request, Tuning, split_options
+from basketry.options import Request, Tuning, split_options
 from basketry.options.companions import CompanionRequest
 from basketry.pipeline import load as loading
 from basketry.pipeline import mine as mining
-from basketry.pipeline.arguments import as_paths, with_catalogs
+from basketry.pipeline.arguments import as_paths, engine_options, with_catalogs
 from basketry.pipeline.companions import companions as find_companions
 from basketry.pipeline.compare import compare_segments
 from basketry.pipeline.inspect import Inspection, inspect_input
@@ -23,9 +22,22 @@ from basketry.pipeline.outcome import Data
 from basketry.pipeline.result import BaseResult
 from basketry.pipeline.serving.evaluate import Evaluation, evaluate_result
 from basketry.pipeline.serving.recommend import suggestions
-from basketry.store.result import open_result
 
-__all__ = ["Result", "companions", "compare", "evaluate", "inspect", "load", "mine", "recommend"]
+__all__ = [
+    "Result",
+    "companions",
+    "compare",
+    "evaluate",
+    "export",
+    "inspect",
+    "load",
+    "mine",
+    "recommend",
+    "report",
+    "rules",
+]
+
+AnyPath = str | os.PathLike[str]
 
 
 class Result(BaseResult[pa.Table]):
@@ -59,20 +71,34 @@ def companions(data: Any, **options: Any) -> Result:
     return Result(find_companions(call.engine, call.data, CompanionRequest.of(**call.options)))
 
 
-def load(path: str | os.PathLike[str], **options: Any) -> Result:
+def load(path: AnyPath, **options: Any) -> Result:
     """Open a stored result. `catalog`, `memory` and `max_results` serve rules that are made from it."""
     call = _Call(path, options)
     catalog = call.options.pop("catalog", ())
     return Result(loading.load(call.engine, path, catalog, *split_options(call.options, Tuning)))
 
 
-def compare(result: Result | str | os.PathLike[str], a: Any, b: Any = None, **output: Any) -> pa.Table:
+def rules(result: Result | AnyPath, **filters: Any) -> pa.Table:
+    """The rules of a result, or of that at a path."""
+    return _opened(result).rules(**filters)
+
+
+def export(result: Result | AnyPath, to: AnyPath, **options: Any) -> int:
+    """Write one table of a result to a file. Returns how many rows."""
+    return _opened(result).export(to, **options)
+
+
+def report(result: Result | AnyPath, to: AnyPath, **options: Any) -> None:
+    """Write one self-contained HTML page about a result."""
+    _opened(result).report(to, **options)
+
+
+def compare(result: Result | AnyPath, a: Any, b: Any = None, **output: Any) -> pa.Table:
     """Test which rules differ between two segments of a result that was mined with `by`.
 
     Without `b`, segment `a` is compared with all the others. `to` and `overwrite` write the rows to a file.
     """
-    counts = result.outcome if isinstance(result, Result) else open_result(result)
-    return compare_segments(counts, a, b, **output).rows
+    return compare_segments(_opened(result).outcome, a, b, **output).rows
 
 
 def recommend(rules: Any, carts: Any = None, **options: Any) -> pa.Table:
@@ -99,14 +125,15 @@ class _Call:
     def __init__(self, data: Any, options: dict[str, Any]) -> None:
         self.options = with_catalogs(options, _data)
         self.data = [] if data is None else _data(data, self.options.pop("columns", None))
-        own = {
-            each.name: self.options.pop(each.name) for each in fields(EngineOptions) if each.name in options
-        }
-        asked = EngineOptions(**own)
+        asked = engine_options(self.options)
         if asked.engine == "spark" or asked.master or asked.remote or asked.conf:
             raise InputError("basketry.local is the embedded engine. For Spark, use basketry.mine.")
         self.engine = EmbeddedEngine(asked.memory, asked.threads, asked.task_memory)
         self.engine.reason = "this is basketry.local"
+
+
+def _opened(result: Result | AnyPath) -> Result:
+    return result if isinstance(result, Result) else load(result)
 
 
 def _data(data: Any, columns: Sequence[Any] | None = None) -> Data:
@@ -117,7 +144,7 @@ def _data(data: Any, columns: Sequence[Any] | None = None) -> Data:
     return memory_table(data, columns)
 
 
-def _looks_like_path(given: str | os.PathLike[str]) -> bool:
+def _looks_like_path(given: AnyPath) -> bool:
     return (
         not isinstance(given, str)
         or "://" in given

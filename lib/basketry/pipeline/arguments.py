@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import fields
 from typing import Any
 
+from basketry.options import EngineOptions
 from basketry.pipeline.outcome import Data
 
 
@@ -13,6 +15,11 @@ def as_paths(data: Any) -> list[str] | None:
     if isinstance(paths, list | tuple) and all(isinstance(path, str | os.PathLike) for path in paths):
         return list(map(os.fspath, paths))
     return None
+
+
+def engine_options(options: dict[str, Any]) -> EngineOptions:
+    """Take the engine's options out of `options`."""
+    return EngineOptions(**{each.name: options.pop(each.name, None) for each in fields(EngineOptions)})
 
 
 def with_catalogs(options: dict[str, Any], as_data: Callable[[Any], Data]) -> dict[str, Any]:

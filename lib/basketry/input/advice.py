@@ -294,7 +294,7 @@ def _as_wide(columns: list[_Column], options: InputOptions) -> Scored:
         few = sum(len(column.counts) <= _MANY_NUMBERS for column in answers) / len(answers)
         yield (
             (0.3 + 0.5 * few) * (1 - 1 / len(answers)),
-            more | with_key("attributes", [*ids, *more.get("basket", ())]),
+            with_key("attributes", [*ids, *more.pop("basket", ())]) | more,
         )
 
 

@@ -112,6 +112,10 @@ def test_a_mistake_is_refused_with_its_cause(read, write, content, flags, cause)
             "--layout attributes --basket id --bins age=4",
         ),
         ("Item 1,Item 2\n1,0\n1,1\n0,1\n", "--layout one-hot"),
+        (
+            "order_id,sku,n\n" + rows(lambda n: ("C" * (n % 4 < 2) + str(n // 2), WORDS[n % 5], 1)),
+            "--basket order_id --item sku",
+        ),
         ("milk,tea\nbread,jam\nmilk,jam\n", ""),
         ("1,2,3\n1,2,4\n2,3,4\n", ""),
         ("a,b,c\nb,,\nc,a,\n", ""),

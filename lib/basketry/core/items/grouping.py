@@ -91,18 +91,22 @@ def _numbered(column: pa.ChunkedArray) -> np.ndarray:
 
 def _whole_numbers(column: pa.ChunkedArray) -> np.ndarray | None:
     """The values as integers, if that keeps them apart: 7 and 007 differ. Null is one below the rest."""
-    if is_text(column.type):
-        lengths = pc.min_max(pc.binary_length(column)).as_py()
-        if not pc.all(pc.ascii_is_decimal(column)).as_py() or lengths["max"] > 18:
-            return None
-        padded = pc.and_(pc.starts_with(column, "0"), pc.not_equal(column, "0"))
-        if lengths["min"] < lengths["max"] and pc.any(padded).as_py():
-            return None
-    elif not pa.types.is_signed_integer(column.type):
+    is_digits = is_text(column.type) and pc.all(pc.ascii_is_decimal(column)).as_py()
+    if not (is_digits or pa.types.is_signed_integer(column.type)):
         return None
-    whole = column.cast(pa.int64())
-    if whole.null_count:
-        if (least := pc.min(whole).as_py() or 0) == -(2**63):
+    try:
+        whole = column.cast(pa.int64())
+        if is_digits and not _keeps_apart(column, whole):
             return None
-        whole = whole.fill_null(least - 1)
-    return np.asarray(whole.to_numpy())
+        return np.asarray(whole.fill_null((pc.min(whole).as_py() or 0) - 1) if whole.null_count else whole)
+    except (pa.ArrowInvalid, OverflowError):
+        return None
+
+
+def _keeps_apart(digits: pa.ChunkedArray, whole: pa.ChunkedArray) -> bool:
+    """Whether the numbers are all written with the same width, or all without leading zeros."""
+    lengths, numbers = np.asarray(pc.binary_length(digits).drop_null()), np.asarray(whole.drop_null())
+    if lengths.min() == (longest := int(lengths.max())):
+        return True
+    needed = sum(np.count_nonzero(numbers >= 10**power) for power in range(1, min(longest, 19)))
+    return bool(lengths.sum() == len(numbers) + needed)

@@ -16,7 +16,7 @@ from basketry.errors import InputError
 from basketry.input.advice import first_cells
 from basketry.input.layouts.selection import Wanted
 from basketry.input.source import Batches
-from basketry.input.table import is_flat, own_columns
+from basketry.input.table import is_flat
 from basketry.input.values import filled_down, heads_runs
 from basketry.input.where import mentioned
 
@@ -27,59 +27,57 @@ _BEYOND_CHANCE = 5
 def refuse_first_row_values(engine: Engine, wanted: Wanted) -> None:
     """Read as they stand, such columns would cut a long table's baskets to one item, or in two."""
     table, options, key = wanted.table, wanted.options, wanted.basket
-    item = wanted.columns(options.item, "--item")[0]
-    filled = wanted.columns(options.fill_down, "--fill-down")
+    item, filled = wanted.columns(options.item, "--item")[0], wanted.columns(options.fill_down, "--fill-down")
     tested = mentioned(table, options.where) if options.where else []
-    used = [*tested, *wanted.by_columns, *(wanted.customer if tested else ())]
-    used = [
-        at for at in dict.fromkeys(used) if at not in (*filled, *key, item) and is_flat(table.type_of(at))
-    ]
+    flat = [at for at, kind in enumerate(table.schema.types) if is_flat(kind) and at not in (*key, item)]
+    # A filter may drop the very row that names the customer.
+    used = {*tested, *wanted.by_columns, *(wanted.customer if tested else ())}.intersection(flat) - {*filled}
     counts = {at: sum(map(bool, table.sample(at))) for at in (item, *key, *used)}
     if min(counts.values()) >= counts[item]:
         return
-    columns = [at for at in own_columns(table) if is_flat(table.type_of(at))] if used else []
-    cells = first_cells(engine, table, list(dict.fromkeys([item, *key, *used, *columns])))
-    rows = [at for at, cell in enumerate(cells[item]) if cell]
-    keys = {at: [cells[at][row] for row in rows] for at in key}
-    unfilled = [at for at in key if at not in (*filled, *tested) and not all(keys[at])]
-    gaps = (
-        unfilled
-        if unfilled
-        and heads_runs([" ".join(each) if all(each) else "" for each in zip(*keys.values(), strict=True)])
-        else []
+    cells = first_cells(engine, table, [item, *key, *(flat if used else ())])
+    cells = {at: list(itertools.compress(own, cells[item])) for at, own in cells.items()}
+    whole_keys = [" ".join(parts) * all(parts) for parts in zip(*map(cells.__getitem__, key), strict=True)]
+    gaps = [
+        at for at in key if at not in (*filled, *tested) and not all(cells[at]) and heads_runs(whole_keys)
+    ]
+    baskets = _baskets_of_several(
+        [filled_down(cells[at]) if at in (*filled, *gaps) else cells[at] for at in key]
     )
-    baskets = defaultdict(list)
-    for row, *whole in zip(
-        rows, *(filled_down(keys[at]) if at in (*filled, *gaps) else keys[at] for at in key), strict=True
-    ):
-        baskets[tuple(whole)] += [row] if all(whole) else []
-    several = [basket for basket in baskets.values() if len(basket) > 1]
-    lone = {at: _lone_values(cells[at], several) for at in cells if at not in (*key, item)}
-    is_habit = len(several) in lone.values()
-    found = [at for at in used if lone[at] >= (1 if is_habit else _BEYOND_CHANCE)]
-    if not (gaps or found):
+    lone = {at: _lone_values(cells[at], baskets) for at in flat if used}
+    # Where one column is filled just once in every basket, that is the table's habit.
+    found = [
+        at for at in sorted(used) if lone[at] >= (1 if len(baskets) in lone.values() else _BEYOND_CHANCE)
+    ]
+    if not (names := [table.names[at] for at in (*gaps, *found)]):
         return
-    names = [table.names[at] for at in (*gaps, *found)]
-    if not all(
-        basket[-1] - basket[0] < len(basket) + 2
-        and not any(cells[at][row] for at in found for row in basket[1:])
-        for basket in several
+    if found and any(
+        rows[-1] - rows[0] >= len(rows) or any(cells[at][row] for at in found for row in rows[1:])
+        for rows in baskets
     ):
         raise InputError(
             f"{table.name}: the column {names[-1]!r} is filled on only one row of each basket, so the "
             "basket's other rows would be taken for having no value. Fill it in on every row."
         )
-    keyless = [{"where": " AND ".join(f"`{table.names[at]}` IS NOT NULL" for at in gaps)}]
+    keyless = {"where": " AND ".join(f"`{table.names[at]}` IS NOT NULL" for at in gaps)}
     raise InputError(
         f"{table.name}: the column {names[0]!r} is filled only on the first row of each basket, so the other "
         "rows would be taken for having no value.",
         {"fill_down": (*options.fill_down, *names)},
-        *(keyless if gaps and not options.where else ()),
+        *([keyless] if gaps and not options.where else []),
     )
 
 
+def _baskets_of_several(key: list[Sequence[str]]) -> list[list[int]]:
+    """The rows of each basket that has more than one."""
+    baskets = defaultdict(list)
+    for row, parts in enumerate(zip(*key, strict=True)):
+        baskets[parts].append(row)
+    return [rows for parts, rows in baskets.items() if all(parts) and len(rows) > 1]
+
+
 def _lone_values(cells: Sequence[str], baskets: list[list[int]]) -> int:
-    """How many baskets have one value in the column. 0 if any has more."""
+    """How many baskets have one value in the column, or 0 if any has more."""
     counts = [sum(bool(cells[row]) for row in basket) for basket in baskets]
     return sum(counts) if max(counts, default=0) == 1 else 0
 
@@ -101,15 +99,12 @@ class FilledTable(Table):
         read = list(dict.fromkeys([*columns, *self._key]))
         rows = self._table.read(engine, read, every)
         key, filled = ([read.index(at) for at in some if at in read] for some in (self._key, self._filled))
-        places, names = (
-            list(map({column: at for at, column in enumerate(read)}.get, columns)),
-            self.schema_of(columns).names,
-        )
+        place_of, names = {column: at for at, column in enumerate(read)}, self.schema_of(columns).names
         # A text file is then one task's work already.
         rows = (rows if self.from_text else rows.coalesce(1)).pipe(
             partial(_fill, key, filled, self.from_text)
         )
-        return rows.map(lambda batch: pa.record_batch([batch[at] for at in places], names))
+        return rows.map(lambda batch: pa.record_batch([batch[place_of[at]] for at in columns], names))
 
     def sample(self, column: int) -> list[str]:
         return self._table.sample(column)

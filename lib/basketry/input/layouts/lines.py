@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from basketry.input.layouts.spelling import Spelling
 from basketry.input.source import Batches, Source
-from basketry.input.text.delimited import without_headers
+from basketry.input.text.cutting import without_headers
 from basketry.input.text.lines import Lines, check_later_lines, lines_of
 from basketry.input.text.margins import checked_footer
 from basketry.input.text.records import without
@@ -46,9 +46,8 @@ class _LineReader:
         lines, name = self.first, split.head.name
         if name != lines.body.name:
             check_later_lines(lines := lines_of(split.head, self.options, self.first), self.options)
-        footer = partial(checked_footer, name, self.options.footer_rows, None)
-        if lines.names is not None:
-            footer = partial(checked_footer, name, self.options.footer_rows or 0, None)
+        stated = self.options.footer_rows
+        footer = partial(checked_footer, name, stated if lines.names is None else stated or 0, None)
         for piece in split.pieces(lines.separator, lines.body.above, footer):
             rows = without_headers(piece, lines.header)
             items = self.spelling(rows) if lines.names is None else _named(rows, lines.names)

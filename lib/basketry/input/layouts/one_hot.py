@@ -1,6 +1,7 @@
 """The layout with a column for each item."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,7 +23,6 @@ _MANY_VALUES = 10
 class OneHot:
     origin: str
     names: tuple[str, ...]
-    basket: tuple[str, ...]
 
     def __call__(self, columns: Columns) -> pa.ListArray:
         present = np.empty((len(columns), len(columns[0])), bool)
@@ -48,8 +48,7 @@ class OneHot:
     def _no_mark(self, name: str, value: str) -> InputError:
         return InputError(
             f"{self.origin}: the column {name!r} holds {value[:60]!r}, which is not 0/1, true/false, yes/no "
-            "or a quantity. If the column is not an item, name it with --basket.",
-            {"basket": (*self.basket, name)},
+            "or a quantity. If the column is not an item, name it with --basket."
         )
 
 
@@ -72,7 +71,7 @@ def one_hot(table: Table, columns: list[int], options: InputOptions) -> OneHot:
             "any other such column, with --basket.",
             {"basket": (*options.basket, *(names[at] for at in others))},
         )
-    return OneHot(table.name, tuple(names[at] for at in columns), options.basket)
+    return OneHot(table.name, tuple(names[at] for at in columns))
 
 
 def writes_zeros(samples: Sequence[list[str]]) -> bool:
@@ -83,7 +82,10 @@ def writes_zeros(samples: Sequence[list[str]]) -> bool:
 
 def _holds_marks(kind: pa.DataType, sample: list[str]) -> bool:
     if pa.types.is_string(kind):
-        return all(_truth(value) is not None for value in set(sample))
+        # One bad cell among marks is refused for what it is, as the rows are read.
+        return 2 * sum(count for value, count in Counter(sample).items() if _truth(value) is None) <= len(
+            sample
+        )
     tests = (pa.types.is_boolean, pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
     return any(test(kind) for test in tests)
 

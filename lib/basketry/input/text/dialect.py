@@ -88,8 +88,9 @@ def plausible_separators(lines: Sequence[str], usual: str, marks: Sequence[str] 
     if len(counts) == 1:
         return [commonest]
     # The right separator gives items that recur. A wrong one glues pieces of them together in many ways.
-    variety = {mark: len({cell.strip() for line in lines for cell in line.split(mark)}) for mark in counts}
-    best, *others = sorted(counts, key=lambda mark: (variety[mark], -counts[mark]))
+    cells = {mark: [cell.strip() for line in lines for cell in line.split(mark)] for mark in counts}
+    variety = {mark: (len(set(own)) / len(own), -counts[mark], len(own)) for mark, own in cells.items()}
+    best, *others = sorted(counts, key=variety.__getitem__)
     if 5 * counts[best] < counts[commonest]:
         return [commonest, best]
     return [best, *(mark for mark in others if not _is_within_names(mark, best, lines, counts))]

@@ -146,7 +146,7 @@ def _evidence(names: Sequence[str], below: Rows) -> int:
         return known if known == len(names) else len(_item_slots(names, seen))
     columns = [[row[at] for row in body if at < len(row) and row[at]] for at in range(len(names))]
     kinds = [kind_of(column) for column in columns]
-    if any(kind_of([name]) != "text" for name in named):
+    if not known and any(kind_of([name]) in ("number", "date") for name in named):
         # Items may be numbers in a one-hot header, but then the cells are not.
         switches = all(set(column) <= {"0", "1"} or kind_of(column) == "switch" for column in columns[1:])
         return int(switches and len(body) > 1 and not set(named) <= seen and len(names) > 2)

@@ -123,19 +123,27 @@ def _titles(lines: Lines, options: InputOptions, rows: Rows, is_first_file: bool
 
 
 def _unclear_top(lines: Lines, rows: Rows, titles: int, further: dict[str, Any]) -> InputError:
-    is_header = titles == 1 and len(trimmed(next(filter(any, rows)))) > 1
-    if further.get("basket") == ("column_1",) and is_header and (name := next(filter(any, rows))[0]):
-        further = further | {"basket": (name,)}
-    if is_header and further.get("layout", "lines") == "lines" and "item" not in further:
-        skipped = {"layout": "lines", "header": True}
+    first, *_, last = filter(any, rows)
+    is_lines = further.get("layout", "lines") == "lines" and not {"item", "items"} & set(further)
+    if titles == 1 and len(trimmed(first)) > 1 and (is_lines or len(first) == len(last)):
+        names = {f"column_{at + 1}": name for at, name in enumerate(first) if name}
+        further = {key: _renamed(value, names) for key, value in further.items()}
+        skipped = {**({"layout": "lines"} if is_lines else {}), "header": True}
     else:
-        skipped = {"title_rows": titles} | ({"header": False} if further else {})
+        skipped = {"title_rows": titles, **({"header": False} if further else {})}
     return InputError(
         f"{lines.body.name} starts with {_shown(rows)}, which is unlike its other lines. It may be a "
         "title or a header, or else a basket of rare items.",
         skipped | further,
         {"header": False},
     )
+
+
+def _renamed(value: Any, names: dict[str, str]) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_renamed(each, names) for each in value)
+    name, equals, rest = value.partition("=")
+    return names.get(name, name) + equals + rest
 
 
 def _doubt_of_columns(

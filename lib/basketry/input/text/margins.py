@@ -34,11 +34,12 @@ def title_rows(rows: Rows, is_first_file: bool = True) -> int:
     cells = {cell for at in filled[leading:] for cell in rows[at] if cell}
     is_set_off = _set_off(filled[: leading + 1], filled[leading:])
     signs = [
-        max(_oddness(cell, cells) + 2 * is_header_name(cell) for cell in rows[at] if cell) + is_set_off[index]
+        max(_oddness(cell, cells) + 2 * is_header_name(cell) for cell in rows[at] if cell)
+        + 2 * is_set_off[index]
         for index, at in enumerate(filled[:leading])
     ]
     # Among many files, one is bound to start with a rare item.
-    if is_first_file and len(filled) >= MANY_ROWS and 10 * sum(strangers[leading:]) < len(filled):
+    if is_first_file and 2 * len(filled) >= MANY_ROWS and 10 * sum(strangers[leading:]) < len(filled):
         signs[0] += 1 if _are_codes(rows[filled[0]]) and _are_codes(cells) else 2
     return max(at + 1 for at, count in enumerate(signs) if count) if max(signs) >= 2 else 0
 
@@ -96,7 +97,7 @@ def _oddness(cell: str, others: Collection[str]) -> int:
 
 def _set_off(places: Sequence[int], body: Sequence[int]) -> list[bool]:
     """Whether a blank row follows each of these, where the body has none."""
-    is_solid = body[-1] - body[0] == len(body) - 1
+    is_solid = body[-1] - body[0] == len(body) - 1 > 1
     return [is_solid and after > at + 1 for at, after in itertools.pairwise(places)]
 
 

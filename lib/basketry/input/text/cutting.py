@@ -1,0 +1,91 @@
+"""Cutting some rows of text into clean columns."""
+
+from collections.abc import Sequence
+from statistics import median_low
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry.core.arrays import offsets_of, text_bytes
+from basketry.core.items.labels import cleaned_text
+from basketry.errors import InputError
+from basketry.input.columns import folded
+from basketry.input.text.header import Header, trimmed
+from basketry.input.text.records import are_blank, without
+from basketry.input.text.splits import Piece
+
+
+def without_headers(piece: Piece, written: Sequence[str]) -> pa.ListArray:
+    """The rows, with null for the blank ones, and for the headers of files that were joined end to end."""
+    rows = piece.rows()
+    dropped, names = are_blank(rows), [folded(name) for name in trimmed(written)]
+    if names:
+        named = min(at for at, name in enumerate(names) if name)
+        suspects = pc.is_in(one_column(rows, named), pa.array(list(filter(None, written)), pa.string()))
+        for row in np.flatnonzero(suspects):
+            cells = [folded(cell) for cell in trimmed(cleaned_text(rows[row].values).to_pylist())]
+            dropped[row] = cells == names
+            if cells != names and len(names) > 1 and set(cells) >= set(names) and not cells[named].isdigit():
+                raise InputError(
+                    f"{piece.place(int(row))}: the header comes again with other columns, or in another "
+                    "order. Give the files that were joined here one by one."
+                )
+    return without(rows, dropped)
+
+
+def quick_cells(piece: Piece, header: Header, places: list[int]) -> list[pa.Array] | None:
+    """The columns, if every row is an ordinary one."""
+    width, usual = len(header.names), _usual_width(header)
+    if (columns := piece.columns(usual, places + [width] * (usual > width))) is None:
+        return None
+    cells = list(map(_cleaned, columns))
+    if usual > width and (beyond := cells.pop()).null_count < len(beyond):
+        return None
+    names = [header.written[at] for at in places[:2] if at < len(header.written)]
+    return None if any(pc.equal(column, name).true_count for column in cells[:2] for name in names) else cells
+
+
+def _usual_width(header: Header) -> int:
+    """More than the names, where the file has a habit of empty cells at the end."""
+    return max(len(header.names), median_low([len(row) for row in header.rows[:9]] or [0]))
+
+
+def one_column(rows: pa.ListArray, column: int) -> pa.StringArray:
+    """One column. A row that stops short of it has null there."""
+    offsets = rows.offsets.to_numpy()
+    return _cleaned(rows.values.take(pa.array(offsets[:-1] + column, mask=np.diff(offsets) <= column)))
+
+
+def _cleaned(cells: pa.StringArray) -> pa.StringArray:
+    """Clean cells, and null for the empty ones. Most columns show at a glance that they are clean."""
+    text = text_bytes(cells)
+    least, most = text.min(initial=126), text.max(initial=33)
+    if least < ord(" ") or most > ord("~"):
+        distinct = cells.dictionary_encode()
+        cells = cleaned_text(distinct.dictionary).take(distinct.indices)
+    elif least == ord(" "):
+        cells = pc.ascii_trim_whitespace(cells)
+    ends = np.frombuffer(cells.buffers()[1], np.int32)[cells.offset :][: len(cells) + 1]
+    empty = ends[1:] == ends[:-1]
+    return pc.if_else(pa.array(empty), None, cells) if empty.any() else cells
+
+
+def other_cells(rows: pa.ListArray, apart: list[int]) -> pa.ListArray:
+    offsets = rows.offsets.to_numpy() - rows.offsets[0].as_py()
+    kept = ~np.isin(np.arange(offsets[-1]) - np.repeat(offsets[:-1], np.diff(offsets)), apart)
+    others = pa.ListArray.from_arrays(offsets_of(kept)[offsets].astype(np.int32), rows.flatten().filter(kept))
+    return without(others, are_blank(others))
+
+
+def refuse_wide_rows(piece: Piece, rows: pa.ListArray, header: Header) -> None:
+    lengths, width = np.diff(rows.offsets.to_numpy()), len(header.names)
+    # Empty cells at the end are harmless only as the file's habit. In one row, they mean shifted cells.
+    shifted = lengths > max(_usual_width(header), len(header.written))
+    if len(bad := np.flatnonzero(shifted | np.asarray(one_column(rows, width).is_valid()))):
+        row = int(bad[0])
+        raise InputError(
+            f"{piece.place(row)}: a row has {lengths[row]} fields and the header has {width}: "
+            f"{header.separator.join(rows[row].as_py())[:120]!r}. Put quotes around a cell that holds "
+            f"{header.separator!r}, or give the right --separator."
+        )

@@ -111,3 +111,11 @@ def test_two_plausible_separators_are_refused(advised, write):
 def test_commas_within_names_and_numbers_leave_no_doubt(read, write):
     path = write("Brot, grob;Milch 1,5%\nMilch 1,5%;Tee\nTee;Brot, grob\n")
     assert read(path).baskets == [["Brot, grob", "Milch 1,5%"], ["Brot, grob", "Tee"], ["Milch 1,5%", "Tee"]]
+
+
+def test_a_blank_line_shows_a_title_over_few_baskets(advised, write):
+    assert advised(write("Shop report\n\nOlive oil,tea\ntea\njam\n")) == [
+        ["Olive oil", "tea"],
+        ["jam"],
+        ["tea"],
+    ]

@@ -66,3 +66,13 @@ def test_a_table_of_thousands_of_columns_is_read(read, write):
     ]
     path = write("".join(",".join(row) + "\n" for row in rows))
     assert read(path, layout="one-hot").baskets == [sorted([f"i{n}", f"i{2500 + n}"]) for n in range(9)]
+
+
+def test_a_row_with_no_key_and_no_mark_is_no_basket(read, write):
+    assert read(write("id,a,b\n,-,-\n1,1,0\n2,0,0\n"), layout="one-hot", basket="id").baskets == [[], ["a"]]
+
+
+def test_one_bad_cell_is_refused_without_advice_to_drop_its_item(read, write):
+    with pytest.raises(InputError, match="holds '#REF!'") as refusal:
+        read(write("a,b\n1,0\n0,#REF!\n1,1\n"), layout="one-hot")
+    assert not refusal.value.tries

@@ -103,3 +103,10 @@ def test_files_that_only_hadoop_decompresses_give_the_same_baskets(
     monkeypatch.setattr(text, "_MOST_WHOLE_BYTES", most_whole)
     path = write(zlib.compress(CLEAN.encode()), "a.csv.deflate")
     assert read(path, engine=SparkEngine(spark), **LONG).baskets == BASKETS
+
+
+def test_a_rare_item_on_the_last_row_is_no_footer(read, write):
+    assert read(write('item,order\ntea,1\ntea,2\n"Salt, fine",2\n'), **LONG).baskets == [
+        ["Salt, fine", "tea"],
+        ["tea"],
+    ]

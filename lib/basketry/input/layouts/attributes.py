@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from basketry.core.items.labels import LabelCounts, cleaned_text, is_blank, written
 from basketry.engine import Engine
 from basketry.errors import InputError
-from basketry.input.advice import attribute_advice
+from basketry.input.advice.scoring import attribute_advice
 from basketry.input.layouts.cells import Columns, coded_lists
 from basketry.input.layouts.selection import Wanted
 from basketry.input.table import find

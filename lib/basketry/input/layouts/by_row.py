@@ -55,7 +55,8 @@ class _Shape:
         if self.is_sheet:
             dropped = all_null(cells if self.writes_zeros else columns)
             if key:
-                dropped = dropped | np.asarray(pc.is_in(pc.utf8_lower(key[0]), pa.array(TOTALS)))
+                is_total = np.asarray(pc.is_in(pc.utf8_lower(key[0]), pa.array(TOTALS)))
+                dropped = dropped | is_total | (all_null(key) & (np.diff(items.offsets) == 0))
             items = without(items, dropped)
         keys = (
             {f"key_{at}": each for at, each in enumerate(key or [items.cast(plain_type(items.type))])}

@@ -171,10 +171,15 @@ def _constant(value: Any, cells: dict[Any, pa.Array]) -> pa.StringArray:
 
 
 def _counts(options: InputOptions, needed: list[int], rows: Rows, at: int) -> bool:
-    """Whether the row would go into a basket."""
+    """Whether the row, if it were a footer, would go into a basket."""
     row, above = rows[at], next(row for row in reversed(rows[:at]) if any(row))
     if options.layout == "one-hot":
         # These two are skipped where the baskets are made.
         is_note = not any(row[1:]) and all(rows[0]) and (all(above) or not any(above[1:]))
         return not (needed and (is_note or row[0].casefold() in TOTALS))
+    first = next(column for column, cell in enumerate(row) if cell)
+    # A footer's words stand where the key would. A rare item or name in another column makes none.
+    is_elsewhere = first != needed[0] if options.item and needed else first in needed[len(options.basket) :]
+    if is_elsewhere and any(row[first + 1 :]) and row[first].casefold() not in TOTALS:
+        return False
     return options.layout == "attributes" or all(column < len(row) and row[column] for column in needed)

@@ -54,25 +54,50 @@ def find_header(head: Preview, options: InputOptions, wanted: Sequence[str]) -> 
         rows = [row for row in head.rows(marks[0])[0] if any(row)]
         width = max((len(trimmed(row)) for row in rows), default=1)
         return Header(marks[0], [f"column_{at + 1}" for at in range(width)], (), head.above, rows)
-    for mark in marks if not (options.header and options.layout == "lines") else ():
-        if (at := evident_header(head.rows(mark, _WITNESSES)[0])) is not None:
-            return _header_at(head, mark, at, options)
+    if options.title_rows is not None or (options.header and options.layout == "lines"):
+        rows = head.rows(marks[0], _WITNESSES)[0]
+        return _header_at(head, marks[0], _filled(head, rows)[0], options)
+    return _likeliest_header(head, marks, options, named, bool(wanted))
+
+
+def _likeliest_header(
+    head: Preview, marks: list[str], options: InputOptions, named: list[str], is_keyed: bool
+) -> Header:
+    for mark in marks:
+        rows = head.rows(mark, _WITNESSES)[0]
+        if (at := evident_header(rows)) is None:
+            continue
+        above = [row for row in rows[:at] if any(row)]
+        if options.layout in ("one-hot", "attributes") and any(
+            all(row) and len(row) >= max(3, len(rows[at])) for row in above
+        ):
+            raise InputError(
+                f"{head.name} has full rows above {', '.join(rows[at])[:120]!r}, so it is not clear "
+                "which is its header.",
+                {"title_rows": len(above)},
+                {"title_rows": 0},
+            )
+        return _header_at(head, mark, at, options)
     rows = head.rows(marks[0], _WITNESSES)[0]
-    if not any(map(any, rows)):
-        raise InputError(f"{head.name} has no header: its first rows are blank.")
+    first = _filled(head, rows)[0]
     # With the wrong separator, the names are all in one cell.
     holds = (at for at, row in enumerate(rows) if named and folded(named[0]) in folded(" ".join(row)))
-    first = next(at for at, row in enumerate(rows) if any(row))
     header = _header_at(
         head, marks[0], next(holds, first if options.layout == "lines" else _full_rows(rows)[0]), options
     )
-    if options.header is None and not named and (wanted or _looks_like_data(header)):
+    if options.header is None and not named and (is_keyed or _looks_like_data(header)):
         raise InputError(
-            f"{head.name} starts with {', '.join(header.written)[:120]!r}, which may be a header "
-            "or a row of data.",
+            f"{head.name} starts with {', '.join(header.written)[:120]!r}, which may be a header or a row of "
+            "data.",
             *({"header": each} for each in (not header.written[0], bool(header.written[0]))),
         )
     return header
+
+
+def _filled(head: Preview, rows: Rows) -> list[int]:
+    if not (filled := [at for at, row in enumerate(rows) if any(row)]):
+        raise InputError(f"{head.name} has no header: its first rows are blank.")
+    return filled
 
 
 def evident_header(rows: Rows) -> int | None:

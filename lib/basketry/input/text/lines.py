@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from basketry.errors import InputError
-from basketry.input.advice import readings
+from basketry.input.advice.scoring import readings
 from basketry.input.text import dialect
 from basketry.input.text.header import evident_header, trimmed
 from basketry.input.text.margins import MANY_ROWS, title_rows

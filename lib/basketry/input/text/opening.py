@@ -20,7 +20,9 @@ def open_text(
     text = Text(engine, files, options)
     described = {} if files.format == WORKBOOK else {"encoding": options.encoding or "utf-8"}
     if isinstance(text.first, SheetSplit) and text.first.kind == "arff":
-        options = replace(options, header=True, layout=options.layout or "attributes")
+        options = replace(
+            options, header=True, title_rows=0, footer_rows=0, layout=options.layout or "attributes"
+        )
         described["format"] = "arff"
     elif not options.basket and options.layout in (None, "lines"):
         unsaid = replace(options, header=None)

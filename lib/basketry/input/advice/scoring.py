@@ -7,26 +7,17 @@ columns only tip the balance. A score orders the advice, and never decides how a
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
-import pyarrow as pa
-
-from basketry.core.items.labels import is_blank, written
-from basketry.engine import Engine
-from basketry.engine.table import SAMPLE_ROWS, Table
-from basketry.errors import InputError
 from basketry.input import values
-from basketry.input.columns import has_column, listed
-from basketry.input.table import is_flat, own_columns
+from basketry.input.advice.column import Column
+from basketry.input.columns import has_column
 from basketry.input.text import dialect
-from basketry.input.text.delimited import TextTable
 from basketry.options import InputOptions
 
 Reading = dict[str, Any]
 Scored = Iterator[tuple[float, Reading]]
-_MOST_READINGS, _MOST_CANDIDATES = 3, 8
+MOST_READINGS, _MOST_CANDIDATES = 3, 8
 # The share of the best score that makes another reading worth a mention.
 _RUNNER_UP = 0.6
 # More different numbers than this are measurements, not answers.
@@ -36,107 +27,21 @@ _AS_KEY = {"text": 1.0, "whole": 1.0, "date": 0.7, "number": 0.1, "switch": 0.1}
 _AS_ITEM = {"text": 1.0, "whole": 0.6, "date": 0.1, "number": 0.1, "switch": 0.1}
 
 
-@dataclass(frozen=True, eq=False)
-class _Column:
-    name: str
-    cells: Sequence[str]
-
-    @cached_property
-    def counts(self) -> Counter[str]:
-        return Counter(filter(None, self.cells))
-
-    @cached_property
-    def fill(self) -> float:
-        return self.counts.total() / max(len(self.cells), 1)
-
-    @cached_property
-    def kind(self) -> str:
-        kind = values.kind_of(self.cells)
-        is_whole = kind == "number" and not any(
-            set(".,") & set(cell.removesuffix(".0")) for cell in self.counts
-        )
-        return "whole" if is_whole else kind
-
-    @property
-    def is_id(self) -> bool:
-        return len(self.counts) == len(self.cells) > 2 or (
-            values.is_key_name(self.name) and len(self.counts) > 1
-        )
-
-    @cached_property
-    def says_no(self) -> bool:
-        return not values.WRITTEN_NO.isdisjoint(map(str.casefold, self.counts))
-
-    def named(self, nouns: Sequence[str]) -> float:
-        """A weight above 1 if one of the nouns is in the name, and the higher the earlier that stands."""
-        words = values.words(self.name)
-        exact = [2 - at / 50 for at, noun in enumerate(nouns) if values.names_one_of(self.name, [noun])]
-        return max(exact, default=1.4 if any(noun in word for noun in nouns for word in words) else 1)
-
-
-def array_columns(table: Table) -> list[str]:
-    return [table.names[at] for at in own_columns(table) if pa.types.is_list(table.type_of(at))]
-
-
-def no_layout(engine: Engine, table: Table, options: InputOptions) -> InputError:
-    names = table.names
-    flat = [at for at in own_columns(table) if is_flat(table.type_of(at))]
-    lists = [
-        at
-        for at, kind in enumerate(table.schema.types)
-        if pa.types.is_list(kind) and is_flat(kind.value_type)
-    ]
-    nouns = (*values.LIST_WORDS, *values.ITEM_WORDS, "name")
-    lists.sort(key=lambda at: -_Column(names[at].rpartition(".")[2], ()).named(nouns))
-    tries = [{"items": names[at]} for at in lists[:_MOST_READINGS]]
-    if not tries and flat:
-        tries = readings(
-            {names[at]: cells for at, cells in first_cells(engine, table, flat).items()}, options
-        )
-    missing = "--item or --items" if options.basket else "flag"
-    return InputError(
-        f"{table.name} is a table, and no {missing} says where its items are.\n"
-        f"Its columns are: {listed(names)}."
-        + "\nIf there is no header and every line is a basket, give --layout lines."
-        * table.from_text,
-        *tries,
-    )
-
-
-def first_cells(engine: Engine, table: Table, columns: list[int]) -> dict[int, Sequence[str]]:
-    """The first rows of some columns as text, with the empty cells in their places."""
-    if isinstance(table, TextTable):
-        return {at: table.cells(at) for at in columns}
-    batch = next(filter(len, table.read(engine, columns).iterate()), None)
-    heads = (
-        [column[:SAMPLE_ROWS] for column in batch.columns]
-        if batch
-        else [pa.array([], pa.string())] * len(columns)
-    )
-    return {
-        at: [
-            "" if blank else text.strip()
-            for text, blank in zip(written(head).to_pylist(), is_blank(head).to_pylist(), strict=True)
-        ]
-        for at, head in zip(columns, heads, strict=True)
-    }
-
-
 def readings(cells: Mapping[str, Sequence[str]], options: InputOptions) -> list[Reading]:
     """The options of each plausible reading, the likeliest first."""
-    columns = [_Column(name, own) for name, own in cells.items()]
+    columns = [Column(name, own) for name, own in cells.items()]
     stated = [column for column in columns if has_column(options.basket, column.name)]
     free = [column for column in columns if not has_column(options.basket, column.name)]
     scored = list(_as_list(free))
     if options.layout is None:
         scored += [*_as_long(free, stated), *_as_wide(free, options)]
     scored.sort(key=lambda each: -each[0])
-    return [reading for score, reading in scored[:_MOST_READINGS] if score > _RUNNER_UP * scored[0][0]]
+    return [reading for score, reading in scored[:MOST_READINGS] if score > _RUNNER_UP * scored[0][0]]
 
 
 def attribute_advice(samples: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, ...]]:
     """The options that columns of many numbers need: ids are left out, and measurements are cut."""
-    columns = (_Column(name, cells) for name, cells in samples.items())
+    columns = (Column(name, cells) for name, cells in samples.items())
     many = [each for each in columns if len(each.counts) > _MANY_NUMBERS and each.kind in ("whole", "number")]
     ids = tuple(
         each.name for each in many if values.is_key_name(each.name) or values.counts_up(each.cells, 3)
@@ -145,7 +50,7 @@ def attribute_advice(samples: Mapping[str, Sequence[str]]) -> dict[str, tuple[st
     return {key: names for key, names in (("basket", ids), ("bins", bins)) if names}
 
 
-def _as_list(columns: list[_Column]) -> Scored:
+def _as_list(columns: list[Column]) -> Scored:
     for column in columns:
         cells = list(column.counts)
         if not cells or (
@@ -172,7 +77,7 @@ def _as_list(columns: list[_Column]) -> Scored:
             )
 
 
-def _as_long(columns: list[_Column], stated: list[_Column]) -> Scored:
+def _as_long(columns: list[Column], stated: list[Column]) -> Scored:
     filled = [column for column in columns if column.counts]
     keys = [(1.0, stated)] if stated else sorted(_keys(filled), key=lambda each: -each[0])[:_MOST_CANDIDATES]
     items = sorted(((_item_score(column), column) for column in filled), key=lambda each: -each[0])
@@ -194,7 +99,7 @@ def _as_long(columns: list[_Column], stated: list[_Column]) -> Scored:
             yield score, reading | ({"fill_down": tuple(gaps)} if gaps else {})
 
 
-def _keys(columns: list[_Column]) -> Iterator[tuple[float, list[_Column]]]:
+def _keys(columns: list[Column]) -> Iterator[tuple[float, list[Column]]]:
     dates = [column for column in columns if column.kind == "date"]
     for column in columns:
         cells = values.filled_down(column.cells) if values.heads_runs(column.cells) else column.cells
@@ -217,7 +122,7 @@ def _keys(columns: list[_Column]) -> Iterator[tuple[float, list[_Column]]]:
             yield 1.3 * score, [column, dates[0]]
 
 
-def _item_score(column: _Column) -> float:
+def _item_score(column: Column) -> float:
     distinct = len(column.counts)
     recurs = 1 if distinct < column.counts.total() else 0.6
     # Quantities, and places within a basket, are a few small numbers.
@@ -226,7 +131,7 @@ def _item_score(column: _Column) -> float:
     return column.fill * recurs * small * _AS_ITEM[column.kind] * name * distinct / (distinct + 1)
 
 
-def _are_named(key: list[_Column], item: _Column) -> bool:
+def _are_named(key: list[Column], item: Column) -> bool:
     """Where the rows are too few to show anything, the names still may."""
     is_key = values.names_one_of(key[0].name, values.BASKET_WORDS + values.PERSON_WORDS)
     return is_key and values.names_one_of(item.name, values.ITEM_WORDS)
@@ -242,7 +147,7 @@ def _fit(keys: list[tuple[str, ...]], items: Sequence[str]) -> float:
     return (pairs / len(rows)) ** 2 * several * min(1, 2 * baskets**2 / pairs)
 
 
-def _as_wide(columns: list[_Column], options: InputOptions) -> Scored:
+def _as_wide(columns: list[Column], options: InputOptions) -> Scored:
     """The readings in which a row is a basket, and its items are in many columns."""
 
     def with_key(layout: str, others: Sequence[str]) -> Reading:
@@ -298,7 +203,7 @@ def _as_wide(columns: list[_Column], options: InputOptions) -> Scored:
         )
 
 
-def _sharing_items(columns: list[_Column]) -> list[str]:
+def _sharing_items(columns: list[Column]) -> list[str]:
     """Columns that hold the same items, but hardly ever the same one on a row, as answers would."""
     seen = Counter(cell for column in columns for cell in column.counts)
     shared = [

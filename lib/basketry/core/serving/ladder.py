@@ -26,7 +26,7 @@ class Setting(NamedTuple):
         counts = [self.min_count * factor for factor in _COUNT_FACTORS]
         confidences = [each for each in _CONFIDENCES if each > self.min_confidence][:_STRICTER_CONFIDENCES]
         lengths = [each for each in _LENGTHS if each < self.max_length]
-        steps = ([own, *stricter] for own, stricter in zip(self, (counts, confidences, lengths), strict=True))
+        steps = [self.min_count, *counts], [self.min_confidence, *confidences], [self.max_length, *lengths]
         return list(itertools.starmap(Setting, itertools.product(*steps)))
 
     def is_within(self, looser: "Setting") -> bool:

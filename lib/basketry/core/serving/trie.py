@@ -1,6 +1,7 @@
 """Offers in one index for all segments, so that those unrelated to a cart cost it nothing."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,7 +64,7 @@ class Trie:
         s.link(table, offers, slots, bits)
         self._index = table, offers, slots, bits
         self._settings = max(int(settings.max(initial=0)).bit_length(), 1)
-        # Working memory that no search is using. Taking from a list and adding to it are atomic.
+        # Idle searches, each with its working memory. Taking from a list and adding to it are atomic.
         self._spare: list[tuple[Any, ...]] = []
 
     def __getstate__(self) -> dict[str, Any]:
@@ -71,21 +72,19 @@ class Trie:
 
     def best(self, cart: list[int], root: int, limit: int, fill: bool) -> list[int]:
         """The ranks of one cart's offers."""
-        spare = state, offsets, roots, found = self._take_spare()
+        spare = search, offsets, roots, found = self._take_spare()
         offsets[1], roots[0] = len(cart), root
-        _, count = s.search(*state, offsets, np.array(cart, np.int32), roots, limit, fill, found)
+        _, count = search(offsets, np.array(cart, np.int32), roots, limit, fill, found)
         ranks: list[int] = found[:count, 1].tolist()
         self._spare.append(spare)
         return ranks
 
     def best_of_each(self, carts: Sets, roots: np.ndarray, limit: int, fill: bool) -> Iterator[Found]:
         """In bounded batches that do not split a cart. A cart may repeat an item, or have NO_ITEM."""
-        spare = state, _, _, found = self._take_spare()
+        spare = search, _, _, found = self._take_spare()
         start, roots = 0, roots.astype(np.int64)
         while start < carts.size:
-            done, count = s.search(
-                *state, carts.offsets[start:], carts.items, roots[start:], limit, fill, found
-            )
+            done, count = search(carts.offsets[start:], carts.items, roots[start:], limit, fill, found)
             yield Found(found[:count, 0] + start, found[:count, 1].copy(), found[:count, 2].copy())
             start += done
         self._spare.append(spare)
@@ -97,9 +96,9 @@ class Trie:
             nodes, offers, _, bits = self._index
             # Most of these pages are never touched, and so take no memory.
             sizes = len(bits), len(bits), 2 * len(nodes), self._settings
-            state = *self._index, *(np.zeros(size, np.int64) for size in sizes)
+            search = partial(s.search, *self._index, *(np.zeros(size, np.int64) for size in sizes))
             found = np.empty((_BATCH_ROWS + min(len(bits) * self._settings, len(offers)), 3), np.int64)
-            return state, np.zeros(2, np.int64), np.zeros(1, np.int64), found
+            return search, np.zeros(2, np.int64), np.zeros(1, np.int64), found
 
 
 def order_by(*keys: np.ndarray) -> np.ndarray:

@@ -34,7 +34,8 @@ def with_segments(catalog: CatalogOptions, by: str | None, result: Readable | No
         raise InputError(
             f"These rules were mined without --by, so --by {catalog.by[0]} has no rules to choose from."
         )
-    return replace(catalog, by=catalog.by or (result.manifest["request"].get("by") if result else by))
+    mined = result.manifest["request"].get("by", ()) if result else (by,) if by else ()
+    return replace(catalog, by=catalog.by or mined)
 
 
 def open_carts(asked: Input, result: Readable | None) -> Carts:
@@ -50,7 +51,7 @@ def open_carts(asked: Input, result: Readable | None) -> Carts:
         if leveled.catalog or (in_rows and EXCLUDED not in mined.exclude):
             input = replace(input, catalog=leveled)
         elif mined.levels is None:
-            input = replace(input, catalog=replace(leveled, catalog=request.get("catalog")))
+            input = replace(input, catalog=replace(leveled, catalog=request.get("catalog", ())))
     own = input.cleaning if input.catalog.level else input.cleaning._replace(levels=mined.levels)
     own = own._replace(exclude=own.exclude + mined.exclude, item_column=mined.item_column)
     return Carts(input, _with_categories(own, result) if is_text(input.source.item_type) else own)

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from basketry.core.serving.holdout import HITS_FILLED, bit_counts
+from basketry.core.serving.holdout import HITS, HITS_FILLED, SERVED, bit_counts
 from basketry.core.serving.ladder import Setting, rule_lengths
 from basketry.core.serving.search import ALL_BASKETS
 from basketry.engine import Engine
 from basketry.errors import InputError
 from basketry.input import Input
-from basketry.options import UNLIMITED, CatalogOptions, InputOptions, RuleFilter, split_options
+from basketry.options import UNLIMITED, CatalogOptions, InputOptions, split_options
+from basketry.options.parsers import number
 from basketry.options.serving import RANKINGS, Trial
 from basketry.passes.dataset import Dataset
 from basketry.passes.packing import Packing, with_dataset
@@ -42,6 +43,11 @@ class Tried(NamedTuple):
     hit_rate: float
     hit_rate_filled: float
     interval: tuple[float, float]
+
+    @staticmethod
+    def of(setting: Setting, rank_by: str, rules: int, counts: list[int], carts: int) -> "Tried":
+        rates = counts[SERVED] / carts, counts[HITS] / carts, counts[HITS_FILLED] / carts
+        return Tried(*setting, rank_by, rules, *rates, _interval(counts[HITS_FILLED], carts))
 
 
 @dataclass(frozen=True)
@@ -101,13 +107,7 @@ def evaluate_result(engine: Engine, given: Any, data: Data, options: dict[str, A
     carts, counts = with_dataset(input.source, packing, work, run_log)
     tried = _chosen_first(
         [
-            Tried(
-                *setting,
-                rank_by,
-                size,
-                *(hits[:, at] / carts).tolist(),
-                _interval(hits[HITS_FILLED, at], carts),
-            )
+            Tried.of(setting, rank_by, size, hits[:, at].tolist(), carts)
             for at, setting, size in _different(ladder, rules)
             for rank_by, hits in zip(RANKINGS, counts, strict=True)
         ]
@@ -119,7 +119,7 @@ def evaluate_result(engine: Engine, given: Any, data: Data, options: dict[str, A
 def _ladder(result: Readable) -> list[Setting]:
     """Without the settings under which mining again would give rules that the result lacks."""
     request, companions = result.manifest["request"], result.has("companions")
-    min_confidence = RuleFilter(min_confidence=request.get("min_confidence")).min_confidence or 0
+    min_confidence = number(request.get("min_confidence", 0))
     stored = Setting(result.manifest["min_count"], float(min_confidence))
     keeps_counts = request.get("kind") == "maximal" or (companions and request.get("limit") != "all")
     keeps_lengths = companions or "kind" in request
@@ -154,9 +154,8 @@ def _longest(gathered: Gathered) -> int:
 def _interval(hits: int, carts: int) -> tuple[float, float]:
     """Wilson's 95% interval."""
     middle, spread = hits + _Z**2 / 2, _Z * math.sqrt(hits * (carts - hits) / carts + _Z**2 / 4)
-    return max(float(middle - spread) / (carts + _Z**2), 0.0), min(
-        float(middle + spread) / (carts + _Z**2), 1.0
-    )
+    total = carts + _Z**2
+    return max((middle - spread) / total, 0.0), min((middle + spread) / total, 1.0)
 
 
 def _chosen_first(tried: list[Tried]) -> list[Tried]:

@@ -70,7 +70,7 @@ class KnownItems:
     def _levels_in_catalogs(self, product: Any) -> pa.Table:
         """For a result that has no table `levels`."""
         request, spelled = self._manifest["request"], self.cleaning.spelled
-        options = InputOptions(item=request.get("item"), encoding=request.get("encoding"))
+        options = InputOptions(item=request.get("item", ()), encoding=request.get("encoding"))
         catalogs = Input(EmbeddedEngine(), [], options, CatalogOptions(catalog=request["catalog"]))
         (level, *_) = CatalogOptions(level=request["level"]).level
         found = catalogs.values(level, self.cleaning.named([product], pa.string()), self.cleaning)
@@ -117,5 +117,5 @@ def mined_cleaning(result: Readable) -> Cleaning:
     return cleaning_of(manifest)._replace(
         exclude=tuple(manifest.get("excluded", request.get("exclude", ()))),
         levels=result.table("levels").combine_chunks() if result.has("levels") else None,
-        item_column=" / ".join(InputOptions(item=request.get("item")).item) or "item",
+        item_column=" / ".join(InputOptions(item=request.get("item", ())).item) or "item",
     )

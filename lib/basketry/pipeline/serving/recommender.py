@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,9 +45,9 @@ class Recommender:
         self._codes = places_in(items.counts.labels, scorer.items).tolist()
         self._ids = {name: self._codes[place] for name, place in items.places().items()}
         # Arrow takes longer over one value than the search takes over a cart.
-        self._id, self._root, self._suggestion = (
-            lru_cache(_REMEMBERED)(each) for each in (self._find_id, self._find_root, self._describe)
-        )
+        self._id = lru_cache(_REMEMBERED)(self._find_id)
+        self._root = lru_cache(_REMEMBERED)(partial(root_of, scorer, segments))
+        self._suggestion = lru_cache(_REMEMBERED)(self._describe)
         # This loads the compiled search, so that no request waits for it.
         self.suggest([])
 
@@ -105,9 +105,6 @@ class Recommender:
     def _find_id(self, name: Any) -> int:
         place = None if name is None else self._known.place(name)
         return NO_ITEM if place is None else int(self._codes[place])
-
-    def _find_root(self, segment: Any, fill: bool) -> int:
-        return root_of(self._scorer, self._segments, segment, fill)
 
     def _describe(self, rank: int) -> Suggestion:
         scorer = self._scorer

@@ -19,7 +19,8 @@ from basketry.core.serving.search import ALL_BASKETS, BEST_SELLERS, FIRST_SEGMEN
 from basketry.engine import Engine
 from basketry.engine.table import Table
 from basketry.errors import InputError, LimitError
-from basketry.options import RuleFilter, Search
+from basketry.options import Search
+from basketry.options.parsers import number
 from basketry.pipeline.result import BaseResult
 from basketry.store.manifest import Manifest
 from basketry.store.readable import Readable
@@ -27,6 +28,11 @@ from basketry.store.result import open_result
 
 MOST_RULES = 5_000_000
 _SIDES, _COUNTS = RULE_COLUMNS[:2], ["freq", "antecedent_freq", "consequent_freq"]
+_THRESHOLDS = {
+    "min_confidence": measures.confidence,
+    "min_lift": measures.lift,
+    "min_interest": measures.absolute_interest,
+}
 _OF_ANY_RULES = {*_SIDES, *measures.COLUMNS, "p_value", "customers"}
 
 
@@ -189,16 +195,14 @@ def _of_all_baskets(summed: pa.Table, manifest: Manifest, settings: Sequence[Set
     request, baskets = manifest["request"], manifest["baskets"]
     min_count = Search(request.get("min_support"), request.get("min_count")).count_for(baskets)
     summed = summed.filter(pc.greater_equal(summed["freq"], min_count))
-    counts = measures.Counts(*(summed[name].to_numpy() for name in _COUNTS), np.full(len(summed), baskets))
-    ratios = {
-        "confidence": measures.confidence,
-        "lift": measures.lift,
-        "interest": measures.absolute_interest,
-    }
-    wanted, passes = RuleFilter(**{f"min_{name}": request.get(f"min_{name}") for name in ratios}), True
-    for name, ratio in ratios.items():
-        passes &= measures.at_least(ratio, counts, getattr(wanted, f"min_{name}") or 0)
-    for name in RULE_COLUMNS[2:4]:
-        summed = summed.append_column(name, pa.array(np.divide(*ratios[name](counts.cast(float)))))
+    freq, left, right = (summed[name].to_numpy() for name in _COUNTS)
+    counts, passes = (
+        measures.Counts(freq, left, right, np.full(len(summed), baskets)),
+        np.ones(len(summed), bool),
+    )
+    for name, ratio in _THRESHOLDS.items():
+        passes &= measures.at_least(ratio, counts, number(request.get(name, 0)))
+    for name, ratio in (("confidence", measures.confidence), ("lift", measures.lift)):
+        summed = summed.append_column(name, pa.array(np.divide(*ratio(counts.cast(float)))))
     bits = summed["settings"].to_numpy() & setting_bits(summed, settings) * passes
     return summed.drop_columns("settings").append_column("settings", pa.array(bits)).filter(bits != 0)

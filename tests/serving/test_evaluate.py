@@ -173,6 +173,11 @@ def test_companions_are_evaluated_too():
     assert evaluation.command.startswith("basketry companions INPUT --min-count 2")
 
 
+def test_a_result_that_never_hits_is_evaluated_all_the_same():
+    best = local.evaluate(local.mine([["a", "b"]], min_count=1), [["x", "y"]] * 7).best
+    assert (best.served, best.hit_rate_filled, best.interval[0]) == (0, 0, 0)
+
+
 def test_baskets_of_one_item_are_refused():
     with pytest.raises(InputError, match="No basket has two items"):
         local.evaluate(local.mine([["a", "b"]], min_count=1), [["a"], ["b"]])

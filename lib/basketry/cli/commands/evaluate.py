@@ -60,13 +60,7 @@ def _show(evaluation: "Evaluation") -> None:
     columns["interval"] = ["{:.1%} to {:.1%}".format(*each.interval) for each in shown]
     more = f" (--json has all {len(evaluation.settings)})" if len(evaluation.settings) > len(shown) else ""
     show_table(f"Settings, the chosen one first{more}", columns, set(columns) - {"rank_by"})
-    low, high = best.interval
-    verdict = (
-        "beats"
-        if low > evaluation.best_sellers
-        else "loses to"
-        if high < evaluation.best_sellers
-        else "is within the noise of"
-    )
+    (low, high), baseline = best.interval, evaluation.best_sellers
+    verdict = "beats" if low > baseline else "loses to" if high < baseline else "is within the noise of"
     say(f"\nThe chosen setting {verdict} best sellers.")
     say(f"Serve it with --rank-by {best.rank_by} --fill, from this result:\n  {evaluation.command}")

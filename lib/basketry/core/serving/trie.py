@@ -95,8 +95,9 @@ class Trie:
         except IndexError:
             nodes, offers, _, bits = self._index
             # Most of these pages are never touched, and so take no memory.
-            sizes = len(bits), len(bits), 2 * len(nodes), self._settings
-            search = partial(s.search, *self._index, *(np.zeros(size, np.int64) for size in sizes))
+            listed, cart = np.zeros((2, len(bits)), np.int64)
+            heap, lengths = np.empty(2 * len(nodes), np.int64), np.empty(self._settings, np.int64)
+            search = partial(s.search, *self._index, listed, cart, heap, lengths)
             found = np.empty((_BATCH_ROWS + min(len(bits) * self._settings, len(offers)), 3), np.int64)
             return search, np.zeros(2, np.int64), np.zeros(1, np.int64), found
 

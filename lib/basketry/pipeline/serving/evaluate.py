@@ -135,10 +135,8 @@ def _ladder(result: Readable) -> list[Setting]:
 def _different(ladder: list[Setting], gathered: Gathered) -> list[tuple[int, Setting, int]]:
     """The stored setting and each that has some rules but fewer than any looser one, with place and rules."""
     own = gathered.rules["root"].to_numpy() > (-1 if gathered.segments is None else ALL_BASKETS)
-    sizes, longest = (
-        bit_counts(gathered.rules["settings"].to_numpy()[own], len(ladder)).tolist(),
-        _longest(gathered),
-    )
+    sizes = bit_counts(gathered.rules["settings"].to_numpy()[own], len(ladder)).tolist()
+    longest = _longest(gathered)
     return [
         (at, setting._replace(max_length=min(setting.max_length, longest)), sizes[at])
         for at, setting in enumerate(ladder)
@@ -154,8 +152,9 @@ def _longest(gathered: Gathered) -> int:
 def _interval(hits: int, carts: int) -> tuple[float, float]:
     """Wilson's 95% interval."""
     middle, spread = hits + _Z**2 / 2, _Z * math.sqrt(hits * (carts - hits) / carts + _Z**2 / 4)
-    total = carts + _Z**2
-    return max((middle - spread) / total, 0.0), min((middle + spread) / total, 1.0)
+    low, high = ((middle + side * spread) / (carts + _Z**2) for side in (-1, 1))
+    # Rounding must not leave a rate of 0 or 1 outside its own interval.
+    return low if hits else 0.0, high if hits < carts else 1.0
 
 
 def _chosen_first(tried: list[Tried]) -> list[Tried]:
@@ -185,9 +184,8 @@ def _command(result: Readable, chosen: Tried, longest: int) -> str:
     if chosen.min_count > manifest["min_count"] or "top_k" in request:
         # With --by, the support still scales the threshold to each segment.
         replaced = {"top_k"} if manifest["by"] else {"top_k", "min_support"}
-        request = {name: request[name] for name in request if name not in replaced} | {
-            "min_count": chosen.min_count
-        }
+        request = {name: value for name, value in request.items() if name not in replaced}
+        request["min_count"] = chosen.min_count
     if chosen.max_length < longest:
         request["max_length"] = chosen.max_length
     if result.has("companions"):

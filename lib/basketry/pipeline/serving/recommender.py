@@ -100,7 +100,7 @@ class Recommender:
             raise InputError(f"A cart is a list of items. For one item, write [{cart!r}].")
         known = self._ids
         ids = [known[item] if item in known else self._id(item) for item in cart]
-        return self._scorer.trie.best(ids, self._root(segment, fill), _limit(limit, fill), fill)
+        return self._scorer.trie.best(ids, self._root(segment, fill), _limit(limit, fill), bool(fill))
 
     def _find_id(self, name: Any) -> int:
         place = None if name is None else self._known.place(name)

@@ -48,6 +48,7 @@ CONDITIONS = [
     ("Paid = true AND Back / (Qty - 10) IS NULL", "ac"),
     ("CASE WHEN Back > 9 THEN true ELSE IF(Paid, Back = 1, NULL) END", "bc"),
     ("Date > '20150101' AND Back NOT BETWEEN -1 AND 9.5", "b"),
+    ("Back::decimal(5, 2) = 9 OR id LIKE ('c%') OR id RLIKE ('^x')", "ac"),
     ("Qty <=> 2 OR id = 'it''s'", "b"),
 ]
 
@@ -60,6 +61,22 @@ def test_a_column_compares_as_what_the_condition_means(passing, where, kept):
 @pytest.mark.slow
 @pytest.mark.parametrize(("where", "kept"), CONDITIONS)
 def test_spark_keeps_the_same_rows(passing, spark, where, kept):
+    from basketry.engine.spark.engine import SparkEngine
+
+    assert passing(where, SALES, SparkEngine(spark)) == kept
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("where", "kept"),
+    [
+        ("Code LIKE ANY ('C%', '0%')", "ac"),
+        ("timestampdiff(DAY, Date, '2016-01-06') < 2", "b"),
+        ("Code IN (SELECT col1 FROM VALUES ('7'))", "b"),
+        ("exists(split(Code, ''), digit -> digit = '0')", "a"),
+    ],
+)
+def test_spark_takes_the_rest_of_its_sql(passing, spark, where, kept):
     from basketry.engine.spark.engine import SparkEngine
 
     assert passing(where, SALES, SparkEngine(spark)) == kept
@@ -197,6 +214,7 @@ def test_a_footer_with_no_item_stops_no_run(passing):
 
 def test_columns_may_have_the_names_of_sql_words(passing):
     text = "id,order,values,Année,from\na,1,2,2020,x\nb,2,1,2021,y\n"
+    assert passing("name = 'it''s'", "id,name\na,it's\nb,its\n") == "a"
     assert passing("order < values AND année = 2020 AND from IN ('x')", text) == "a"
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 import oracle
+from basketry import local
 from basketry.engine.embedded import EmbeddedEngine
 from basketry.errors import InputError
 from basketry.input.formats.memory import memory_table
@@ -100,6 +101,14 @@ MEANINGS = {
     "instant >= '2024-01-01'": [F, T, None],
     "instant >= '2024-01-01T00:00:00Z' AND year(instant) > 0": [T, T, None],
     "date_format(instant, 'd HH')": ["31 21", "1 08", None],
+    "sign(n) * sqrt(pow(zero, 2)) + ceil(money)": [1.0, 1.0, None],
+    "nvl(n, least(zero, 1)) + instr(id, 'b')": [7, -6, 0],
+    "isnull(n) OR startswith(name, 'St') AND endswith(name, '1') AND contains(name, '_')": [T, F, T],
+    "rpad(ltrim(name), 4, '.') || replace(right(name, 2), '_')": ["Stra1", "tea a ", None],
+    "regexp_extract(name, '(t)(.)', 2)": ["r", "e", None],
+    "quarter(day) + dayofyear(clock) + minute(clock) + second(clock)": [69, 2, None],
+    "last_day(date_add(day, 1))": [date(2024, 2, 29), date(2023, 1, 31), None],
+    "dayname(day) || monthname(day)": ["WedJan", "SunJan", None],
     "hour(stamp)": [21, 2, None],
 }
 
@@ -182,7 +191,7 @@ def test_money_is_read_from_the_rows_that_pass(table_of):
         selected(EmbeddedEngine(), table, [0], numbers=numbers)[0].collect()
 
 
-def test_fields_inside_structs_have_dotted_names(api):
+def test_fields_inside_structs_have_dotted_names():
     rows = pa.table({"items": [["a"], ["b"]], "shop": [{"city": "Oslo"}, {"city": "Rome"}]})
-    result = api.mine(rows, items="items", where="shop.city = 'Rome'", min_count=1)
+    result = local.mine(rows, items="items", where="shop.city = 'Rome'", min_count=1)
     assert oracle.itemsets_of(result.itemsets) == {("b",): 1}

@@ -66,8 +66,8 @@ class Input:
             )
             opened, item = replace(opened, data=table), (table.names[-1],)
         opened = replace(opened, options=replace(opened.options, item=item))
-        later = [(self._mined_columns, (self.catalog.label,))] if self.catalog.label else []
-        later += [(self.options.item, self.catalog.level)] if self._has_level else []
+        later = [(self.options.item, self.catalog.level)] if self._has_level else []
+        later += [(self._mined_columns, (self.catalog.label,))] if self.catalog.label else []
         tallies = self._lookup.tallies_for(later)
         source = source_of(self.engine, opened, self.catalog, self.keys, self.value, tallies)
         for tally in tallies:

@@ -55,7 +55,7 @@ class SparkSql(Sql):
         return passing
 
 
-def _written(tree: exp.Expression) -> str:
+def _written(tree: exp.Expr) -> str:
     """SQL that means the same with and without spark.sql.ansi.enabled."""
     root = exp.paren(tree)
     for node in list(root.find_all(exp.Div, exp.Anonymous))[::-1]:

@@ -15,7 +15,7 @@ class Expression(NamedTuple):
     # How a message about it starts.
     what: str
     # Its functions are `Anonymous` nodes with Spark's names.
-    tree: "exp.Expression"
+    tree: "exp.Expr"
     # The names that the tree has for the columns of the batches, and their types.
     schema: pa.Schema
 

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from basketry.engine.sql import Expression
 
-Node = exp.Expression
+Node = exp.Expr
 _OPERATORS: dict[type, str] = {
     exp.EQ: "{} = {}",
     exp.NEQ: "{} <> {}",
@@ -31,112 +31,60 @@ _OPERATORS: dict[type, str] = {
     exp.Div: "{} / nullif({}, 0)",
     exp.Null: "NULL",
 }
-# By Spark's name and the number of arguments.
+# These have one name and one meaning on both.
+_ALIKE = (
+    "abs pow power nullif coalesce greatest least lower lcase length len instr contains year quarter month "
+    "day dayofmonth dayofyear weekofyear hour minute second"
+)
+# By Spark's names, and the number of arguments.
 _FUNCTIONS = {
-    ("abs", 1): "abs({})",
-    ("sign", 1): "sign({})::DOUBLE",
-    ("floor", 1): "floor({})::BIGINT",
-    ("ceil ceiling", 1): "ceil({})::BIGINT",
-    ("sqrt", 1): "CASE WHEN {0} < 0 THEN 'NaN'::DOUBLE ELSE sqrt({0}) END",
-    ("pow power", 2): "pow({}, {})",
-    ("mod", 2): "{} % nullif({}, 0)",
-    (
-        "pmod",
-        2,
-    ): "CASE WHEN {0} % nullif({1}, 0) < 0 THEN ({0} % {1} + {1}) % {1} ELSE {0} % nullif({1}, 0) END",
-    ("div", 2): "trunc({} // nullif({}, 0))::BIGINT",
-    ("isnan", 1): "coalesce(isnan({}), false)",
-    ("isnull", 1): "{} IS NULL",
-    ("isnotnull", 1): "{} IS NOT NULL",
-    ("nullif", 2): "nullif({}, {})",
-    ("lower lcase", 1): "lower({})",
-    ("upper ucase", 1): "upper(replace({}, 'ß', 'SS'))",
-    ("trim", 1): "trim({}, ' ')",
-    ("ltrim", 1): "ltrim({}, ' ')",
-    ("rtrim", 1): "rtrim({}, ' ')",
-    ("length len char_length", 1): "length({})",
-    ("left", 2): "left({0}, CASE WHEN {1} < 0 THEN 0 ELSE {1} END)",
-    ("right", 2): "right({0}, CASE WHEN {1} < 0 THEN 0 ELSE {1} END)",
-    ("substring substr", 2): "substring({0}, CASE WHEN {1} = 0 THEN 1 ELSE {1} END)",
-    ("substring substr", 3): (
-        "substring({0}, CASE WHEN {1} = 0 THEN 1 ELSE {1} END, CASE WHEN {2} < 0 THEN 0 ELSE {2} END)"
-    ),
-    ("lpad", 3): "lpad({}, {}::INTEGER, {})",
-    ("rpad", 3): "rpad({}, {}::INTEGER, {})",
-    ("replace", 2): "replace({}, {}, '')",
-    ("replace", 3): "replace({}, {}, {})",
-    ("instr", 2): "instr({}, {})",
-    ("contains", 2): "contains({}, {})",
-    ("startswith", 2): "starts_with({}, {})",
-    ("endswith", 2): "ends_with({}, {})",
-    ("split_part", 3): "split_part({}, {}, {})",
-    ("rlike regexp regexp_like", 2): "regexp_matches({}, {})",
-    ("regexp_extract", 2): "regexp_extract({}, {}, 1)",
-    ("regexp_extract", 3): "regexp_extract({}, {}, {})",
-    ("regexp_replace", 3): "regexp_replace({}, {}, {}, 'g')",
-    ("size cardinality array_size", 1): "array_length({})",
-    ("array_contains", 2): (
-        "CASE WHEN list_contains({0}, {1}) THEN true "
-        "WHEN list_count({0}) = len({0}) THEN list_contains({0}, {1}) END"
-    ),
-    ("current_date", 0): "current_date",
-    ("now current_timestamp", 0): "now()",
-    ("dayofweek", 1): "dayofweek({}) + 1",
-    ("weekday", 1): "isodow({}) - 1",
-    ("datediff", 2): "{}::DATE - {}::DATE",
-    ("date_add", 2): "{}::DATE + {}::INTEGER",
-    ("date_sub", 2): "{}::DATE - {}::INTEGER",
-    ("add_months", 2): "({}::DATE + to_months({}::INTEGER))::DATE",
-    ("last_day", 1): "last_day({}::DATE)",
-    ("dayname", 1): "strftime({}, '%a')",
-    ("monthname", 1): "strftime({}, '%b')",
+    "sign/1": "sign({})::DOUBLE",
+    "floor/1": "floor({})::BIGINT",
+    "ceil/1 ceiling/1": "ceil({})::BIGINT",
+    "sqrt/1": "IF({0} < 0, 'NaN'::DOUBLE, sqrt({0}))",
+    "mod/2": "{} % nullif({}, 0)",
+    "pmod/2": "IF({0} % nullif({1}, 0) < 0, ({0} % {1} + {1}) % {1}, {0} % nullif({1}, 0))",
+    "div/2": "trunc({} // nullif({}, 0))::BIGINT",
+    "isnan/1": "coalesce(isnan({}), false)",
+    "isnull/1": "{} IS NULL",
+    "isnotnull/1": "{} IS NOT NULL",
+    "nvl/2 ifnull/2": "coalesce({}, {})",
+    "upper/1 ucase/1": "upper(replace({}, 'ß', 'SS'))",
+    **{f"{name}/1": name + "({}, ' ')" for name in ("trim", "ltrim", "rtrim")},
+    **{f"{name}/2": name + "({0}, IF({1} < 0, 0, {1}))" for name in ("left", "right")},
+    **{f"{name}/3": name + "({}, {}::INTEGER, {})" for name in ("lpad", "rpad")},
+    "substring/2 substr/2": "substring({0}, IF({1} = 0, 1, {1}))",
+    "substring/3 substr/3": "substring({0}, IF({1} = 0, 1, {1}), IF({2} < 0, 0, {2}))",
+    "replace/2": "replace({}, {}, '')",
+    "replace/3": "replace({}, {}, {})",
+    "startswith/2": "starts_with({}, {})",
+    "endswith/2": "ends_with({}, {})",
+    "split_part/3": "IF({0} IS NULL, NULL, split_part({0}, {1}, {2}))",
+    "rlike/2 regexp/2 regexp_like/2": "regexp_matches({}, {})",
+    "regexp_extract/2": "regexp_extract({}, {}, 1)",
+    "regexp_extract/3": "regexp_extract({}, {}, {})",
+    "regexp_replace/3": "regexp_replace({}, {}, {}, 'g')",
+    "size/1 cardinality/1 array_size/1": "array_length({})",
+    # A null in the array might have been the value.
+    "array_contains/2": "list_contains({0}, {1}) OR IF(list_count({0}) = len({0}), false, NULL)",
+    "current_date/0": "current_date",
+    "now/0 current_timestamp/0": "now()",
+    "dayofweek/1": "dayofweek({}) + 1",
+    "weekday/1": "isodow({}) - 1",
+    "datediff/2": "{}::DATE - {}::DATE",
+    "date_add/2": "{}::DATE + {}::INTEGER",
+    "date_sub/2": "{}::DATE - {}::INTEGER",
+    "add_months/2": "({}::DATE + to_months({}::INTEGER))::DATE",
+    "last_day/1": "last_day({}::DATE)",
+    "dayname/1": "strftime({}, '%a')",
+    "monthname/1": "strftime({}, '%b')",
 }
-_TEMPLATES = {(name, count): sql for (names, count), sql in _FUNCTIONS.items() for name in names.split()}
-_TEMPLATES |= {
-    (name, 1): name + "({})"
-    for name in (
-        "year",
-        "quarter",
-        "month",
-        "day",
-        "dayofmonth",
-        "dayofyear",
-        "weekofyear",
-        "hour",
-        "minute",
-        "second",
-    )
-}
-_VARIADIC = {
-    "coalesce": "coalesce",
-    "nvl": "coalesce",
-    "ifnull": "coalesce",
-    "greatest": "greatest",
-    "least": "least",
-}
+_TEMPLATES = {name: sql for names, sql in _FUNCTIONS.items() for name in names.split()}
 _UNITS = ("year", "quarter", "month", "week", "day", "hour", "minute", "second")
 _UNIT_NAMES = {unit: unit for unit in _UNITS} | {"yyyy": "year", "yy": "year", "mm": "month", "mon": "month"}
-_STRFTIME = {
-    "y": "%Y",
-    "yyyy": "%Y",
-    "yy": "%y",
-    "M": "%-m",
-    "MM": "%m",
-    "MMM": "%b",
-    "MMMM": "%B",
-    "d": "%-d",
-}
-_STRFTIME |= {
-    "dd": "%d",
-    "E": "%a",
-    "EE": "%a",
-    "EEE": "%a",
-    "EEEE": "%A",
-    "H": "%-H",
-    "HH": "%H",
-    "h": "%-I",
-}
-_STRFTIME |= {"hh": "%I", "m": "%-M", "mm": "%M", "s": "%-S", "ss": "%S", "a": "%p"}
+_STRFTIME = {"y": "%Y", "yyyy": "%Y", "yy": "%y", "M": "%-m", "MM": "%m", "MMM": "%b", "MMMM": "%B"}
+_STRFTIME |= {"d": "%-d", "dd": "%d", "E": "%a", "EE": "%a", "EEE": "%a", "EEEE": "%A", "a": "%p"}
+_STRFTIME |= {"H": "%-H", "HH": "%H", "h": "%-I", "hh": "%I", "m": "%-M", "mm": "%M", "s": "%-S", "ss": "%S"}
 _INTEGERS = {"TINYINT", "SMALLINT", "INT", "INTEGER", "BIGINT"}
 # Java gives these a meaning that RE2 does not, and RE2 does not complain.
 _JAVA_ONLY = re.compile(r"&&|\[[^\]]*\[|\\[vhHR]")
@@ -194,7 +142,7 @@ class Translation:
     def _call(self, name: str, arguments: list[Node]) -> str:
         parts = [self.of(each) for each in arguments]
         if name.startswith(("rlike", "regexp")):
-            _check_regular(*arguments[1:])
+            _check_regular(*(each.unnest() for each in arguments[1:]))
         match name, arguments:
             case "concat", _:
                 return " || ".join(map(self._text, arguments))
@@ -211,11 +159,11 @@ class Translation:
                 return f"date_trunc('{_unit(unit.name)}', {parts[1]}::TIMESTAMP)::TIMESTAMP"
             case "trunc", [_, exp.Literal() as unit] if _unit(unit.name) in _UNITS[:4]:
                 return f"date_trunc('{_unit(unit.name)}', {parts[0]}::DATE)::DATE"
-        if name in _VARIADIC:
-            return f"{_VARIADIC[name]}({', '.join(parts)})"
-        if (name, len(parts)) not in _TEMPLATES:
-            raise UntranslatableError(f"{name}()")
-        return _TEMPLATES[name, len(parts)].format(*parts)
+        if name in _ALIKE.split():
+            return f"{name}({', '.join(parts)})"
+        if template := _TEMPLATES.get(f"{name}/{len(parts)}"):
+            return template.format(*parts)
+        raise UntranslatableError(f"{name}()")
 
     def _cast(self, node: exp.Cast) -> str:
         sql, to, source = self.of(node.this), node.to.this.name, self._type(node.this)

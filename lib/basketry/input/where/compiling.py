@@ -3,6 +3,7 @@
 from datetime import datetime
 from decimal import Decimal
 from functools import partial
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,7 +13,7 @@ from basketry.input.where import steps
 from basketry.input.where.steps import Step
 from basketry.input.where.times import TIME
 
-_COMPARISONS = {
+_COMPARISONS: dict[type, str] = {
     exp.EQ: "equal",
     exp.NEQ: "not_equal",
     exp.LT: "less",
@@ -20,7 +21,7 @@ _COMPARISONS = {
     exp.GT: "greater",
     exp.GTE: "greater_equal",
 }
-_ARITHMETIC = {
+_ARITHMETIC: dict[type, str] = {
     exp.Add: "add_checked",
     exp.Sub: "subtract_checked",
     exp.Mul: "multiply_checked",
@@ -28,10 +29,10 @@ _ARITHMETIC = {
     exp.Neg: "negate_checked",
 }
 _CASTS = {"DOUBLE": pa.float64(), "DATE": pa.date32(), "TIMESTAMPNTZ": TIME, "TIMESTAMPTZ": TIME}
-Compiled = Step | int | pa.Scalar
+Compiled: TypeAlias = Step | int | pa.Scalar
 
 
-def compiled(tree: exp.Expression, schema: pa.Schema, zone: str) -> tuple[Compiled, pa.DataType] | None:
+def compiled(tree: exp.Expr, schema: pa.Schema, zone: str) -> tuple[Compiled, pa.DataType] | None:
     """The steps and the type that they give, or None if it takes an engine's SQL."""
     try:
         step = _step(tree, schema.names, zone)
@@ -41,8 +42,8 @@ def compiled(tree: exp.Expression, schema: pa.Schema, zone: str) -> tuple[Compil
         return None
 
 
-def _step(node: exp.Expression, names: list[str], zone: str) -> Compiled:
-    def of(*parts: exp.Expression) -> tuple[Compiled, ...]:
+def _step(node: exp.Expr, names: list[str], zone: str) -> Compiled:
+    def of(*parts: exp.Expr) -> tuple[Compiled, ...]:
         return tuple(_step(part, names, zone) for part in parts)
 
     match node := node.unnest():
@@ -73,7 +74,7 @@ def _step(node: exp.Expression, names: list[str], zone: str) -> Compiled:
     return _constant(node)
 
 
-def _constant(node: exp.Expression) -> pa.Scalar:
+def _constant(node: exp.Expr) -> pa.Scalar:
     match node := node.unnest():
         case exp.Null():
             return pa.scalar(None)

@@ -14,7 +14,7 @@ CHOOSING = {"coalesce", "nvl", "ifnull", "greatest", "least"}
 _FUNCTIONS: list[tuple[list[Kind | None], Kind, str]] = [
     (["number"], "number", "abs round floor ceil ceiling sign sqrt pow power ln exp mod pmod div"),
     (["time"], "number", "year quarter month day dayofmonth dayofweek dayofyear weekday weekofyear"),
-    (["time"], "number", "hour minute second datediff months_between"),
+    (["time"], "number", "hour minute second datediff timestampdiff months_between"),
     (["time", "number"], "time", "date_add date_sub add_months last_day"),
     (["time", "text"], "text", "date_format dayname monthname"),
     (["time", "text"], "time", "trunc"),
@@ -42,13 +42,15 @@ def kind_of_type(kind: pa.DataType) -> Kind | None:
     return "text" if is_text(kind) else "switch" if pa.types.is_boolean(kind) else None
 
 
-def kind_of_node(node: exp.Expression, columns: Mapping[str, Kind | None]) -> Kind | None:
+def kind_of_node(node: exp.Expr, columns: Mapping[str, Kind | None]) -> Kind | None:
     """None where it is another kind, or not known."""
     match node := node.unnest():
         case exp.Column():
             return columns.get(node.name)
         case exp.Literal():
             return "text" if node.is_string else "number"
+        case exp.Any() | exp.All():
+            return None
         case exp.Boolean() | exp.Predicate() | exp.Connector() | exp.Not():
             return "switch"
         case exp.Cast():
@@ -64,7 +66,7 @@ def kind_of_node(node: exp.Expression, columns: Mapping[str, Kind | None]) -> Ki
     return next((kind for kind in kinds if kind != "text"), "text" if kinds else None)
 
 
-def branches(node: exp.Expression) -> list[exp.Expression]:
+def branches(node: exp.Expr) -> list[exp.Expr]:
     """The values of which the node gives one. Empty for most nodes."""
     if isinstance(node, exp.Case):
         return [*(each.args["true"] for each in node.args["ifs"]), *filter(None, [node.args.get("default")])]

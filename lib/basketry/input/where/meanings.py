@@ -16,8 +16,8 @@ from basketry.input.where.parsing import Parsed, call
 from basketry.input.where.texts import Texts
 from basketry.input.where.times import Times
 
-Node = exp.Expression
-_ORDERS = {exp.LT: "lt", exp.LTE: "le", exp.GT: "gt", exp.GTE: "ge"}
+Node = exp.Expr
+_ORDERS: dict[type, str] = {exp.LT: "lt", exp.LTE: "le", exp.GT: "gt", exp.GTE: "ge"}
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq"}
 _CASTS = {"int", "bigint", "double", "float", "decimal", "date", "timestamp", "boolean", "string"}
 _PARSING = {"to_date", "try_to_date", "to_timestamp", "try_to_timestamp"}

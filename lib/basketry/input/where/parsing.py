@@ -1,7 +1,6 @@
 """From Spark SQL to a tree with few kinds of node, whose columns are a table's."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from sqlglot import exp
 from sqlglot.dialects.spark import Spark
@@ -17,30 +16,37 @@ _SYNTAX = {"and", "or", "not", "in", "is", "null", "like", "between", "true", "f
 _SYNTAX |= {"case", "when", "then", "else", "end"}
 _COMPARING = {"=", "==", "!=", "<>", "<=>", "<", "<=", ">", ">=", "+", "-", "*", "/"}
 _COMPARING |= {"in", "between", "like", "ilike", "rlike", "regexp", "is", "not"}
-_OPERATORS = {exp.RegexpLike: "rlike", exp.DPipe: "concat", exp.IntDiv: "div", exp.Mod: "mod"}
+_OPERATORS: dict[type, str] = {
+    exp.RegexpLike: "rlike",
+    exp.DPipe: "concat",
+    exp.IntDiv: "div",
+    exp.Mod: "mod",
+}
 _FIELDS = {"year", "quarter", "month", "day", "hour", "minute", "dayofweek"}
-
-
-class _AsWritten(Spark):
-    """Functions stay names with arguments, so Spark gets them back as the user wrote them."""
-
-    class Tokenizer(Spark.Tokenizer):
-        STRING_ESCAPES: ClassVar = ["\\", "'"]
-
-    class Parser(Spark.Parser):  # type: ignore[name-defined]
-        STRICT_CAST = True
-        FUNCTIONS: ClassVar = {}
-        FUNCTION_PARSERS: ClassVar = {
-            name: Spark.Parser.FUNCTION_PARSERS[name]
-            for name in ("CAST", "TRY_CAST", "EXTRACT", "OVERLAY", "POSITION", "SUBSTRING", "TRIM")
-        }
+# Calls with a syntax of their own, and operators that a bracket may follow.
+_SPECIAL = {
+    "cast",
+    "try_cast",
+    "extract",
+    "overlay",
+    "position",
+    "substring",
+    "trim",
+    "if",
+    "any",
+    "all",
+    "div",
+}
+_SPECIAL |= {"select", "from", "where", "distinct"}
+# sqlglot rewrites the functions that it knows. Behind this mark they stay as the user wrote them.
+_UNKNOWN = "as_written_"
 
 
 @dataclass(frozen=True)
 class Parsed:
     # How a message starts: the flag and the user's text.
     what: str
-    tree: exp.Expression
+    tree: exp.Expr
     name: str
     columns: list[int]
 
@@ -52,7 +58,9 @@ def parsed(table: Table, flag: str, text: str) -> Parsed:
     name, columns = tree.alias or text.strip(), []
     root = exp.Paren(this=tree.unalias())
     for node in reversed(list(root.walk(prune=lambda node: isinstance(node, exp.Query)))):
-        if isinstance(node, exp.Column):
+        if _is_unit(node):
+            plain: exp.Expr = exp.var(node.name)
+        elif isinstance(node, exp.Column):
             column, plain = _resolved(table, what, node)
             columns.append(column)
         else:
@@ -67,7 +75,7 @@ def column_name(table: Table, column: int) -> str:
     return f"{table.names[column]} ({column + 1})"
 
 
-def call(name: str, *arguments: exp.Expression | None) -> exp.Anonymous:
+def call(name: str, *arguments: exp.Expr | None) -> exp.Anonymous:
     return exp.Anonymous(this=name, expressions=[each for each in arguments if each is not None])
 
 
@@ -75,12 +83,10 @@ def advice_on(table: Table) -> str:
     return f"The columns are: {listed(table.names)}. Write text in 'quotes' and odd names in `backticks`."
 
 
-def _tree(table: Table, what: str, text: str) -> exp.Expression:
-    dialect = _AsWritten()
+def _tree(table: Table, what: str, text: str) -> exp.Expr:
+    dialect = Spark()
     try:
-        tokens = dialect.tokenize(text)
-        for at in [at for at in range(len(tokens)) if _names_column(table, text, tokens, at)]:
-            tokens[at].token_type = TokenType.IDENTIFIER
+        tokens = _marked(table, text, dialect.tokenize(text))
         (tree,) = dialect.parser().parse(tokens, text)
     except (SqlglotError, ValueError, RecursionError) as error:
         near = (
@@ -96,39 +102,62 @@ def _tree(table: Table, what: str, text: str) -> exp.Expression:
     return tree
 
 
-def _names_column(table: Table, text: str, tokens: list[Token], at: int) -> bool:
-    """Whether a token is a column, though it may be a word of SQL, such as order, or stand in "quotes"."""
+def _marked(table: Table, text: str, given: list[Token]) -> list[Token]:
+    """The tokens, with columns as identifiers though they be words of SQL, such as order."""
+    tokens: list[Token] = []
+    for token in given:
+        if (
+            tokens
+            and token.token_type == tokens[-1].token_type == TokenType.STRING
+            and token.start == tokens[-1].end + 1
+        ):
+            # A doubled quote.
+            tokens[-1].text, tokens[-1].end = tokens[-1].text + text[token.start] + token.text, token.end
+        else:
+            tokens.append(token)
+    strings = (TokenType.STRING, TokenType.RAW_STRING)
+    words = ["", "", *("'" if each.token_type in strings else each.text.lower() for each in tokens), ""]
+    for token, earlier, before, word, after in zip(
+        tokens, words, words[1:], words[2:], words[3:], strict=False
+    ):
+        is_name = word.isidentifier() and word not in _SYNTAX and before not in ("as", "::")
+        if word == "'":
+            # Spark takes "Unit Price" > 0 for a comparison of two constants.
+            is_name = text[token.end] == '"' and after in _COMPARING and before != "'"
+        if is_name and after == "(":
+            if word not in _SPECIAL | _COMPARING:
+                token.token_type, token.text = TokenType.VAR, _UNKNOWN + word
+        elif (
+            is_name
+            and after != "'"
+            and earlier not in ("interval", "extract")
+            and has_column(table.names, token.text)
+        ):
+            token.token_type = TokenType.IDENTIFIER
+    return tokens
 
-    def word(at: int) -> str:
-        if not 0 <= at < len(tokens):
-            return ""
-        return "'" if tokens[at].token_type == TokenType.STRING else tokens[at].text.lower()
 
-    token = tokens[at]
-    if token.token_type == TokenType.NUMBER or not has_column(table.names, token.text):
+def _is_unit(node: exp.Expr) -> bool:
+    """As DAY is in timestampdiff(DAY, a, b)."""
+    function = node.parent
+    if not isinstance(function, exp.Anonymous) or len(function.expressions) != 3 or node.index != 0:
         return False
-    if token.token_type == TokenType.STRING:
-        # Spark takes "Unit Price" > 0 for a comparison of two constants.
-        is_subject = word(at + 1) in _COMPARING and word(at - 1) != "'"
-        return is_subject and text[token.end] == '"'
-    is_syntax = word(at) in _SYNTAX or word(at - 1) in ("as", "::") or word(at + 1) in ("(", "'")
-    is_word = token.text.isidentifier() and token.token_type != TokenType.RAW_STRING
-    return is_word and not is_syntax and word(at - 2) not in ("interval", "extract")
+    return function.name.removeprefix(_UNKNOWN) in ("timestampadd", "timestampdiff", "dateadd", "datediff")
 
 
-def _resolved(table: Table, what: str, node: exp.Column) -> tuple[int, exp.Expression]:
+def _resolved(table: Table, what: str, node: exp.Column) -> tuple[int, exp.Expr]:
     """The longest part of a dotted name that is a column, and its fields."""
     parts = [part.name for part in node.parts]
     for count in range(len(parts), 0, -1):
         if has_column(table.names, name := ".".join(parts[:count])):
-            found: exp.Expression = exp.column(column_name(table, column := find(table, name)), quoted=True)
+            found: exp.Expr = exp.column(column_name(table, column := find(table, name)), quoted=True)
             for field in parts[count:]:
                 found = exp.Dot(this=found, expression=exp.to_identifier(field, quoted=True))
             return column, found
     raise InputError(f"{what}: there is no column {'.'.join(parts)!r}. {advice_on(table)}")
 
 
-def _plainer(node: exp.Expression) -> exp.Expression:
+def _plainer(node: exp.Expr) -> exp.Expr:
     """The same meaning in the nodes that the other modules know."""
     given = node.args.get
     match node:
@@ -136,6 +165,8 @@ def _plainer(node: exp.Expression) -> exp.Expression:
             return exp.Literal.string(node.name)
         case exp.Neg(this=exp.Literal(is_string=False)) if not node.this.name.startswith("-"):
             return exp.Literal(this=f"-{node.this.name}", is_string=False)
+        case exp.TryCast() if not given("safe"):
+            return exp.Cast(this=node.this, to=node.to)
         case exp.Between():
             low = exp.GTE(this=node.this.copy(), expression=given("low"))
             return exp.paren(exp.and_(low, exp.LTE(this=node.this, expression=given("high"))))
@@ -156,11 +187,11 @@ def _plainer(node: exp.Expression) -> exp.Expression:
         case exp.CurrentDate() | exp.CurrentTimestamp():
             return call("current_date" if isinstance(node, exp.CurrentDate) else "now")
         case exp.Anonymous():
-            node.set("this", node.name.lower())
+            node.set("this", node.name.removeprefix(_UNKNOWN))
         case _ if type(node) in _OPERATORS:
             return call(_OPERATORS[type(node)], node.this, node.expression)
     return node
 
 
-def _is_plain_like(like: exp.Expression) -> bool:
+def _is_plain_like(like: exp.Expr) -> bool:
     return not isinstance(like.parent, exp.Escape) and not isinstance(like.expression, exp.Any | exp.All)

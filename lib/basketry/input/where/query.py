@@ -80,7 +80,7 @@ class Query:
         self._batches = self._batches.map(partial(rows.filtered, at, kept))
         self._schema = pa.schema(list(self._schema)[:kept])
 
-    def _evaluate(self, source: Parsed, meant: Meanings, tree: exp.Expression) -> _Column:
+    def _evaluate(self, source: Parsed, meant: Meanings, tree: exp.Expr) -> _Column:
         """Add a column with the tree's values, and refuse unreadable text that one of them hangs on."""
         doubts = []
         for read in meant.reads:
@@ -99,7 +99,7 @@ class Query:
             )
         return answer
 
-    def _add(self, source: Parsed, tree: exp.Expression) -> _Column:
+    def _add(self, source: Parsed, tree: exp.Expr) -> _Column:
         name = f"value {len(self._schema)}"
         if not (found := compiled(tree, self._schema, self._sql.zone)):
             batches, kind = self._sql.appended(self._batches, Expression(source.what, tree, self._schema))

@@ -16,7 +16,7 @@ from basketry.input.where.parsing import Parsed, column_name
 from basketry.input.where.readings import Compared, Numbers, Reading, Switches
 from basketry.input.where.times import YEAR_LAST, Times
 
-Node = exp.Expression
+Node = exp.Expr
 _YEAR_OR_MONTH = re.compile(r"\d{4}(-\d\d?)?")
 
 
@@ -61,15 +61,14 @@ class Texts:
         constant = other.unnest().name
         is_whole = not constant.isdigit() and not _YEAR_OR_MONTH.fullmatch(constant)
         if not is_order:
-            is_time = (
-                is_whole and self._table.from_text and self.likely(subject) == "time" and self._time(constant)
-            )
-        elif is_whole and (YEAR_LAST.match(constant) or self._time(constant)):
-            is_time = True
-        else:
-            # As text, only dates with the year first are in order.
-            is_time = self.likely(subject) == "time" and not self._sample(subject)[0][:4].isdigit()
-        return "time" if is_time else None
+            holds_times = is_whole and self._table.from_text and self.likely(subject) == "time"
+            return "time" if holds_times and self._time(constant) else None
+        if is_whole and (YEAR_LAST.match(constant) or self._time(constant)):
+            return "time"
+        # As text, only dates with the year first are in order.
+        return (
+            "time" if self.likely(subject) == "time" and not self._sample(subject)[0][:4].isdigit() else None
+        )
 
     def converted(self, text: Node, want: Kind, cast: exp.Cast | None = None) -> Node:
         constant = text.unnest().name if text.unnest().is_string else None

@@ -76,7 +76,9 @@ class Inspection:
 def inspect_input(engine: Engine, data: Data, options: Options) -> Inspection:
     """Where `mine` would refuse with advice, this follows the likeliest, and says so."""
     reading, catalog, tuning = split_options(options, InputOptions, CatalogOptions, Tuning)
-    given, guessed, others = reading.given() | catalog.given(), {}, []
+    given = reading.given() | catalog.given()
+    guessed: Options = {}
+    others: list[Mapping[str, Any]] = []
     for _ in range(_MOST_GUESSES):
         try:
             return _inspected(engine, data, given, guessed, others, tuning)
@@ -122,7 +124,8 @@ def _inspected(
             ladder, (advised, thresholds) = ladder_of(dataset, tuning), _packed(opened(options), advice)
         totals = dataset.items(dataset.stats.baskets + 1, top=2 * SHOWN)
         reading = plain.paths, plain.source.description, guessed, others
-        counts = dataset.stats, totals, *examples(plain), ladder, advised
+        first, longest = examples(plain)
+        counts = dataset.stats, totals, first, longest, ladder, advised
         return Inspection(options | thresholds, findings, *reading, *counts)
 
     plain = opened(given | guessed)

@@ -3,9 +3,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from basketry.engine.embedded import EmbeddedEngine
-from basketry.engine.table import Table
-from basketry.input import Input
-from basketry.options import CatalogOptions, InputOptions, split_options
 
 
 @pytest.fixture
@@ -17,20 +14,12 @@ def embedded():
 
 
 @pytest.fixture
-def baskets(embedded):
+def baskets(read, embedded):
     """Reads an input to its sorted baskets, each after its segment if there is one."""
 
     def baskets(data, engine=embedded, **options):
-        data = data if isinstance(data, Table) else list(map(str, data if isinstance(data, list) else [data]))
-        opened = Input(engine, data, *split_options(options, InputOptions, CatalogOptions))
-        found = []
-        for batch in opened.source.batches.collect():
-            for row in batch.to_pylist():
-                if row["items"] is not None:
-                    items = opened.cleaning(pa.array(row["items"], opened.source.item_type))
-                    items = sorted(set(items.drop_null().to_pylist()))
-                    found.append((row["segment"], items) if "segment" in row else items)
-        return sorted(found, key=repr)
+        found = read(data, engine=engine, **options)
+        return found.by("segment") if "by" in options else sorted(found.baskets, key=repr)
 
     return baskets
 

@@ -16,6 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import oracle
+from basketry import InputError
 
 ITEMS = ["tea", "oat milk", "café", "007", "7", "salt, fine", '12" pizza']
 FOLDERS = ["", "2024", "2024/a [1]", "_day=1", "day=10%3A30/late"]
@@ -82,7 +83,13 @@ def check(api, root, baskets, layout, format, chance):
         part = [row if layout == "lines" else {name: row[name] for name in names} for row in rows[start:end]]
         save(part, folder / f"{chance.choice(['', '_'])}part{start}.{format}", format, layout != "lines")
     path = chance.choice([str(root), root.as_uri(), f"{root}/**/*.{format}"])
-    result = api.mine(path, min_count=1, **OPTIONS[layout])
+    try:
+        result = api.mine(path, min_count=1, **OPTIONS[layout])
+    except InputError as refusal:
+        # In a file of a few rows, an unusual last item is as likely a footer, and the reader asks.
+        if {"footer_rows": 0} not in refusal.tries:
+            raise
+        result = api.mine(path, min_count=1, footer_rows=0, **OPTIONS[layout])
     if layout == "attributes":
         baskets = [[f"{item}=some" for item in basket] for basket in baskets]
     assert result.baskets == len(baskets)
@@ -101,7 +108,7 @@ def test_every_form_gives_the_true_itemsets(api, tmp_path_factory, layout, forma
 @pytest.mark.parametrize("engine", ["spark"], indirect=True)
 @pytest.mark.parametrize(
     ("layout", "format"),
-    [pytest.param(*form, marks=[pytest.mark.slow] * (at % 12 != 3)) for at, form in enumerate(FORMS)],
+    [pytest.param(*form, marks=[pytest.mark.slow] * (at % 15 != 5)) for at, form in enumerate(FORMS)],
 )
 def test_every_form_gives_the_true_itemsets_on_spark(api, tmp_path, layout, format):
     chance = random.Random(layout + format)

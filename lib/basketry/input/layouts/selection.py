@@ -68,12 +68,13 @@ class Selection:
 def select(
     engine: Engine, wanted: Wanted, columns: Sequence[int], every: bool = False, encoded: bool = False
 ) -> Selection:
-    """With `encoded`, text in the first column may come as a dictionary, as many sources hold it."""
+    """With `encoded`, text or lists in the first column may come as a dictionary, as many sources hold it."""
     table, by = wanted.table, wanted.by
     plain = [*columns, *wanted.customer, *(part for part in by if isinstance(part, int))]
     expressions, numbers = [part for part in by if isinstance(part, str)], [*filter(None, [wanted.value])]
     is_plain = not (wanted.options.where or expressions or numbers or wanted.watchers)
-    if encoded and is_plain and table.type_of(columns[0]) in (pa.string(), pa.list_(pa.string())):
+    kind = table.type_of(columns[0])
+    if encoded and is_plain and (pa.types.is_string(kind) or pa.types.is_list(kind)):
         table = table.encoded(columns[:1])
     batches, schema = selected(
         engine, table, plain, expressions, wanted.options.where, every, numbers, wanted.watchers

@@ -198,7 +198,9 @@ def test_the_companions_and_evaluate_jobs_agree_with_the_embedded_engine(ran):
     order = [("item", "ascending"), ("rank", "ascending")]
     counts = ["item", "companion", "freq"]
     found, expected = ran.table("companions", "companions"), local.companions(GROCERIES).table("companions")
-    assert found.sort_by(order).select(counts).to_pylist() == expected.sort_by(order).select(counts).to_pylist()
+    assert (
+        found.sort_by(order).select(counts).to_pylist() == expected.sort_by(order).select(counts).to_pylist()
+    )
     (summary,) = [line for line in ran.report["evaluate"]["said"].splitlines() if line.startswith("{")]
     assert json.loads(summary)["carts"] == sum(len(set(basket)) > 1 for basket in BASKETS)
 

@@ -19,7 +19,7 @@ Order = Callable[[pa.Table], pa.Table]
 def sorted_tables(
     batches: Iterable[pa.RecordBatch], rows: int, order: Order, scratch: Path
 ) -> Iterator[pa.Table]:
-    """At most `rows` rows in order, a table at a time. What does not fit goes to a nameless file in `scratch`.
+    """The batches, which have at most `rows` rows, in order. They spill to a nameless file in `scratch`.
 
     Sorted runs are cut into chunks, which are then read in the order of their first rows. Of the rows read
     so far, only those of each run's latest chunk can belong after a row that is still to come.

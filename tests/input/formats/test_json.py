@@ -61,7 +61,7 @@ def test_what_cannot_be_read_whole_is_refused(baskets, put, content, cause):
 
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize(
-    ("written", "read"),
+    ("written", "items"),
     [
         ("9007199254740993 9007199254740992", [9007199254740992, 9007199254740993]),
         ("18446744073709551617 18446744073709551616", ["18446744073709551616", "18446744073709551617"]),
@@ -71,11 +71,11 @@ def test_what_cannot_be_read_whole_is_refused(baskets, put, content, cause):
         ('"2024-01-01" "2024-01-01 00:00:00"', ["2024-01-01", "2024-01-01 00:00:00"]),
     ],
 )
-def test_no_value_is_rounded_or_retyped(baskets, embedded, put, threads, written, read):
+def test_no_value_is_rounded_or_retyped(baskets, embedded, put, threads, written, items):
     embedded.cores = threads
     values = written.replace("01 00", "01_00").split()
     lines = "".join(f'{{"order": 1, "sku": {value.replace("_", " ")}}}\n' for value in values)
-    assert baskets(put("a.jsonl", lines), basket="order", item="sku") == [read]
+    assert baskets(put("a.jsonl", lines), basket="order", item="sku") == [items]
 
 
 @given(

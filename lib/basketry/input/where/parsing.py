@@ -24,20 +24,8 @@ _OPERATORS: dict[type, str] = {
 }
 _FIELDS = {"year", "quarter", "month", "day", "hour", "minute", "dayofweek"}
 # Calls with a syntax of their own, and operators that a bracket may follow.
-_SPECIAL = {
-    "cast",
-    "try_cast",
-    "extract",
-    "overlay",
-    "position",
-    "substring",
-    "trim",
-    "if",
-    "any",
-    "all",
-    "div",
-}
-_SPECIAL |= {"select", "from", "where", "distinct"}
+_SPECIAL = {"cast", "try_cast", "extract", "overlay", "position", "substring", "trim", "if"}
+_SPECIAL |= {"any", "all", "div", "from", "for"}
 # sqlglot rewrites the functions that it knows. Behind this mark they stay as the user wrote them.
 _UNKNOWN = "as_written_"
 
@@ -117,9 +105,13 @@ def _marked(table: Table, text: str, given: list[Token]) -> list[Token]:
             tokens.append(token)
     strings = (TokenType.STRING, TokenType.RAW_STRING)
     words = ["", "", *("'" if each.token_type in strings else each.text.lower() for each in tokens), ""]
+    subquery_depth = 0
     for token, earlier, before, word, after in zip(
         tokens, words, words[1:], words[2:], words[3:], strict=False
     ):
+        if subquery_depth or (word, before) == ("select", "("):
+            subquery_depth = max(subquery_depth, 1) + (word == "(") - (word == ")")
+            continue
         is_name = word.isidentifier() and word not in _SYNTAX and before not in ("as", "::")
         if word == "'":
             # Spark takes "Unit Price" > 0 for a comparison of two constants.

@@ -123,10 +123,21 @@ def _inspected(
         else:
             ladder, (advised, thresholds) = ladder_of(dataset, tuning), _packed(opened(options), advice)
         totals = dataset.items(dataset.stats.baskets + 1, top=2 * SHOWN)
-        reading = plain.paths, plain.source.description, guessed, others
         first, longest = examples(plain)
-        counts = dataset.stats, totals, first, longest, ladder, advised
-        return Inspection(options | thresholds, findings, *reading, *counts)
+        return Inspection(
+            options=options | thresholds,
+            findings=findings,
+            paths=plain.paths,
+            description=plain.source.description,
+            guessed=guessed,
+            other_readings=others,
+            stats=dataset.stats,
+            totals=totals,
+            first=first,
+            longest=longest,
+            ladder=ladder,
+            advised=advised,
+        )
 
     plain = opened(given | guessed)
     findings = findings_in(Sales.of(plain), plain)

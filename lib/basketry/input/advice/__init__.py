@@ -1,11 +1,6 @@
 """Advice for a table that comes with no layout."""
 
-import itertools
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from collections.abc import Sequence
 
 import pyarrow as pa
 
@@ -16,9 +11,8 @@ from basketry.errors import InputError
 from basketry.input import values
 from basketry.input.advice.column import Column
 from basketry.input.advice.scoring import MOST_READINGS, readings
-from basketry.input.columns import has_column, listed
+from basketry.input.columns import listed
 from basketry.input.table import is_flat, own_columns
-from basketry.input.text import dialect
 from basketry.input.text.delimited import TextTable
 from basketry.options import InputOptions
 

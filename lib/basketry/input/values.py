@@ -30,7 +30,7 @@ _HEADER_WORDS = {*BASKET_WORDS, *PERSON_WORDS, *ITEM_WORDS, *LIST_WORDS, *_ID_WO
 _NUMBER = re.compile(r"[-+]?[$€£]?\d[\d.,]*(?:[eE][-+]?\d+)?|[-+]?\.\d+")
 _DATE = re.compile(r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d))(?:[ T].*)?")
 _KINDS = {"date": _DATE, "number": _NUMBER, "switch": re.compile("|".join(TRUE | FALSE), re.IGNORECASE)}
-_ROUNDED = r"^\s*\d([.,]\d+)?E\+[1-9]\d\s*$"
+_ROUNDED = r"^\s*\d([.,]\d+)?[eE]\+[1-9]\d\s*$"
 _COUNTER = re.compile(r"(\D{0,12})(\d{1,18})(?:\.0?)?")
 _NUMBERED = re.compile(r"(item|product|article|sku|col|column)[ _.#-]*(\d+)", re.IGNORECASE)
 
@@ -126,4 +126,11 @@ def heads_runs(keys: Sequence[str]) -> bool:
 
 
 def filled_down(cells: Sequence[str]) -> list[str]:
-    return list(itertools.accumulate(cells, lambda above, cell: cell or above))
+    above = ""
+    return [above := cell or above for cell in cells]
+
+
+def has_repeats(row: Sequence[str]) -> bool:
+    """Whether the row holds a value twice, as marks and answers do, and baskets hardly ever."""
+    present = [cell for cell in row if cell.casefold() not in MISSING]
+    return len(set(present)) < len(present)

@@ -37,6 +37,10 @@ FORMS = {
     "a title over row numbers": text("Sales export March", *NUMBERED),
     "a footer": text(*RAGGED, "Total: 32"),
     "footers after a blank line": text(*RAGGED, "", "Rows,32", "Exported by the till"),
+    "a date at the end": text(*RAGGED, "2024-03-01"),
+    "plain words at the end": text(*RAGGED, "the end"),
+    "a date on each line": text(*(f"2024-01-0{1 + n // 4},{row}" for n, row in enumerate(RAGGED))),
+    "plus signs": text(*map(" + ".join, MANY)),
     "row numbers": text(*NUMBERED),
     "ids": text(*(f"T{n * n}x,{row}" for n, row in enumerate(RAGGED))),
     "long": text(*(f"{n},{item}" for n, item in LONG)),
@@ -58,6 +62,12 @@ def test_the_first_advice_gives_the_baskets(advised, write, form):
 @pytest.mark.parametrize("form", ["pandas", "R", "one word", "a title", "a footer", "row numbers", "long"])
 def test_so_it_does_when_the_items_are_numbers(advised, write, form):
     assert advised(write(coded(FORMS[form]))) == sorted([CODES[item] for item in basket] for basket in MANY)
+
+
+@pytest.mark.parametrize("header", ["", '"V1","V2","V3"\n'])
+def test_padding_with_na_is_no_item(read, advised, write, header):
+    path = write(header + text(*(",".join(basket + ["NA"] * (3 - len(basket))) for basket in MANY)))
+    assert (advised(path) if header else read(path).baskets) == sorted(MANY)
 
 
 def test_floats_that_pandas_made_of_padded_numbers_are_those_numbers(advised, write):

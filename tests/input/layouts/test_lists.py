@@ -50,6 +50,18 @@ def test_a_number_beside_only_some_names_is_refused(read, advised, write, two):
     assert read(path, items="items", quantities=False).baskets == sorted([["Jam", "Mug"], [two, "Tea"]])
 
 
+@pytest.mark.parametrize("form", ["{} ({})", "{}:{}", "{1} {0}"])
+def test_a_bare_number_beside_every_name_is_refused(advised, write, form):
+    path = write(f"id,items\n1,{form.format('Mug', 2)}|{form.format('Tea', 1)}\n2,{form.format('Mug', 1)}\n")
+    assert advised(path, items="items") == [["Mug"], ["Mug", "Tea"]]
+
+
+@pytest.mark.parametrize("mark", [" + ", "/", " "])
+def test_cells_that_seem_to_have_an_unusual_separator_are_refused(advised, write, mark):
+    path = write("id,items\n1,jam*rye*tea\n2,rye*tea\n3,tea\n".replace("*", mark))
+    assert advised(path, items="items") == [["jam", "rye", "tea"], ["rye", "tea"], ["tea"]]
+
+
 def test_a_pack_size_is_part_of_its_name(read, write):
     assert read(write("items\n6 x eggs,tea\njam,rye\n"), items="items").baskets == [
         ["6 x eggs", "tea"],

@@ -43,6 +43,15 @@ def test_a_column_of_row_numbers_ids_or_amounts_is_refused(advised, write, other
     assert advised(path, layout="one-hot") == [["a"]] * 15 + [["a", "b"]] * 15
 
 
+@pytest.mark.parametrize(
+    "content",
+    ["a,b,n\n1,1,2\n1,0,1\n0,0,0\n1,1,2\n", "a,b\n1,1\n1,0\n0,0\n1,1\n3,2\n"],
+    ids=["column", "row"],
+)
+def test_sums_without_a_telling_name_are_refused(advised, write, content):
+    assert advised(write(content), layout="one-hot") == [[], ["a"], ["a", "b"], ["a", "b"]]
+
+
 def test_a_segment_named_total_is_no_row_of_totals(read, write):
     path = write("brand,a,b\nTotal,1,1\nTotal,1,0\n")
     assert read(path, layout="one-hot", by="brand").by("segment") == [("Total", ["a", "b"]), ("Total", ["a"])]

@@ -211,6 +211,6 @@ def _sharing_items(columns: list[Column]) -> list[str]:
         for each in columns
         if each.counts and 2 * sum(seen[cell] > 1 for cell in each.counts) >= len(each.counts)
     ]
-    rows = [list(filter(None, row)) for row in zip(*(column.cells for column in shared), strict=True)]
-    is_once = 10 * sum(len(set(row)) < len(row) for row in rows) <= len(rows)
+    rows = list(zip(*(column.cells for column in shared), strict=True))
+    is_once = 10 * sum(map(values.has_repeats, rows)) <= len(rows)
     return [column.name for column in shared] if len(shared) > 1 and is_once else []

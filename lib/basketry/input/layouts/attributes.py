@@ -43,7 +43,7 @@ class Attributes:
             places = pa.array(before + np.arange(len(items[-1])), mask=np.asarray(items[-1].is_null()))
             codes[:, at] = places.take(distinct.indices).fill_null(-1)
             before += len(items[-1])
-        return without(coded_lists(codes, pa.concat_arrays(items).fill_null("")), (codes < 0).all(axis=1))
+        return without(coded_lists(codes, pa.concat_arrays(items).fill_null("")), codes.max(axis=1) < 0)
 
     def _items(self, name: str, values: pa.Array) -> pa.StringArray:
         if (cuts := self.cuts.get(name)) is None:

@@ -127,7 +127,7 @@ def _is_array(kind: pa.DataType) -> bool:
 
 
 def _other_cells(wanted: Wanted, table: TextTable, apart: set[int]) -> _Items:
-    sample = (cell for row in table.header.rows for at, cell in enumerate(row) if at not in apart)
+    sample = [[cell for at, cell in enumerate(row) if at not in apart] for row in table.header.rows]
     spelling = Spelling.like(table.name, sample, wanted.options)
     return _Items([len(table.schema)], lambda columns: spelling(columns[0]), from_text=True)
 

@@ -42,15 +42,17 @@ class Cell:
             and options.quantities is not False
             and all(re.match(LEADING_QUANTITY, cell) for cell in sample)
         ):
-            return cls(origin, separator or ",;|\n", Spelling(origin, quantities=True), counted=True)
+            return cls(origin, separator or ",;|\n", Spelling.counted(origin), counted=True)
         if not separator:
             marks = dialect.plausible_separators(
                 list(map(dialect.bare, sample)), ",", ("\n", *dialect.SEPARATORS)
             )
+            if marks == [","] and not any("," in cell for cell in sample):
+                marks = [*dialect.unusual_separators(sample), ","]
             if len(marks) > 1:
                 raise dialect.unclear_separator(origin, marks)
             separator = marks[0]
-        items = _split(pa.array(sample, pa.string()), separator).flatten().to_pylist()
+        items = _split(pa.array(sample, pa.string()), separator).to_pylist()
         return cls(origin, separator, Spelling.like(origin, items, options))
 
     def __call__(self, columns: Columns) -> pa.ListArray:

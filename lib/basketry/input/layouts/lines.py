@@ -1,6 +1,5 @@
 """The layout with one basket on each line."""
 
-import itertools
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -8,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from basketry.input.advice.doubts import check_later_lines
 from basketry.input.layouts.spelling import Spelling
 from basketry.input.source import Batches, Source
 from basketry.input.text.cutting import without_headers
-from basketry.input.text.lines import Lines, check_later_lines, lines_of
+from basketry.input.text.lines import Lines, lines_of
 from basketry.input.text.margins import checked_footer
 from basketry.input.text.records import without
 from basketry.input.text.splits import Preview, Split
@@ -23,7 +23,7 @@ _WITNESSES = 200
 
 def lines_source(text: Text, keys: bool) -> Source:
     lines, name = lines_of(text.head, text.options), text.head.name
-    sample = itertools.chain(*lines.body.rows(lines.separator, _WITNESSES)[0])
+    sample = lines.body.rows(lines.separator, _WITNESSES)[0]
     first = replace(lines, body=Preview(name, above=lines.body.above))
     reader = _LineReader(first, text.options, Spelling.like(name, sample, text.options), keys)
     return Source(

@@ -1,5 +1,6 @@
 """The layout with one row for each basket and item."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -81,7 +82,7 @@ class _Runs:
         return is_blank(column)
 
 
-def _with_one_customer(options: dict[str, object], baskets: pa.RecordBatch) -> pa.RecordBatch:
+def _with_one_customer(options: Mapping[str, object], baskets: pa.RecordBatch) -> pa.RecordBatch:
     """Each basket's customer, whom any of its rows may name."""
     named, owners = baskets["customer"].flatten(), pc.list_parent_indices(baskets["customer"])
     known = pc.invert(pc.is_null(named, nan_is_null=True))

@@ -65,6 +65,7 @@ def one_hot(table: Table, columns: list[int], options: InputOptions) -> OneHot:
         if not _holds_marks(table.type_of(at), sample)
         or _is_bookkeeping(names[at], sample, among_switches=2 * switches > len(columns))
     ]
+    others = others or _sum_column(samples)
     if others:
         raise InputError(
             f"{table.name}: the column {names[others[0]]!r} does not look like an item. Name it, and "
@@ -102,11 +103,19 @@ def _is_bookkeeping(name: str, sample: list[str], among_switches: bool) -> bool:
         (is_key_name(name) and distinct > len(sample) // 2)
         or counts_up(sample[:-1] if len(sample) > 4 else sample, least=3 if among_switches else 4)
         or (
-            distinct > _MANY_VALUES
-            and (among_switches or distinct == len(sample))
+            (among_switches + (distinct == len(sample) > 4) + (distinct > _MANY_VALUES)) > 1
             and all(map(_truth, sample[1:]))
         )
     )
+
+
+def _sum_column(samples: dict[int, list[str]]) -> list[int]:
+    """The last column, if it counts the marks in the others."""
+    *items, last = samples
+    if len(items) < 2 or len(set(samples[last])) <= 2 or not all(map(str.isdecimal, samples[last])):
+        return []
+    marks = sum(count for at in items for cell, count in Counter(samples[at]).items() if _truth(cell))
+    return [last] if marks == sum(map(int, samples[last])) else []
 
 
 def _truth(value: str) -> bool | None:

@@ -1,14 +1,15 @@
-"""What is written beside an item's name and is no part of it: a quantity, or the point of a float."""
+"""What is written beside the items and is no part of them: quantities, padding, the point of a float."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.errors import InputError
-from basketry.input.values import refuse_rounded
+from basketry.input.text.splits import Rows
+from basketry.input.values import MISSING, refuse_rounded
 from basketry.options import InputOptions
 
 _TIMES = "\N{MULTIPLICATION SIGN}"
@@ -18,41 +19,74 @@ _QUANTITY = (
     rf"^\s*{LEADING_QUANTITY}|(?: ?{_TIMES} ?| [xX] ?)\d+\s*$| ?\((?:[x{_TIMES}] ?\d+|\d+ ?[x{_TIMES}])\)\s*$"
 )
 _NONE_BOUGHT = rf"^\s*0+ ?(?:{_TIMES}|[xX] ).*|.*(?:{_TIMES}| [xX]) ?0+\s*$"
+# Without a sign for times, a number may as well be a size.
+_BARE_NUMBERS = (r" ?\(\d+\)\s*$", r" ?: ?\d+\s*$", r"^\s*\d+ ")
 
 
 @dataclass(frozen=True)
 class Spelling:
     origin: str
-    quantities: bool = False
-    # pandas writes 7 as 7.0 in a column that has gaps.
-    points: bool = False
+    # A pattern for what to take out of each item.
+    noise: str = ""
 
     @classmethod
-    def like(cls, origin: str, sample: Iterable[str], options: InputOptions) -> "Spelling":
-        items = {item.strip() for item in set(sample)} - {""}
+    def counted(cls, origin: str) -> "Spelling":
+        return cls(origin, f"{_NONE_BOUGHT}|{_QUANTITY}")
+
+    @classmethod
+    def like(cls, origin: str, rows: Rows, options: InputOptions) -> "Spelling":
+        padding = _padding(rows)
+        items = {item.strip() for item in set().union(*rows)} - {"", *padding}
+        noise = [rf"^\s*{re.escape(word)}\s*$" for word in padding]
+        # pandas writes 7 as 7.0 in a column that has gaps.
         floats = {item[:-2] for item in items if item.endswith(".0")}
-        points = not floats.isdisjoint(items) and all(item.removesuffix(".0").isdigit() for item in items)
-        if options.quantities is not None:
-            return cls(origin, options.quantities, points)
-        counted = {item: name for item in items if (name := re.sub(_QUANTITY, "", item)) != item}
-        if counted and len(counted) == len(items):
-            return cls(origin, quantities=True)
-        # Packs such as 6 x eggs have one name each. A quantity gives one name several spellings.
-        names = [*counted.values(), *items.intersection(counted.values())]
-        if len(set(names)) < len(names) or 3 * len(counted) > len(items):
-            raise InputError(
-                f"{origin} has items such as {min(counted)!r}, whose number may be a quantity or "
-                "part of the name.",
-                {"quantities": True},
-                {"quantities": False},
-            )
-        return cls(origin, points=points)
+        if not floats.isdisjoint(items) and all(item.removesuffix(".0").isdigit() for item in items):
+            noise.append(r"\.0\s*$")
+        if options.quantities is not False:
+            noise += _quantities(origin, items, stated=bool(options.quantities))
+        return cls(origin, "|".join(noise))
 
     def __call__(self, lists: pa.ListArray) -> pa.ListArray:
         refuse_rounded(lists.values, self.origin)
-        if not (self.quantities or self.points):
+        if not self.noise:
             return lists
         distinct = lists.values.dictionary_encode()
-        pattern = f"{_NONE_BOUGHT}|{_QUANTITY}" if self.quantities else r"\.0\s*$"
-        names = pc.replace_substring_regex(distinct.dictionary, pattern, "")
+        names = pc.replace_substring_regex(distinct.dictionary, self.noise, "")
         return pa.ListArray.from_arrays(lists.offsets, names.take(distinct.indices), mask=lists.is_null())
+
+
+def _padding(rows: Rows) -> list[str]:
+    """NA as R fills short rows with it: several times over, and never before an item."""
+    for word in {row[-1] for row in rows if len(row) > 2 and row[-1] == row[-2]} - {""}:
+        if word.casefold() in MISSING and all(
+            set(row[row.index(word) :]) == {word} for row in rows if word in row
+        ):
+            return [word]
+    return []
+
+
+def _quantities(origin: str, items: Collection[str], stated: bool) -> list[str]:
+    for pattern in (_QUANTITY, *_BARE_NUMBERS):
+        counted = {
+            item: name for item in items if (name := re.sub(pattern, "", item)) != item and not name.isdigit()
+        }
+        is_everywhere = len(counted) == len(items) > 0
+        # Packs such as 6 x eggs have one name each. A quantity gives one name several spellings.
+        names = [*counted.values(), *set(items).intersection(counted.values())]
+        is_respelled = len(set(names)) < len(names)
+        if pattern == _QUANTITY:
+            if is_everywhere or (stated and counted):
+                return [_NONE_BOUGHT, _QUANTITY]
+            is_doubtful = is_respelled or 3 * len(counted) > len(items)
+        elif is_everywhere and stated:
+            return [pattern]
+        else:
+            is_doubtful = is_everywhere and is_respelled
+        if is_doubtful:
+            raise InputError(
+                f"{origin} has items such as {min(counted)!r}, whose number may be a quantity or part of "
+                "the name.",
+                {"quantities": True},
+                {"quantities": False},
+            )
+    return [_NONE_BOUGHT, _QUANTITY] if stated else []

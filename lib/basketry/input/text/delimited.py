@@ -1,5 +1,6 @@
 """Delimited text, or a sheet, as a table."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
@@ -36,7 +37,8 @@ class TextTable(Table):
     from_text = True
 
     def __init__(self, text: Text, options: InputOptions) -> None:
-        self._text, self._options, self._apart = text, options, ()
+        self._text, self._options = text, options
+        self._apart: tuple[str, ...] = ()
         self._wanted = [
             name for name in wanted_names(options) if not has_column(text.files.folder_columns, name)
         ]
@@ -46,8 +48,7 @@ class TextTable(Table):
 
     def with_other_cells(self, apart: Sequence[int]) -> "TextTable":
         """The table with a last column that lists each row's cells, but for those of the columns `apart`."""
-        table = self.encoded([])
-        assert isinstance(table, TextTable)
+        table = copy.copy(self)
         table._apart = tuple(self.names[at] for at in apart)
         table.schema = self.schema.append(pa.field(OTHER_CELLS, pa.list_(pa.string())))
         return table
@@ -108,7 +109,7 @@ class _TableReader:
             yield pa.record_batch({"start": pa.nulls(0)})
         for piece in split.pieces(header.separator, header.lines, self._footer(split.head.name, header)):
             cells = self._cells(split, piece, header, [at for at in places if isinstance(at, int)])
-            folders = {
+            folders: dict[Any, pa.Array] = {
                 at: _constant(split.folders.get(at), cells)
                 for at in places
                 if isinstance(at, str) and at not in cells

@@ -96,6 +96,15 @@ def plausible_separators(lines: Sequence[str], usual: str, marks: Sequence[str] 
     return [best, *(mark for mark in others if not _is_within_names(mark, best, lines, counts))]
 
 
+def unusual_separators(cells: Sequence[str]) -> list[str]:
+    """A mark that may part these cells after all. Names share some words, but baskets are little else."""
+    for mark in "+&/ ":
+        pieces = [{piece.strip() for piece in cell.split(mark)} for cell in set(cells)]
+        if len(set(map(len, pieces))) > 1 and 2 * len(set().union(*pieces)) <= sum(map(len, pieces)):
+            return [mark]
+    return []
+
+
 def unclear_separator(origin: str, separators: Sequence[str]) -> InputError:
     named = " or at ".join(repr(mark) for mark in separators)
     return InputError(

@@ -24,10 +24,9 @@ _TOTAL = re.compile(rf"(?:{'|'.join(TOTALS)})(?:\s*:.*|[\s\d.,]*)", re.IGNORECAS
 def title_rows(rows: Rows, is_first_file: bool = True) -> int:
     """How many filled rows at the top of a file of baskets may be titles or a header."""
     filled = [at for at, row in enumerate(rows) if any(row)]
-    counts = Counter(cell for at in filled for cell in set(rows[at]) if cell)
     if len(filled) > 2 and _counts_columns(rows[filled[0]], [rows[at] for at in filled[1:]]):
         return 1
-    strangers = [all(counts[cell] <= 1 for cell in rows[at]) for at in filled]
+    strangers = _strangers([rows[at] for at in filled])
     leading = strangers.index(False) if False in strangers else min(1, len(filled) - 1)
     if len(filled) < 3 or not 0 < leading <= 2 * _MOST_MARGIN_ROWS:
         return 0
@@ -73,19 +72,46 @@ def _footer_rows(rows: Rows, counts: Callable[[Rows, int], bool] | None) -> int:
     for found in range(min(_MOST_MARGIN_ROWS, len(filled) // 2, len(filled) - 2), 0, -1):
         footer, body = filled[-found:], filled[:-found]
         column, cell = next((at, cell) for at, cell in enumerate(rows[footer[0]]) if cell)
-        if _CODE.fullmatch(cell):
-            continue
+        if found == 1 and counts and _holds_sums(rows[footer[0]], [rows[at] for at in body]):
+            return int(counts(rows, footer[0]))
         span = slice(None) if counts is None else slice(column, column + 1)
         cells = {cell for at in body for cell in rows[at][span] if cell}
-        words = [cell for at in footer for cell in rows[at][span] if cell and not _CODE.fullmatch(cell)]
+        # A key of another series, or one more code among codes, is data.
+        if _CODE.fullmatch(cell) and (counts or any(_CODE.fullmatch(other) for other in cells)):
+            continue
+        words = [
+            cell,
+            *(each for at in footer for each in rows[at][span] if each and not _CODE.fullmatch(each)),
+        ]
         if not cells.isdisjoint(words) or (counts and not any(counts(rows, at) for at in footer)):
             continue
         signs = (
             _oddness(cell, cells) + 2 * bool(_TOTAL.fullmatch(cell)) + _set_off(filled[-found - 1 :], body)[0]
         )
-        if signs + (counts is None and len(body) >= MANY_ROWS) >= 2:
+        if counts is None and len(body) >= MANY_ROWS:
+            # Words on a line of their own, where every other line has an item that comes again.
+            signs += 1 + (" " in cell and not any(_strangers([rows[at] for at in body])))
+        if signs >= 2:
             return found
     return 0
+
+
+def _strangers(rows: Rows) -> list[bool]:
+    """Which rows share no cell with any other."""
+    counts = Counter(cell for row in rows for cell in set(row) if cell)
+    return [all(counts[cell] <= 1 for cell in row) for row in rows]
+
+
+def _holds_sums(row: Sequence[str], body: Rows) -> bool:
+    """Whether most of its cells are larger numbers, in columns that otherwise hold only 0 and 1."""
+    larger = [at for at, cell in enumerate(row) if cell.isdecimal() and cell not in ("0", "1")]
+    if 2 * len(larger) <= len(row):
+        return False
+    return (
+        2 * sum(all(other[at : at + 1] in ([], [""], ["0"], ["1"]) for other in body) for at in larger)
+        > len(row)
+        and len(body) > 3
+    )
 
 
 def _oddness(cell: str, others: Collection[str]) -> int:

@@ -86,7 +86,7 @@ def _sparse_row(line: str, unwritten: list[str]) -> list[str] | None:
 
 
 def _values(text: str) -> list[str]:
-    values = []
+    values: list[str] = []
     for found in _VALUE.finditer(text):
         if found["comment"]:
             break

@@ -77,6 +77,7 @@ def ran(cluster, dist, many_baskets, tmp_path_factory):
     plan = {name: [name, GROCERIES, *THRESHOLD] for name in ("apriori", "pcy", "toivonen", "sample")} | {
         "son": ["son", GROCERIES, *THRESHOLD, "--chunks", "2"],
         "mine": ["mine", GROCERIES, *THRESHOLD, "--min-confidence", "0.5"],
+        "projection": ["mine", GROCERIES, *THRESHOLD, "--algorithm", "projection"],
         "rules": ["rules", folder / "mine", "--min-confidence", "0.7"],
         "recommend": ["recommend", folder / "mine", GROCERIES, "--limit", "1"],
         "companions": ["companions", GROCERIES],
@@ -169,7 +170,9 @@ def test_the_driver_and_executors_listen_only_on_loopback(ran):
     assert ran.report["listening"] == ["127.0.0.1"]
 
 
-@pytest.mark.parametrize("name", ["mine", "son", "apriori", "pcy", "toivonen", "workbook", "viewfs"])
+@pytest.mark.parametrize(
+    "name", ["mine", "projection", "son", "apriori", "pcy", "toivonen", "workbook", "viewfs"]
+)
 def test_an_exact_job_gives_the_known_answer(ran, known, name):
     assert oracle.itemsets_of(ran.table(name)) == known
 
@@ -274,6 +277,8 @@ def test_ctrl_c_cancels_the_spark_jobs_and_leaves_the_earlier_result(
     # Without Numba this would take many minutes. Nothing ships Basketry here, so it sends itself.
     command = [sys.executable, "-m", "basketry", "mine", many_baskets / "0.parquet", "--min-count", 50]
     settings = [*event_log(tmp_path), f"spark.store.password={SECRET}"]
+    # A named algorithm keeps the search off the driver.
+    command += ["--algorithm", "projection"]
     command += ["-o", result, "--overwrite", "--master", cluster.url, *confs(settings)]
     with running(command, log, environment(PYSPARK_PYTHON=without_numba, **cluster.client)) as process:
         wait_until(lambda: "Count items" in log.read_text() and under_way(), process, log)

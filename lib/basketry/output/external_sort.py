@@ -36,7 +36,8 @@ def sorted_tables(
         turns = [
             table[0].to_numpy() for table in sorted_tables(firsts, rows // chunk_rows + 1, order, scratch)
         ]
-        unsure, held = spill.runs * chunk_rows, []
+        unsure = spill.runs * chunk_rows
+        held: list[pa.Table] = []
         for table in _gathered(spill.chunks(np.concatenate(turns))):
             table = order(pa.concat_tables([*held, table]))
             sure = max(len(table) - unsure, 0)

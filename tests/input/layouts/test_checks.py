@@ -116,6 +116,10 @@ def test_a_mistake_is_refused_with_its_cause(read, write, content, flags, cause)
             "order_id,sku,n\n" + rows(lambda n: ("C" * (n % 4 < 2) + str(n // 2), WORDS[n % 5], 1)),
             "--basket order_id --item sku",
         ),
+        (
+            "Member,Date,itemText\n" + rows(lambda n: (n * n % 97, f"2024-01-{1 + n % 13:02}", WORDS[n % 5])),
+            "--basket Member --basket Date --item itemText",
+        ),
         ("milk,tea\nbread,jam\nmilk,jam\n", ""),
         ("1,2,3\n1,2,4\n2,3,4\n", ""),
         ("a,b,c\nb,,\nc,a,\n", ""),

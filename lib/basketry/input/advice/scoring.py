@@ -131,10 +131,10 @@ def _item_score(column: Column) -> float:
     return column.fill * recurs * small * _AS_ITEM[column.kind] * name * distinct / (distinct + 1)
 
 
-def _are_named(key: list[Column], item: Column) -> bool:
+def _are_named(key: list[Column], item: Column) -> float:
     """Where the rows are too few to show anything, the names still may."""
     is_key = values.names_one_of(key[0].name, values.BASKET_WORDS + values.PERSON_WORDS)
-    return is_key and values.names_one_of(item.name, values.ITEM_WORDS)
+    return len(key) ** 0.5 if is_key and item.named(values.ITEM_WORDS) > 1 else 0
 
 
 def _fit(keys: list[tuple[str, ...]], items: Sequence[str]) -> float:

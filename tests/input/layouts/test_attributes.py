@@ -3,6 +3,7 @@ from collections import Counter
 import pyarrow as pa
 import pytest
 
+from basketry import local
 from basketry.errors import InputError
 from basketry.input.formats.memory import memory_table
 
@@ -85,3 +86,10 @@ def test_arff_is_read_dense_and_sparse(read, write):
 def test_an_instance_that_does_not_fit_its_attributes_is_refused(read, write, row):
     with pytest.raises(InputError, match="does not fit the 3 attributes"):
         read(write(ARFF + row, "a.arff"))
+
+
+def test_carts_are_cut_where_the_baskets_were(write):
+    people = write("age,car\n20,no\n30,no\n60,yes\n70,yes\n")
+    mined = local.mine(people, layout="attributes", bins="age=2", min_count=2, min_confidence=1)
+    suggested = local.recommend(mined, write("age,car\n80,\n90,\n", "carts.csv"))
+    assert suggested["item"].to_pylist() == ["car=yes"] * 2

@@ -32,6 +32,7 @@ class Attributes:
     origin: str
     names: tuple[str, ...]
     # For some of the columns, the values at which a new bin starts, as they are to be written.
+    # With none, each value is an item.
     cuts: dict[str, list[str]]
 
     def __call__(self, columns: Columns) -> pa.ListArray:
@@ -46,7 +47,7 @@ class Attributes:
         return without(coded_lists(codes, pa.concat_arrays(items).fill_null("")), codes.max(axis=1) < 0)
 
     def _items(self, name: str, values: pa.Array) -> pa.StringArray:
-        if (cuts := self.cuts.get(name)) is None:
+        if not (cuts := self.cuts.get(name)):
             items = pc.binary_join_element_wise(name, cleaned_text(written(values)), "=")
             return pc.if_else(is_blank(values), None, items)
         between = (f"{low}<={name}<{high}" for low, high in itertools.pairwise(cuts))
@@ -59,7 +60,8 @@ class Attributes:
     @property
     def bins(self) -> list[str]:
         """Settings of --bins that give the same items for other rows."""
-        return [f"{name}={','.join(cuts)}{',' * (len(cuts) == 1)}" for name, cuts in self.cuts.items()]
+        settings = {name: ",".join(cuts) + "," * (len(cuts) == 1) for name, cuts in self.cuts.items()}
+        return [f"{name}={setting or _EVERY_VALUE}" for name, setting in settings.items()]
 
 
 def attributes(engine: Engine, wanted: Wanted, columns: list[int]) -> Attributes:
@@ -85,7 +87,7 @@ def attributes(engine: Engine, wanted: Wanted, columns: list[int]) -> Attributes
     }
     cuts |= _equal_cuts(engine, wanted, equal) if equal else {}
     return Attributes(
-        table.name, tuple(names[at] for at in columns), {names[at]: each for at, each in cuts.items() if each}
+        table.name, tuple(names[at] for at in columns), {names[at]: cuts.get(at, []) for at in asked}
     )
 
 

@@ -146,7 +146,7 @@ def _column_items(engine: Engine, wanted: Wanted, apart: set[int]) -> _Items:
         require_flat(table, names[at], f"--layout {layout}")
     if layout == "attributes":
         found = attributes(engine, wanted, columns)
-        return _Items(columns, found, True, description={"bins": found.bins} if found.cuts else {})
+        return _Items(columns, found, True, description={"bins": found.bins} if found.bins else {})
     return _Items(columns, one_in_each, table.from_text, types.pop() if len(types) == 1 else pa.string())
 
 

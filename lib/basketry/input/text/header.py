@@ -11,7 +11,7 @@ from basketry.input.columns import folded, tidy
 from basketry.input.text.dialect import SEPARATORS, below_comments, declared, file_separators
 from basketry.input.text.records import NO_SEPARATOR
 from basketry.input.text.splits import HEAD_LINES, Preview, Rows
-from basketry.input.values import is_header_name, kind_of, numbered
+from basketry.input.values import FALSE, is_header_name, kind_of, numbered
 from basketry.options import InputOptions
 
 TITLE_ROWS = 30
@@ -164,17 +164,17 @@ def _evidence(names: Sequence[str], below: Rows) -> int:
     if len(names) < 2 or 2 * len(named) < len(names) or len(set(named)) < len(named):
         return 0
     seen = {cell for row in body for cell in row}
-    known = sum(is_header_name(name) and name not in seen for name in named)
+    known = sum(is_header_name(name) and name not in seen and name.casefold() not in FALSE for name in named)
     # Notes beside a table have an empty cell before them.
     fitting = sum(len(row) >= len(names) and not any(row[len(names) : len(names) + 1]) for row in body)
     if fitting < 0.8 * len(body):
         return known if known == len(names) else len(_item_slots(names, seen))
     columns = [[row[at] for row in body if at < len(row) and row[at]] for at in range(len(names))]
     kinds = [kind_of(column) for column in columns]
-    if not known and any(kind_of([name]) in ("number", "date") for name in named):
+    if any(kind_of([name]) in ("number", "date") for name in named):
         # Items may be numbers in a one-hot header, but then the cells are not.
         switches = all(set(column) <= {"0", "1"} or kind_of(column) == "switch" for column in columns[1:])
-        return int(switches and len(body) > 1 and not set(named) <= seen and len(names) > 2)
+        return int(known > 0 or (switches and len(body) > 1 and not set(named) <= seen and len(names) > 2))
     typed = sum(
         # The letters of a textbook's baskets are not yes and no.
         kind != "text" and (kind != "switch" or len(name + column[0]) > 2)

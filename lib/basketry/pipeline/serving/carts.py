@@ -18,7 +18,7 @@ from basketry.pipeline.serving.items import mined_cleaning
 from basketry.store.readable import Readable
 
 _ITEMS = {"layout", "item", "items"}
-_LAYOUT = {*_ITEMS, "basket", "fill_down", "bins"}
+_LAYOUT = {*_ITEMS, "basket", "fill_down", "bins", "quantities"}
 # These describe one kind of file, and would misread another.
 _FILE = {"header", "separator", "encoding", "format"}
 
@@ -73,7 +73,10 @@ def _with_categories(cleaning: Cleaning, result: Readable) -> Cleaning:
 
 def _laid_out(asked: Input, result: Readable) -> Input:
     """With the most of the inherited flags under which the input opens."""
-    request, given = result.manifest["request"], asked.options.given()
+    request, given = dict(result.manifest["request"]), asked.options.given()
+    if "bins" in request:
+        # Equally full bins are cut where they were for the baskets.
+        request["bins"] = dict(result.manifest["input"])["bins"]
     same_files = _suffixes(asked.paths) == _suffixes(result.manifest["input"]["paths"])
     file = _FILE if same_files else {"separator"} if "items" in request else set()
     layout = _LAYOUT - _ITEMS if given.keys() & _ITEMS else _LAYOUT

@@ -15,6 +15,7 @@ from basketry.core.miner.compact import CompactItemsets
 from basketry.core.miner.projections import holding, prefixes, projection_sizes
 from basketry.core.sets import NO_ITEM, Itemsets, Sets, numbering
 from basketry.engine import Stream
+from basketry.engine.threads import Threads
 from basketry.errors import LimitError
 from basketry.passes.chunks import Chunk, even_groups, fitting_groups, gather
 from basketry.passes.counting import count_arrays
@@ -44,7 +45,7 @@ def projection(job: Job) -> MinedItemsets:
 def on_shared_baskets(job: Job) -> Searching:
     """Threads need no groups: they search one copy of the baskets, and draw roots until none is left."""
     order, min_counts, kind, most = job.order, job.vocabulary.min_counts, job.search.kind, job.lengths.most
-    miner = Miner(Sets.join(part.baskets for part in job.parts.collect()), order, len(order))
+    miner = Miner([part.baskets for part in job.parts.collect()], order, len(order), Threads(job.cores).map)
     wanted = order[job.is_root[order]]
     shares = min(len(wanted), _SHARES_PER_THREAD * job.cores)
 

@@ -87,7 +87,7 @@ class Sets(NamedTuple):
 
     def recode(self, codes: np.ndarray) -> "Sets":
         """Replace each item by its code, and drop it where that is NO_ITEM."""
-        recoded = Sets(np.zeros_like(self.offsets), np.empty_like(self.items))
+        recoded = Sets(np.zeros(self.size + 1, np.int64), np.empty(len(self.items), np.int32))
         _recode(self, codes.astype(np.int32), recoded)
         return Sets(recoded.offsets, recoded.items[: recoded.offsets[-1]])
 

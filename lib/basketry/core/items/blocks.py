@@ -95,7 +95,7 @@ def pack(rows: pa.Table, cleaning: Cleaning, max_basket_size: int | None = None)
     if skipped_rows := rows["items"].null_count:
         rows = rows.filter(rows["items"].is_valid())
     raw, labels, codes = encode(rows["items"], cleaning)
-    baskets = Sets(np.zeros_like(raw.offsets), np.empty(len(raw.items), np.int32))
+    baskets = Sets(np.zeros(raw.size + 1, np.int64), np.empty(len(raw.items), np.int32))
     hashes = np.empty(raw.size, np.int64)
     _tidy(raw, codes, label_hashes(labels), np.full(len(labels), -1), baskets, hashes)
     baskets = Sets(baskets.offsets, baskets.items[: baskets.offsets[-1]])
@@ -141,7 +141,7 @@ def encode(lists: pa.ChunkedArray, cleaning: Cleaning) -> tuple[Sets, pa.Array, 
     lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
     clean = cleaning(encoded.dictionary).dictionary_encode()
     codes = np.append(np.asarray(clean.indices.fill_null(NO_ITEM)), np.int32(NO_ITEM))
-    return Sets(offsets_of(lengths), np.array(ids)), clean.dictionary, codes
+    return Sets(offsets_of(lengths), np.asarray(ids)), clean.dictionary, codes
 
 
 def _values(raw: Sets, codes: np.ndarray, lists: pa.ChunkedArray, tidy: Sets) -> np.ndarray:

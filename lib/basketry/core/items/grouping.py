@@ -45,7 +45,7 @@ def merged(batches: list[pa.RecordBatch], keys: Sequence[str]) -> pa.RecordBatch
     # Any one row of each group. Some numbers have no group.
     rows = np.full(int(groups.max()) + 1, -1, np.int32)
     rows[groups] = np.arange(len(groups), dtype=np.int32)
-    filled = np.flatnonzero(rows >= 0)
+    filled, in_order = np.flatnonzero(rows >= 0), (groups[1:] >= groups[:-1]).all()
 
     def joined(name: str) -> pa.Array:
         column = table[name]
@@ -57,9 +57,9 @@ def merged(batches: list[pa.RecordBatch], keys: Sequence[str]) -> pa.RecordBatch
             np.add.at(sums, groups[some], numbers[some])
             return pa.array(sums[filled])
         lengths = pc.list_value_length(column).fill_null(0).to_numpy()
-        owners = groups if (lengths == 1).all() else np.repeat(groups, lengths)
-        ends = offsets_of(np.bincount(owners, minlength=len(rows))[filled])
-        return _lists(ends, _sorted_by(owners, pc.list_flatten(column).combine_chunks()))
+        ends = offsets_of(np.bincount(groups, lengths, len(rows))[filled].astype(np.int64))
+        values = pc.list_flatten(column).combine_chunks()
+        return _lists(ends, values if in_order else _sorted_by(np.repeat(groups, lengths), values))
 
     return pa.record_batch({name: joined(name) for name in table.column_names})
 
@@ -69,8 +69,6 @@ def _lists(ends: np.ndarray, values: pa.Array) -> pa.ListArray:
 
 
 def _sorted_by(owners: np.ndarray, values: pa.Array) -> pa.Array:
-    if (owners[1:] >= owners[:-1]).all():
-        return values
     # With each place in the low bits, NumPy's vectorised sort does a stable argsort ten times as fast.
     order = np.left_shift(owners, 32, dtype=np.int64)
     order |= np.arange(len(order), dtype=np.int32)

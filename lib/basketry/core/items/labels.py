@@ -91,8 +91,9 @@ class LabelCounts(NamedTuple):
 
     def top(self, limit: int) -> "LabelCounts":
         """The most frequent, with ties in the labels' order."""
-        if not len(self.counts):  # PyArrow 18 cannot select from an empty table.
-            return self
+        if limit >= len(self.counts):
+            ordered = self.sorted()
+            return ordered.take(np.argsort(-ordered.counts, kind="stable"))
         table = pa.table({"count": self.counts, "label": self.labels})
         rows = pc.select_k_unstable(table, limit, [("count", "descending"), ("label", "ascending")])
         return self.take(np.asarray(rows))

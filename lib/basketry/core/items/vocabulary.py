@@ -7,7 +7,11 @@ import pyarrow as pa
 
 from basketry.core.items.blocks import Block, encode
 from basketry.core.items.labels import Cleaning, LabelCounts, places_in
+from basketry.core.jit import kernel
 from basketry.core.sets import NO_ITEM, Itemsets, Sets
+
+# Room is set aside as if every label were the longest.
+_MOST_COPIED_BYTES = 2**27
 
 
 class Vocabulary(NamedTuple):
@@ -43,7 +47,7 @@ class Vocabulary(NamedTuple):
         return block.baskets.recode(self.ids(block.items.labels))
 
     def lists(self, sets: Sets) -> pa.Array:
-        return pa.ListArray.from_arrays(sets.offsets.astype(np.int32), self.labels.take(sets.items))
+        return pa.ListArray.from_arrays(sets.offsets.astype(np.int32), _taken(self.labels, sets.items))
 
     def sets(self, lists: pa.ChunkedArray, cleaning: Cleaning) -> Sets:
         """Lists of labels as ids, without the unknown ones."""
@@ -55,3 +59,41 @@ class Vocabulary(NamedTuple):
         return pa.RecordBatch.from_pydict(
             {"items": self.lists(itemsets.sets), "freq": itemsets.freq, "support": support}
         )
+
+
+def _taken(labels: pa.Array, ids: np.ndarray) -> pa.Array:
+    """`labels.take(ids)`. Short text is copied in words of 8 bytes, which is several times as quick."""
+    if labels.type != pa.string() or labels.null_count or len(ids) < 16 * len(labels) or not len(labels):
+        return labels.take(ids)
+    starts = np.frombuffer(labels.buffers()[1], np.int32)[labels.offset :][: len(labels) + 1]
+    if (most := int(np.diff(starts).max()) * len(ids)) > _MOST_COPIED_BYTES:
+        return labels.take(ids)
+    source = np.append(
+        np.frombuffer(labels.buffers()[2], np.uint8)[starts[0] : starts[-1]], np.zeros(8, np.uint8)
+    )
+    text, ends = np.empty(most + 8, np.uint8), np.zeros(len(ids) + 1, np.int32)
+    _copy_text(_words(source), starts - starts[0], ids, _words(text), ends)
+    return pa.StringArray.from_buffers(len(ids), pa.py_buffer(ends), pa.py_buffer(text[: ends[-1]]))
+
+
+def _words(text: np.ndarray) -> np.ndarray:
+    """The 8 bytes that start at each byte."""
+    return np.ndarray(len(text) - 7, np.uint64, text, strides=(1,))
+
+
+@kernel
+def _copy_text(
+    source: np.ndarray, starts: np.ndarray, ids: np.ndarray, text: np.ndarray, ends: np.ndarray
+) -> None:
+    """A label's last word runs past its end, and the next label is written over that."""
+    end = 0
+    for at in range(len(ids)):
+        start = starts[np.uint64(ids[at])]
+        length = starts[np.uint64(ids[at] + 1)] - start
+        text[np.uint64(end)] = source[np.uint64(start)]
+        done = 8
+        while done < length:
+            text[np.uint64(end + done)] = source[np.uint64(start + done)]
+            done += 8
+        end += length
+        ends[at + 1] = end

@@ -12,7 +12,7 @@ import numpy as np
 from basketry.core.miner import masks, state
 from basketry.core.miner.compact import CompactItemsets
 from basketry.core.miner.search import DONE, NEEDS_ROOM, search
-from basketry.core.occurrences import lay_out
+from basketry.core.occurrences import Mapper, lay_out, lay_out_parts
 from basketry.core.sets import Sets, numbering
 from basketry.options import UNLIMITED
 
@@ -28,17 +28,20 @@ def by_frequency(counts: np.ndarray) -> np.ndarray:
 class Miner:
     """Baskets, ready to be searched from any number of threads.
 
-    `order` lists the items to use. An itemset's root is its item that comes last there.
+    `order` lists the items to use. An itemset's root is its item that comes last there. Baskets that
+    come in parts are prepared with `each`.
     """
 
-    def __init__(self, baskets: Sets, order: np.ndarray, size: int) -> None:
+    def __init__(self, baskets: Sets | list[Sets], order: np.ndarray, size: int, each: Mapper = map) -> None:
+        parts = baskets if isinstance(baskets, list) else [baskets]
         self.size, self._ranks = size, numbering(order, size)
-        longest, freq = int(baskets.lengths.max(initial=0)), np.zeros(len(order), np.int64)
+        longest = max(int(part.lengths.max(initial=0)) for part in parts)
+        freq = np.zeros(len(order), np.int64)
         if len(order) <= state.MASK_BITS:
             layout = lay_out(Sets.join([]), self._ranks, len(order))
-            held, weights = masks.of_baskets(baskets, self._ranks, freq)
+            held, weights = masks.of_baskets(parts, self._ranks, freq, each)
         else:
-            layout = lay_out(baskets, self._ranks, len(order))
+            layout = lay_out_parts(parts, self._ranks, len(order), each)
             held = weights = np.empty(0, np.int64)
             freq[:] = np.diff(layout.starts[:-1])
         self._root = state.Root(layout, held, weights, freq, order.astype(np.int32), longest)

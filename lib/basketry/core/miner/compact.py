@@ -112,7 +112,7 @@ def _count(families: CompactItemsets, least: int, by_family: np.ndarray, by_leng
         # Binomials mirror. Working inwards from both ends keeps all the small ones exact.
         ways = 1.0
         for chosen in range(optional // 2 + 1):
-            for length in range(fixed + chosen, fixed + optional - chosen + 1, max(optional - 2 * chosen, 1)):
+            for length in (fixed + chosen, fixed + optional - chosen if 2 * chosen < optional else -1):
                 if least <= length < len(by_length):
                     by_family[row] += ways
                     by_length[length] += ways

@@ -1,5 +1,6 @@
 """Steps of the search on baskets that are held as weighted 64-bit masks."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,14 +8,25 @@ import numpy as np
 from basketry.core.hashing import wrapping
 from basketry.core.jit import kernel, step
 from basketry.core.miner.state import Workspace
+from basketry.core.occurrences import Mapper
 from basketry.core.sets import Sets
 
 
-def of_baskets(baskets: Sets, bits: np.ndarray, freq: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def of_baskets(
+    parts: Sequence[Sets], bits: np.ndarray, freq: np.ndarray, each: Mapper
+) -> tuple[np.ndarray, np.ndarray]:
     """The baskets' different masks, and their weights. Counts each bit into `freq`."""
-    masks = np.empty(baskets.size, np.int64)
-    _fill(baskets, np.where(bits < 0, 0, np.int64(1) << bits.clip(0).astype(np.int64)), masks)
-    masks, weights = np.unique(masks, return_counts=True)
+    item_masks = np.where(bits < 0, 0, np.int64(1) << bits.clip(0).astype(np.int64))
+
+    def of_part(baskets: Sets) -> tuple[np.ndarray, np.ndarray]:
+        masks = np.empty(baskets.size, np.int64)
+        _fill(baskets, item_masks, masks)
+        return np.unique(masks, return_counts=True)
+
+    masks, weights = np.hstack(list(each(of_part, parts)))
+    if len(parts) > 1:
+        masks, places = np.unique(masks, return_inverse=True)
+        weights = np.bincount(places, weights).astype(np.int64)
     _count_bits(masks, weights, freq)
     return masks, weights
 

@@ -13,7 +13,7 @@ from basketry.locations.faults import is_storage_fault, storage_errors
 
 LONGEST_LINE = 2**25
 # The first block is often read only for its first lines.
-_FIRST_BLOCK_BYTES, BLOCK_BYTES = 2**20, 2**23
+_FIRST_BLOCK_BYTES, BLOCK_BYTES = 2**20, 2**22
 _WINDOW = 2**17
 # A file's last split needs some rows to tell a footer by.
 _LEAST_SPLIT_BYTES = 2**11

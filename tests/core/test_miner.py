@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import oracle
-from basketry.core.miner.compact import CompactItemsets, Lengths
 from basketry.core.miner import Miner
+from basketry.core.miner.compact import CompactItemsets, Lengths
 from basketry.options import UNLIMITED
 
 KINDS = ["all", "closed", "maximal"]

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import oracle
-from basketry.core.hashing import mixed
 from basketry.core.counting.pairs import Triangle, Triples, buckets_of
+from basketry.core.hashing import mixed
 
 
 def test_the_triangle_numbers_pairs_as_the_textbook_does():

@@ -16,17 +16,18 @@ from basketry.core.sets import Itemsets, Sets
 from basketry.engine import Engine
 from basketry.errors import CandidatesDoNotFitError
 from basketry.passes.counting import Table, count_together, summed
+from basketry.passes.counting.sums import Filled
 from basketry.passes.job import Job
 
-_BUCKETS = (2**16, 2**24)
+_BUCKETS = (2**16, 2**22)
 
 
 def bucket_count(engine: Engine, asked: int | None, input_bytes: int) -> int:
-    """They are chosen before any basket is seen: one for each byte of input, as far as they fit."""
+    """They are chosen before any basket is seen: one for each two bytes of input, as far as they fit."""
     fitting = engine.task_memory // 2 // TRIANGLE_BYTES
     if asked and asked > min(fitting, 2**31):
         raise CandidatesDoNotFitError.of(f"{asked:,} buckets (--buckets)")
-    return asked or min(int(np.clip(input_bytes or _BUCKETS[1] // 4, *_BUCKETS)), fitting)
+    return asked or min(int(np.clip(input_bytes // 2 or _BUCKETS[1], *_BUCKETS)), fitting)
 
 
 def pcy(job: Job) -> Itemsets:
@@ -37,8 +38,8 @@ def frequent_buckets(job: Job) -> np.ndarray:
     """Sum the buckets of pass 1, and shrink them to a bitmap with a bit for each that reaches the count."""
     buckets, min_count = job.dataset.bucket_count, job.min_count
 
-    def filled(counts: np.ndarray) -> list[Tally]:
-        return [Tally(np.flatnonzero(counts), np.minimum(counts[counts > 0].astype(np.int64), min_count))]
+    def filled(counts: np.ndarray) -> list[Filled]:
+        return [Filled(np.minimum(counts, min(min_count, np.iinfo(counts.dtype).max)))]
 
     def to_bits(frequent: Tally) -> tuple[int, np.ndarray, int]:
         first_byte = int(frequent.keys[0]) // 8 if len(frequent.keys) else 0

@@ -8,18 +8,29 @@ from basketry.core.arrays import offsets_of
 from basketry.core.hashing import mix, wrapping
 from basketry.core.index import MISSING, SetIndex
 from basketry.core.jit import kernel, step
-from basketry.core.sets import Sets, spans
+from basketry.core.sets import Sets, numbering, spans
 
 _EMPTY = 0
 
 
 def next_level(level: Sets) -> Iterator[Sets]:
     """The sets, one item longer than those of `level`, that have all their immediate subsets there."""
-    if level.size:
-        rows, known = level.take(level.lexical_order()).items.reshape(level.size, -1), signatures_of(level)
-        for joined in join_step(rows):
-            # The subsets without one of the last two items are the two that were joined.
-            yield prune_step(Sets.of_rows(joined), known, spared=2)
+    if not level.size:
+        return
+    if level.offsets[1] > 2:
+        yield from _joined_and_pruned(level)
+        return
+    # A best seller is in a pair with most items, and all of those would be joined. So it is numbered last.
+    by_pairs = np.argsort(np.bincount(level.items), kind="stable")
+    for candidates in _joined_and_pruned(level.recode(numbering(by_pairs, len(by_pairs))).sorted()):
+        yield candidates.recode(by_pairs).sorted()
+
+
+def _joined_and_pruned(level: Sets) -> Iterator[Sets]:
+    rows, known = level.take(level.lexical_order()).items.reshape(level.size, -1), signatures_of(level)
+    for joined in join_step(rows):
+        # The subsets without one of the last two items are the two that were joined.
+        yield prune_step(Sets.of_rows(joined), known, spared=2)
 
 
 def join_step(rows: np.ndarray) -> Iterator[np.ndarray]:

@@ -8,9 +8,11 @@ import numpy as np
 
 from basketry.core.miner import Miner
 from basketry.core.miner.compact import CompactItemsets, Lengths
+from basketry.core.sets import spans
 from basketry.options import Search
 
-# The ladder gives up at this many families, so that it ends in about a second.
+_PIECE_ITEMSETS = 2**15
+# Counting by support gives up at this many families, so that it ends in about a second.
 _LADDER_WORK = 2_000_000
 
 
@@ -46,12 +48,14 @@ class ItemsetCount:
         self.families += families
 
     def watch(self, found: Iterable[CompactItemsets]) -> Iterator[CompactItemsets]:
-        """Pass the families on, and stop as soon as the limit is exceeded."""
+        """Pass the families on, in pieces that take about as long to list, until the limit is exceeded."""
         for families in found:
-            self.add(families.tally(self.lengths)[1], families.sets.size)
+            by_family, by_length = families.tally(self.lengths)
+            self.add(by_length, families.sets.size)
             if self.exceeded:
                 return
-            yield families
+            for start, stop in spans(by_family, _PIECE_ITEMSETS):
+                yield families.slice(start, stop)
 
     def of(self, found: Iterable[CompactItemsets]) -> "ItemsetCount":
         for _ in self.watch(found):

@@ -15,6 +15,13 @@ from basketry.errors import CandidatesDoNotFitError
 _SLICE = 2**22
 _MOST_PASSES = 200
 
+
+class Filled(NamedTuple):
+    """A count for every key of an array."""
+
+    counts: np.ndarray
+
+
 # Keys to count: each once, or a Tally of different keys with their counts.
 Keys = np.ndarray | Tally
 
@@ -22,7 +29,7 @@ Keys = np.ndarray | Tally
 class Table(NamedTuple):
     """What to count: keys below `size`, from the baskets of each block."""
 
-    keys: Callable[[Any], Iterable[Keys]]
+    keys: Callable[[Any], Iterable[Keys | Filled]]
     size: int
     # If set, the table is triples, and at most this many different keys occur. Otherwise it is an array.
     occurring: int | None = None
@@ -36,7 +43,7 @@ class Counter(ABC):
     """One task's counts. Both methods yield (reducer, counts) for whatever is ready to be sent."""
 
     @abstractmethod
-    def add(self, batches: Iterable[Keys]) -> Iterator[tuple[int, Any]]: ...
+    def add(self, batches: Iterable[Any]) -> Iterator[tuple[int, Any]]: ...
 
     @abstractmethod
     def close(self) -> Iterator[tuple[int, Any]]: ...
@@ -89,10 +96,12 @@ class _ArrayCounter(Counter):
     def __init__(self, stripe: range, cap: int | None) -> None:
         self._stripe, self._cap, self._counts = stripe, cap, np.zeros(len(stripe), np.uint32)
 
-    def add(self, batches: Iterable[Keys]) -> Iterator[tuple[int, Any]]:
+    def add(self, batches: Iterable[Any]) -> Iterator[tuple[int, Any]]:
         start, stop = self._stripe.start, self._stripe.stop
         for keys in batches:
-            if isinstance(keys, Tally):
+            if isinstance(keys, Filled):
+                self._counts += keys.counts[start:stop]
+            elif isinstance(keys, Tally):
                 inside = (keys.keys >= start) & (keys.keys < stop)
                 self._counts[keys.keys[inside] - start] += keys.counts[inside].astype(np.uint32)
             else:
@@ -129,7 +138,7 @@ class _TriplesCounter(Counter):
     def __init__(self, triples: Triples, reducers: int) -> None:
         self._triples, self._reducers = triples, reducers
 
-    def add(self, batches: Iterable[Keys]) -> Iterator[tuple[int, Any]]:
+    def add(self, batches: Iterable[Any]) -> Iterator[tuple[int, Any]]:
         return (share for full in self._triples.add(batches) for share in self._dealt(full))
 
     def close(self) -> Iterator[tuple[int, Any]]:

@@ -101,7 +101,7 @@ def test_help_shows_the_main_flags_first(cli):
     assert max(map(shown.index, ["--min-support", "--basket", "--output"])) < shown.index("--top-k")
 
 
-def test_the_example_config_runs(cli, tmp_path, monkeypatch):
+def test_the_example_config_runs(spark, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
     assert cli("mine", "--config", "conf/job.toml", "-o", tmp_path / "result").status == 0
     assert open_result(tmp_path / "result").rows("rules") > 10

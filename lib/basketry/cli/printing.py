@@ -73,14 +73,14 @@ def show_result(
         ("unmatched", "items have no category"),
         ("unlabelled", "frequent items have no label"),
     ):
-        if manifest.get(key):
-            facts[key.capitalize()] = f"{manifest[key]:,} {what}, and keep their id"
+        if count := manifest.get(key):
+            facts[key.capitalize()] = f"{count:,} {what}, and keep their id"
     details = [f"{name.replace('_', ' ')} {_number(value)}" for name, value in manifest["details"].items()]
     if "engine" in manifest:
         facts["Engine"] = manifest["engine"]
     facts["Algorithm"] = manifest["algorithm"] + (f" ({', '.join(details)})" if details else "")
     approximate = "" if manifest["exact"] else " (approximate)"
-    facts |= {name.capitalize(): f"{manifest[name]:,}{approximate}" for name in tops}
+    facts |= {name.capitalize(): f"{manifest.get(name):,}{approximate}" for name in tops}
     show_facts(facts | {"Stored in": output or "nothing; -o FOLDER stores the result"})
     for name, rows in tops.items():
         if len(rows):

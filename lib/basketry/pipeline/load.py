@@ -19,7 +19,7 @@ from basketry.core.sets import Itemsets
 from basketry.engine import Engine, Rows
 from basketry.errors import InputError
 from basketry.input import Input
-from basketry.options import CatalogOptions, InputOptions, Tuning
+from basketry.options import CatalogOptions, InputOptions, Tuning, split_options
 from basketry.passes.itemsets import MinedItemsets
 from basketry.passes.tables import PlainTables, SegmentTables, Tables
 from basketry.pipeline.outcome import Outcome
@@ -37,8 +37,12 @@ def load(engine: Engine, path: str | os.PathLike[str], catalog: Sequence[Any], t
         name: stored.read(engine, name) if name in _LARGE else stored.table(name)
         for name in stored.manifest["tables"]
     }
-    options = InputOptions(item=request.get("level") or request.get("item"), encoding=request.get("encoding"))
-    input = Input(engine, [], options, CatalogOptions(catalog=catalog or request.get("catalog", ())))
+    asked = {
+        "item": request.get("level") or request.get("item"),
+        "encoding": request.get("encoding"),
+        "catalog": catalog or request.get("catalog"),
+    }
+    input = Input(engine, [], *split_options(asked, InputOptions, CatalogOptions))
     counts = functools.cache(lambda: _tables(stored, stored.read(engine, "itemsets"), tuning))
     return Outcome(engine, stored.manifest, tables, input, counts)
 
@@ -68,7 +72,7 @@ def _tables(stored: Stored, itemsets: Rows, tuning: Tuning) -> Tables:
 
 
 def _segmented(table: pa.Table, manifest: Manifest) -> Segmented:
-    column = manifest["by"]
+    column = str(manifest["by"])
     labels, names = pc.list_flatten(table["items"]).unique().sort(), table[column].unique().sort()
     vocabulary = Vocabulary.of(LabelCounts(labels, np.ones(len(labels), int)), 1, 1)
     sets, rows = distinct(vocabulary.sets(table["items"], Cleaning()))

@@ -121,16 +121,13 @@ def summed(
         sums = {table: each for table, each in enumerate(stripes) if each is not None}
         reducers = [(table, reducer) for table, each in sums.items() for reducer in range(each.reducers)]
         sent = (blocks or job.parts).pipe(partial(_map, sums, {key: at for at, key in enumerate(reducers)}))
-        reduce = partial(_reduce, sums, keep)
-        if job.dataset.tasks * sum(each.nbytes for each in sums.values()) <= min(
-            job.budget, _MOST_SUMMED_ON_DRIVER
-        ):
+        reduce, nbytes = partial(_reduce, sums, keep), sum(each.nbytes for each in sums.values())
+        if job.dataset.tasks * nbytes <= min(job.budget, _MOST_SUMMED_ON_DRIVER):
             pairs = sent.collect()
-            reduced = [reduce(value for to, value in pairs if to == at) for at in range(len(reducers))]
+            received = ((value for to, value in pairs if to == at) for at in range(len(reducers)))
+            reduced = [part for values in received for part in reduce(values)]
         else:
-            reduced = (
-                sent.shuffle(len(reducers)).pipe(lambda values, reduce=reduce: [reduce(values)]).collect()
-            )  # type: ignore[misc]
+            reduced = sent.shuffle(len(reducers)).pipe(reduce).collect()
         for fingerprint, part in reduced:
             check_unchanged(fingerprint, job.dataset.stats.fingerprint)
             slices.append(part)
@@ -154,7 +151,7 @@ def _map(
 
 def _reduce(
     sums: dict[int, Sum], keep: Callable[[Tally], Any], sent: Iterator[tuple[Fingerprint, int, Any]]
-) -> tuple[Fingerprint, Slice]:
+) -> Iterator[tuple[Fingerprint, Slice]]:
     """(fingerprint, table, counts) -> the fingerprint of all the blocks, and a Slice of that one table."""
     first, fingerprints = next(sent), FingerprintSum()
     table, marked = (
@@ -163,8 +160,9 @@ def _reduce(
     )
     keys, counts = sums[table].reduce(counts for counts in fingerprints.of(marked) if counts is not None)
     kept = counts >= sums[table].table.least
-    return fingerprints.total, Slice(
-        table, keep(Tally(keys[kept], counts[kept])), Seen(len(keys), int(counts.sum()))
+    yield (
+        fingerprints.total,
+        Slice(table, keep(Tally(keys[kept], counts[kept])), Seen(len(keys), int(counts.sum()))),
     )
 
 

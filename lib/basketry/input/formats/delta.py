@@ -29,7 +29,7 @@ def delta_table(engine: Engine, folder: Location) -> Table:
         if not find_spec("deltalake"):
             # Of the same kind, so that an embedded run may start again on Spark.
             raise type(error)(
-                f"{folder} is a Delta table, which takes `pip install 'basketry[delta]'` or Spark's Delta "
+                f"{folder} is a Delta table, which takes `pip install deltalake` or Spark's Delta "
                 f"connector. {error.message}"
             ) from error
     return _DeltaTable(folder)

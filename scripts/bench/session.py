@@ -26,7 +26,8 @@ _cluster: dict[str, str] = {}
 def use_cluster(master: str, state: Path) -> None:
     """Have `spark` connect to the cluster of scripts/cluster, with its secret."""
     os.environ["PYSPARK_PYTHON"] = sys.executable
-    _cluster.update(line.split(None, 1) for line in (state / "spark.properties").read_text().splitlines())
+    properties = (state / "spark-defaults.conf").read_text()
+    _cluster.update(line.split(None, 1) for line in properties.splitlines())
     _cluster.update(
         {"spark.master": master, "spark.executor.memory": "2g", "spark.sql.shuffle.partitions": "2"}
     )

@@ -13,6 +13,7 @@ from quest import Quest
 from bench.workloads import FOLDER
 
 _ONE_HOT_COLUMNS = 100
+_WORKBOOK_ROWS = 2**20
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,9 @@ class Shop:
         cells = pc.binary_join(lists, ",")
         (folder / "lines.csv").write_text("\n".join(cells.to_pylist()))
         pyarrow.csv.write_csv(pa.table({"order": orders, "items": cells}), folder / "cells.csv")
+        if self.baskets < _WORKBOOK_ROWS:
+            sheet = pa.table({"order": orders, "items": cells}).to_pandas()
+            sheet.to_excel(folder / "cells.xlsx", sheet_name="Sales", index=False, engine="xlsxwriter")
         owners = np.asarray(ids.value_parent_indices())
         days = (np.datetime64("2024-01-01") + owners * 366 // self.baskets).astype("datetime64[D]")
         about = {"store": owners % 20, "customer": owners * 7919 % (self.baskets // 10), "day": days}

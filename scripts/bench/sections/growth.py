@@ -32,7 +32,7 @@ _RULE_FLAGS = (
 _COMMANDS = (
     f"{_MINE} --customer customer -o {{work}}/plain --overwrite",
     f"{_MINE} --min-confidence 0.5 --label name --output {{work}}/ruled --overwrite",
-    f"{_MINE} --min-confidence 0.8 --by store -o {{work}}/stores --overwrite",
+    f"{_MINE} --min-confidence 0.8 --by store --min-count 10 --max-length 3 -o {{work}}/stores --overwrite",
     *(f"{_MINE} {flags}" for flags in _RULE_FLAGS),
     *(f"{_MINE} --kind {kind}" for kind in ("closed", "maximal", "generators")),
     *(
@@ -53,6 +53,8 @@ _COMMANDS = (
     f"mine {_NAMED} --level aisle --top-k 1000",
     "mine {shop}/lines.csv --no-header {support}",
     "mine {shop}/cells.csv --items items {support}",
+    "mine {shop}/cells.csv --items items --quantities --title-rows 0 --footer-rows 1 {support}",
+    "mine {shop}/cells.xlsx --sheet Sales --items items {support}",
     "mine {shop}/one-hot.csv --layout one-hot {support}",
     "mine {shop}/people.csv --layout attributes --basket order --bins age=4 --min-support 1%",
     *(f"mine {{shop}}/{file} {{support}}" for file in ("lists.jsonl", "lists.parquet")),

@@ -48,7 +48,7 @@ def spark():
     import findspark
     import pyspark
 
-    from basketry.engine.spark import session
+    from basketry.engine.spark.starting import session
 
     # findspark alone would prefer a system Spark to the one that pip installed.
     findspark.init(os.environ.get("SPARK_HOME") or str(Path(pyspark.__file__).parent))

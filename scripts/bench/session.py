@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 
 import basketry
 from basketry.engine.machine import usable_cores
-from basketry.engine.spark import session
+from basketry.engine.spark.starting import session
 from basketry.options import EngineOptions
 from bench.workloads import FOLDER, Workload
 

@@ -157,7 +157,8 @@ def test_a_mistake_gets_a_short_message_and_status_2_before_spark_starts(baskets
 
 
 def test_no_logger_of_py4j_prints_its_traceback():
-    code = "import logging; from basketry.engine.spark.launch import silence_libraries; silence_libraries()\n"
+    code = "from basketry.engine.spark.starting.launch import silence_libraries\n"
+    code += "import logging; silence_libraries()\n"
     code += (
         "for name in ('', 'py4j.clientserver', 'SQLQueryContextLogger'): logging.getLogger(name).error('x')"
     )

@@ -8,7 +8,7 @@ import pytest
 
 import basketry
 import oracle
-from basketry.engine.spark.session import cores_to_come
+from basketry.engine.spark.starting.session import cores_to_come
 from basketry.store.result import open_result
 
 BASKETS = oracle.random_baskets(2, 3000, 30, 5)

@@ -41,7 +41,7 @@ def on_engine(
     elif check and not _has_other_files(options):
         with suppress(NeedsSparkError, OutgrownError):
             check(embedded)
-    from basketry.engine.spark.launch import running_spark
+    from basketry.engine.spark.starting.launch import running_spark
 
     log.info("Using Spark: %s.", reason)
     with running_spark(options, verbose) as engine:

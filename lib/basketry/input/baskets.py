@@ -17,7 +17,7 @@ from basketry.input.layouts.selection import Wanted
 from basketry.input.opening import Data, Opened, open_input
 from basketry.input.source import Source
 from basketry.input.table import own_columns
-from basketry.input.text.dialect import stated_separator
+from basketry.input.text.shape.dialect import stated_separator
 from basketry.input.where import Watcher
 from basketry.options import CatalogOptions, InputOptions
 

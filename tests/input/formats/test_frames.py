@@ -8,9 +8,9 @@ import pytest
 
 import basketry
 import oracle
-from basketry.engine.spark import session
 from basketry.engine.spark.engine import SparkEngine
 from basketry.engine.spark.reading.frames import FrameTable
+from basketry.engine.spark.starting import session
 from basketry.errors import InputError, NeedsSparkError
 
 pytestmark = pytest.mark.portable

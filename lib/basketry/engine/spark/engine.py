@@ -12,8 +12,8 @@ from pyspark.sql import functions as F
 from basketry.engine.base import Engine, Stream
 from basketry.engine.embedded import EmbeddedEngine, Tasks
 from basketry.engine.machine import usable_cores, usable_memory
-from basketry.engine.spark import executors, session
 from basketry.engine.spark.hadoop import locate_on
+from basketry.engine.spark.starting import executors, session
 from basketry.engine.spark.stream import Partitions, shuffle
 from basketry.engine.spark.types import spark_schema
 from basketry.errors import NeedsSparkError

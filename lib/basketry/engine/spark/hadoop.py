@@ -12,7 +12,7 @@ from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
-from basketry.engine.spark.session import is_classic
+from basketry.engine.spark.starting.session import is_classic
 from basketry.errors import InputError
 from basketry.locations.locate import OBJECT_STORES, URI, locate
 from basketry.locations.location import Entry, FileSystem, Location

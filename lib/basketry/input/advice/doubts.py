@@ -8,11 +8,11 @@ from typing import Any
 
 from basketry.errors import InputError
 from basketry.input.advice.scoring import readings
-from basketry.input.text import dialect
-from basketry.input.text.header import trimmed
-from basketry.input.text.lines import Lines, has_table_header
-from basketry.input.text.margins import MANY_ROWS, title_rows
-from basketry.input.text.miners import refuse_foreign
+from basketry.input.text.shape import dialect
+from basketry.input.text.shape.header import trimmed
+from basketry.input.text.shape.lines import Lines, has_table_header
+from basketry.input.text.shape.margins import MANY_ROWS, title_rows
+from basketry.input.text.shape.miners import refuse_foreign
 from basketry.input.text.splits import Rows
 from basketry.input.values import counts_up, has_repeats
 from basketry.options import InputOptions

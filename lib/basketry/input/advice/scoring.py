@@ -12,7 +12,7 @@ from typing import Any
 from basketry.input import values
 from basketry.input.advice.column import Column
 from basketry.input.columns import has_column
-from basketry.input.text import dialect
+from basketry.input.text.shape import dialect
 from basketry.options import InputOptions
 
 Reading = dict[str, Any]

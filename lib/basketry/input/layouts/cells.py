@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from basketry.core.arrays import text_bytes
 from basketry.errors import InputError
 from basketry.input.layouts.spelling import LEADING_QUANTITY, Spelling
-from basketry.input.text import dialect
 from basketry.input.text.records import NO_SEPARATOR, are_blank, lenient_rows, without
+from basketry.input.text.shape import dialect
 from basketry.options import InputOptions
 
 Columns = Sequence[pa.Array]

@@ -11,9 +11,9 @@ from basketry.input.advice.doubts import check_later_lines
 from basketry.input.layouts.spelling import Spelling
 from basketry.input.source import Batches, Source
 from basketry.input.text.cutting import without_headers
-from basketry.input.text.lines import Lines, lines_of
-from basketry.input.text.margins import checked_footer
 from basketry.input.text.records import without
+from basketry.input.text.shape.lines import Lines, lines_of
+from basketry.input.text.shape.margins import checked_footer
 from basketry.input.text.splits import Preview, Split
 from basketry.input.text.text import Text
 from basketry.options import InputOptions

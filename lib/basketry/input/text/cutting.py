@@ -11,8 +11,8 @@ from basketry.core.arrays import offsets_of, text_bytes
 from basketry.core.items.labels import cleaned_text
 from basketry.errors import InputError
 from basketry.input.columns import folded
-from basketry.input.text.header import Header, trimmed
 from basketry.input.text.records import are_blank, without
+from basketry.input.text.shape.header import Header, trimmed
 from basketry.input.text.splits import Piece
 
 

@@ -21,9 +21,9 @@ from basketry.input.text.cutting import (
     refuse_wide_rows,
     without_headers,
 )
-from basketry.input.text.header import Header, find_header, wanted_names
-from basketry.input.text.margins import checked_footer
 from basketry.input.text.records import are_blank
+from basketry.input.text.shape.header import Header, find_header, wanted_names
+from basketry.input.text.shape.margins import checked_footer
 from basketry.input.text.splits import Footer, Piece, Preview, Rows, SheetSplit, Split
 from basketry.input.text.text import Text
 from basketry.input.values import TOTALS

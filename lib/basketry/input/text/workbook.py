@@ -9,7 +9,7 @@ from typing import Any
 
 from basketry.errors import InputError
 from basketry.input.columns import has_column, listed
-from basketry.input.text.header import TITLE_ROWS, evident_header, trimmed, wanted_names
+from basketry.input.text.shape.header import TITLE_ROWS, evident_header, trimmed, wanted_names
 from basketry.input.text.splits import Rows, SheetSplit, Split, TextSplit, previewed
 from basketry.options import InputOptions
 

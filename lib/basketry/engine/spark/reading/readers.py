@@ -12,12 +12,12 @@ from pyspark.sql import DataFrame, DataFrameReader
 from pyspark.sql import functions as F
 
 from basketry.engine.base import Rows, Stream
-from basketry.engine.spark import session
 from basketry.engine.spark.complaints import explained
 from basketry.engine.spark.engine import SparkEngine
 from basketry.engine.spark.failures import unmarked_errors
 from basketry.engine.spark.reading.frames import FrameRows, FrameTable
 from basketry.engine.spark.reading.server_files import on_server
+from basketry.engine.spark.starting import session
 from basketry.engine.spark.types import arrow_schema, spark_schema
 from basketry.engine.table import Readers, Table
 from basketry.errors import InputError

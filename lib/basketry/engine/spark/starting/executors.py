@@ -12,7 +12,7 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from basketry import __version__
-from basketry.engine.spark import session
+from basketry.engine.spark.starting import session
 from basketry.errors import InputError
 from basketry.run_log import log
 
@@ -50,7 +50,7 @@ def prepare(spark: SparkSession) -> None:
 
 def write_zip(path: Path) -> Path:
     """The package as a zip, which is what --py-files takes."""
-    package = Path(__file__).parents[2]
+    package = Path(__file__).parents[3]
     if not package.is_dir():
         return Path(shutil.copy(package.parent, path))
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:

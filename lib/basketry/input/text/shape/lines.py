@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from basketry.input.text import dialect
-from basketry.input.text.header import evident_header
-from basketry.input.text.miners import spmf_names
+from basketry.input.text.shape import dialect
+from basketry.input.text.shape.header import evident_header
+from basketry.input.text.shape.miners import spmf_names
 from basketry.input.text.splits import Preview, Rows
 from basketry.input.values import has_repeats, kind_of, numbered
 from basketry.options import InputOptions

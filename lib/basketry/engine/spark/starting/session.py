@@ -130,7 +130,7 @@ def _launch_settings(master: str, verbose: bool) -> dict[str, str]:
         return settings
     os.environ["PYSPARK_PYTHON"] = sys.executable
     if Path(os.environ.get("SPARK_HOME") or _PIP_SPARK) == _PIP_SPARK:
-        settings["spark.python.daemon.module"] = "basketry.engine.spark.daemon"
+        settings["spark.python.daemon.module"] = "basketry.engine.spark.starting.daemon"
     # The rest of the memory is for the Python workers, which do the mining.
     heap = min(max(usable_memory() // 4, 2**30), 31 * 2**30)
     settings |= {

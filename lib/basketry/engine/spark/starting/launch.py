@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 
 from pyspark.sql import SparkSession
 
-from basketry.engine.spark import session
 from basketry.engine.spark.engine import SparkEngine
 from basketry.engine.spark.failures import unmarked_errors
+from basketry.engine.spark.starting import session
 from basketry.interrupts import interruptible
 from basketry.options import EngineOptions
 from basketry.run_log import RunLog

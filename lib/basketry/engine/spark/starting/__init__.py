@@ -1,0 +1,1 @@
+"""Starting a Spark session, and finding out what it and its executors can do."""

@@ -5,6 +5,7 @@ import threading
 from functools import partial
 from typing import Any
 
+import psutil
 from pyspark.ml import fpm
 from pyspark.sql import functions as F
 
@@ -33,6 +34,13 @@ def best_partitions() -> int:
     return min(times, key=times.__getitem__)
 
 
+def _await_idle_cores() -> None:
+    """Cancelled tasks go on for a while, and would be charged to whatever is timed next."""
+    for _ in range(60):
+        if psutil.cpu_percent(interval=1) < 20:
+            return
+
+
 class Contest:
     """One workload. Every run's written answer must be that of the first."""
 
@@ -50,6 +58,7 @@ class Contest:
             if "cancelled" not in str(error):
                 raise
             self.theirs, self.finished = TIMEOUT, False
+            _await_idle_cores()
         finally:
             timer.cancel()
 

@@ -67,7 +67,8 @@ def lists_at(offsets: np.ndarray, values: pa.Array) -> pa.Array:
 
 def _small_integers(baskets: list[Any]) -> pa.Array | None:
     """The lists, if they hold only 32-bit integers. Nothing walks Python's objects as fast as marshal."""
-    if not baskets or type(baskets[0]) not in (list, tuple):
+    first = baskets[0] if baskets else None
+    if not isinstance(first, list | tuple) or (first and type(first[0]) is not int):
         return None
     lengths, items = [], []
     for start in range(0, len(baskets), _BASKETS_AT_ONCE):

@@ -35,7 +35,7 @@ def test_a_damaged_table_is_refused(baskets, table):
         baskets(table)
 
 
-def test_without_the_package_the_extra_is_named_and_spark_may_try(baskets, table, monkeypatch):
+def test_without_the_package_it_is_named_and_spark_may_try(baskets, table, monkeypatch):
     monkeypatch.setitem(sys.modules, "deltalake", None)
-    with pytest.raises(NeedsSparkError, match=r"basketry\[delta\]"):
+    with pytest.raises(NeedsSparkError, match="pip install deltalake"):
         baskets(table)

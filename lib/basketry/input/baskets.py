@@ -9,8 +9,10 @@ from basketry.engine.table import Table
 from basketry.errors import InputError
 from basketry.input.advice import array_columns, no_layout
 from basketry.input.columns import has_column
+from basketry.input.files import FORMATS
 from basketry.input.layouts.by_row import row_source
-from basketry.input.layouts.first_rows import FilledTable, refuse_first_row_values
+from basketry.input.layouts.filling import FilledTable
+from basketry.input.layouts.first_rows import WatchedTable, refuse_first_row_values
 from basketry.input.layouts.lines import lines_source
 from basketry.input.layouts.long import long_source
 from basketry.input.layouts.selection import Wanted
@@ -61,6 +63,9 @@ def settled(engine: Engine, data: Data, options: InputOptions, catalog: CatalogO
         if options.layout == "long":
             refuse_first_row_values(engine, wanted)
         table = FilledTable(wanted) if options.fill_down else table
+        # Rows that one of Spark's connectors reads stay in the JVM, which can then skip files for --where.
+        if options.layout == "long" and opened.description["format"] in ("memory", *FORMATS.values()):
+            table = WatchedTable(replace(wanted, table=table))
     return replace(opened, data=table, options=options)
 
 

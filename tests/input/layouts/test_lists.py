@@ -50,6 +50,18 @@ def test_a_number_beside_only_some_names_is_refused(read, advised, write, two):
     assert read(path, items="items", quantities=False).baskets == sorted([["Jam", "Mug"], [two, "Tea"]])
 
 
+@pytest.mark.parametrize("two", ["2x Mug", "Mug \u00d7 2"])
+@pytest.mark.parametrize(("header", "options"), [("", {}), ("items\n", {"items": "items"})])
+def test_a_quantity_that_shows_only_far_down_is_refused(advised, write, engine, two, header, options):
+    path = write(header + "Mug|Tea\nJam|Tea\n" * 1000 + f"{two}|Jam\n" + "Mug|Tea\n" * 9)
+    baskets = advised(path, engine=engine, **options)
+    assert {tuple(basket) for basket in baskets} == {("Mug", "Tea"), ("Jam", "Tea"), ("Jam", "Mug")}
+
+
+def test_a_pack_far_down_keeps_its_name(read, write):
+    assert ["6 x Eggs", "Jam"] in read(write("Mug|Tea\n" * 2000 + "6 x Eggs|Jam\nMug|Jam\n")).baskets
+
+
 @pytest.mark.parametrize("form", ["{} ({})", "{}:{}", "{1} {0}"])
 def test_a_bare_number_beside_every_name_is_refused(advised, write, form):
     path = write(f"id,items\n1,{form.format('Mug', 2)}|{form.format('Tea', 1)}\n2,{form.format('Mug', 1)}\n")

@@ -1,6 +1,8 @@
 from collections import defaultdict
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
@@ -85,6 +87,41 @@ def test_a_column_that_is_filled_only_on_first_rows_is_refused_where_it_is_used(
     advised, write, options, baskets
 ):
     assert advised(write(SHOP), **LONG, **options) == baskets
+
+
+@pytest.mark.parametrize("options", [{"where": "store = 'web'"}, {"by": "store"}])
+@pytest.mark.parametrize("form", ["one file", "two files", "parquet"])
+def test_first_row_values_that_start_far_down_are_refused(advised, write, tmp_path, engine, form, options):
+    header, early = "order,store,sku\n", "".join(f"a{n},web,mug\na{n},web,tea\n" for n in range(1000))
+    late = "".join(f"b{n},web,mug\nb{n},,tea\n" for n in range(6 if form == "two files" else 30))
+    if form == "two files":
+        data = [write(header + early, "1.csv"), write(header + late, "2.csv")]
+    else:
+        data = write(header + early + late)
+    if form == "parquet":
+        pq.write_table(pyarrow.csv.read_csv(data), data := tmp_path / "sales.parquet")
+    assert {tuple(basket) for basket in advised(data, engine=engine, **LONG, **options)} == {("mug", "tea")}
+
+
+def test_merged_keys_in_a_later_file_are_refused(advised, write, engine):
+    early = write("order,sku\n" + "".join(f"a{n},mug\na{n},tea\n" for n in range(1000)), "1.csv")
+    late = write("order,sku\n" + "".join(f"b{n},mug\n,tea\n" for n in range(30)), "2.csv")
+    assert advised([early, late], engine=engine, **LONG) == [["mug", "tea"]] * 1030
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_chance_gaps_in_a_large_table_are_no_habit(read, shuffled):
+    random, rows = np.random.default_rng(0), 60_000
+    orders = random.permutation(rows) // 2 if shuffled else np.arange(rows) // 2
+    is_keyless, has_note = random.random((2, rows)) < [[0.2], [0.4]]
+    is_keyless[:2000] = False
+    columns = {
+        "order": pa.array(orders, mask=is_keyless),
+        "sku": np.arange(rows) % 7,
+        "note": pa.array(np.ones(rows), mask=~has_note & (np.arange(rows) >= 2000)),
+    }
+    found = read(memory_table(pa.table(columns)), engine=EmbeddedEngine(), where="note IS NULL", **LONG)
+    assert len(found.baskets) == len(set(orders[2000:][~(is_keyless | has_note)[2000:]]))
 
 
 def test_such_a_column_cannot_be_filled_down_once_the_rows_are_sorted_otherwise(read, write):

@@ -1,71 +1,103 @@
-"""Values that stand only on a basket's first row, as in a shop's export of orders and in merged cells."""
+"""Values that stand only on a basket's first row, as in a shop's export of orders and in merged cells.
+
+Read as they stand, such columns would cut a long table's baskets to one item, or in two. The top of the
+table is judged before the run starts, and the rest as it goes by.
+"""
 
 import itertools
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from basketry.core.arrays import is_text
 from basketry.core.items.labels import is_blank
 from basketry.engine import Engine, Stream
 from basketry.engine.table import Table
 from basketry.errors import InputError
 from basketry.input.advice import first_cells
+from basketry.input.layouts.filling import basket_starts, from_above
 from basketry.input.layouts.selection import Wanted
-from basketry.input.source import Batches
 from basketry.input.table import is_flat
 from basketry.input.values import filled_down, heads_runs
 from basketry.input.where import mentioned
+from basketry.options import InputOptions
 
 # A sparse column has so many of its values on first rows, and none elsewhere, only once in 32 times or less.
 _BEYOND_CHANCE = 5
+# The same, for baskets in a row anywhere in a table of billions.
+_LONG_STREAK = 20
+
+
+class _Suspects(NamedTuple):
+    """The columns whose gaps would change the baskets: those of the key, and the others in use."""
+
+    item: int
+    key: list[int]
+    gapped_key: list[int]
+    used: list[int]
+    origin: str
+    names: list[str]
+    options: InputOptions
+
+    @staticmethod
+    def of(wanted: Wanted) -> "_Suspects":
+        table, options, key = wanted.table, wanted.options, wanted.basket
+        item = wanted.columns(options.item, "--item")[0]
+        filled = wanted.columns(options.fill_down, "--fill-down")
+        tested = mentioned(table, options.where) if options.where else []
+        # A filter may drop the very row that names the customer.
+        used = {*tested, *wanted.by_columns, *(wanted.customer if tested else ())} - {*key, item, *filled}
+        return _Suspects(
+            item,
+            key,
+            [at for at in key if at not in (*filled, *tested)],
+            sorted(at for at in used if is_flat(table.type_of(at))),
+            table.name,
+            table.names,
+            options,
+        )
+
+    def refusal(self, found: list[int]) -> InputError:
+        names = [self.names[at] for at in found]
+        keyless = " AND ".join(f"`{self.names[at]}` IS NOT NULL" for at in found if at in self.key)
+        return InputError(
+            f"{self.origin}: the column {names[0]!r} is filled only on the first row of each basket, so the "
+            "other rows would be taken for having no value.",
+            {"fill_down": (*self.options.fill_down, *names)},
+            *([{"where": keyless}] if keyless and not self.options.where else []),
+        )
 
 
 def refuse_first_row_values(engine: Engine, wanted: Wanted) -> None:
-    """Read as they stand, such columns would cut a long table's baskets to one item, or in two."""
-    table, options, key = wanted.table, wanted.options, wanted.basket
-    item, filled = wanted.columns(options.item, "--item")[0], wanted.columns(options.fill_down, "--fill-down")
-    tested = mentioned(table, options.where) if options.where else []
-    flat = [at for at, kind in enumerate(table.schema.types) if is_flat(kind) and at not in (*key, item)]
-    # A filter may drop the very row that names the customer.
-    used = {*tested, *wanted.by_columns, *(wanted.customer if tested else ())}.intersection(flat) - {*filled}
+    table, suspects = wanted.table, _Suspects.of(wanted)
+    item, key, used = suspects.item, suspects.key, suspects.used
     counts = {at: sum(map(bool, table.sample(at))) for at in (item, *key, *used)}
     if min(counts.values()) >= counts[item]:
         return
+    flat = [at for at, kind in enumerate(table.schema.types) if is_flat(kind) and at not in (*key, item)]
     cells = first_cells(engine, table, [item, *key, *(flat if used else ())])
     cells = {at: list(itertools.compress(own, cells[item])) for at, own in cells.items()}
     whole_keys = [" ".join(parts) * all(parts) for parts in zip(*map(cells.__getitem__, key), strict=True)]
-    gaps = [
-        at for at in key if at not in (*filled, *tested) and not all(cells[at]) and heads_runs(whole_keys)
-    ]
-    baskets = _baskets_of_several(
-        [filled_down(cells[at]) if at in (*filled, *gaps) else cells[at] for at in key]
-    )
+    gaps = [at for at in suspects.gapped_key if not all(cells[at]) and heads_runs(whole_keys)]
+    filled = [*wanted.columns(wanted.options.fill_down, "--fill-down"), *gaps]
+    baskets = _baskets_of_several([filled_down(cells[at]) if at in filled else cells[at] for at in key])
     lone = {at: _lone_values(cells[at], baskets) for at in flat if used}
     # Where one column is filled just once in every basket, that is the table's habit.
-    found = [
-        at for at in sorted(used) if lone[at] >= (1 if len(baskets) in lone.values() else _BEYOND_CHANCE)
-    ]
-    if not (names := [table.names[at] for at in (*gaps, *found)]):
-        return
+    found = [at for at in used if lone[at] >= (1 if len(baskets) in lone.values() else _BEYOND_CHANCE)]
     if found and any(
         rows[-1] - rows[0] >= len(rows) or any(cells[at][row] for at in found for row in rows[1:])
         for rows in baskets
     ):
         raise InputError(
-            f"{table.name}: the column {names[-1]!r} is filled on only one row of each basket, so the "
-            "basket's other rows would be taken for having no value. Fill it in on every row."
+            f"{table.name}: the column {table.names[found[-1]]!r} is filled on only one row of each basket, "
+            "so the basket's other rows would be taken for having no value. Fill it in on every row."
         )
-    keyless = {"where": " AND ".join(f"`{table.names[at]}` IS NOT NULL" for at in gaps)}
-    raise InputError(
-        f"{table.name}: the column {names[0]!r} is filled only on the first row of each basket, so the other "
-        "rows would be taken for having no value.",
-        {"fill_down": (*options.fill_down, *names)},
-        *([keyless] if gaps and not options.where else []),
-    )
+    if gaps or found:
+        raise suspects.refusal([*gaps, *found])
 
 
 def _baskets_of_several(key: list[Sequence[str]]) -> list[list[int]]:
@@ -82,50 +114,64 @@ def _lone_values(cells: Sequence[str], baskets: list[list[int]]) -> int:
     return sum(counts) if max(counts, default=0) == 1 else 0
 
 
-class FilledTable(Table):
-    """A table in which an empty cell of some columns has the value above it."""
+class WatchedTable(Table):
+    """A long table that is refused once such values show, in a later file or further down."""
 
     def __init__(self, wanted: Wanted) -> None:
         self._table = table = wanted.table
         self.name, self.schema, self.from_text = table.name, table.schema, table.from_text
-        self._filled = wanted.columns(wanted.options.fill_down, "--fill-down")
-        self._key = wanted.basket if wanted.options.layout == "long" else []
+        self._suspects = _Suspects.of(wanted)
 
     @property
     def input_files(self) -> list[str]:
         return self._table.input_files
 
     def read(self, engine: Engine, columns: Sequence[int], every: bool = False) -> Stream[pa.RecordBatch]:
-        read = list(dict.fromkeys([*columns, *self._key]))
-        rows = self._table.read(engine, read, every)
-        key, filled = ([read.index(at) for at in some if at in read] for some in (self._key, self._filled))
-        place_of, names = {column: at for at, column in enumerate(read)}, self.schema_of(columns).names
-        # A text file is then one task's work already.
-        rows = (rows if self.from_text else rows.coalesce(1)).pipe(
-            partial(_fill, key, filled, self.from_text)
-        )
-        return rows.map(lambda batch: pa.record_batch([batch[place_of[at]] for at in columns], names))
+        suspects = self._suspects
+
+        def watched(batch: pa.RecordBatch) -> pa.RecordBatch:
+            cells = dict(zip(columns, batch.columns, strict=False))
+            if len(batch) and (found := _only_on_first_rows(suspects, cells)):
+                raise suspects.refusal(found)
+            return batch
+
+        rows = self._table.encoded(list(self._encoded)).read(engine, columns, every)
+        return rows.map(watched) if set(suspects.key) <= set(columns) else rows
 
     def sample(self, column: int) -> list[str]:
         return self._table.sample(column)
 
 
-def _fill(key: list[int], filled: list[int], marks_files: bool, batches: Batches) -> Batches:
-    above = None
-    for batch in batches:
-        if not len(batch):
-            above = None if marks_files else above
-            continue
-        columns = batch.columns
-        if above is not None:
-            columns = [pa.concat_arrays(pair) for pair in zip(above.columns, columns, strict=True)]
-        starts = np.zeros(len(columns[0]), bool)
-        for at in itertools.chain(key, (at for at in filled if at not in key)):
-            if at in filled:
-                own = ~np.asarray(is_blank(columns[at])) | (False if at in key else starts)
-                columns[at] = columns[at].take(np.maximum.accumulate(np.where(own, np.arange(len(own)), 0)))
-            if at in key:
-                starts[1:] |= np.asarray(pc.not_equal(columns[at][1:], columns[at][:-1]).fill_null(True))
-        done = pa.record_batch(columns, batch.schema.names)[len(columns[0]) - len(batch) :]
-        yield done
-        above = done[-1:]
+def _only_on_first_rows(suspects: _Suspects, cells: dict[int, pa.Array]) -> list[int]:
+    gapped = [at for at in (*suspects.gapped_key, *suspects.used) if at in cells and _has_gaps(cells[at])]
+    if not gapped:
+        return []
+    if suspects.item in cells and cells[suspects.item].null_count:
+        cells = {at: cells[at].filter(cells[suspects.item].is_valid()) for at in (*suspects.key, *gapped)}
+    key = [from_above(cells[at]) if at in gapped else cells[at] for at in suspects.key]
+    starts = np.flatnonzero(basket_starts(key, len(key[0])))
+    lengths = np.diff(starts, append=len(key[0]))
+    several = np.flatnonzero(lengths > 1)
+    if len(several) < _BEYOND_CHANCE:
+        return []
+
+    def is_habit(column: int) -> bool:
+        filled = ~np.asarray(is_blank(cells[column]))
+        is_lone = filled[starts] & (np.add.reduceat(filled, starts, dtype=int) == 1)
+        streak = several[_longest_run(is_lone[several])]
+        if len(streak) < min(len(several), _LONG_STREAK):
+            return False
+        # Among rows in any order, each unknown key also follows a known one. Merged cells leave more gaps.
+        return column not in suspects.key or filled[starts[streak[0]] : starts[streak[-1]]].mean() < 2 / 3
+
+    return list(filter(is_habit, gapped))
+
+
+def _has_gaps(column: pa.Array) -> bool:
+    return bool(column.null_count or (is_text(column.type) and not pc.min(pc.binary_length(column)).as_py()))
+
+
+def _longest_run(marks: np.ndarray) -> slice:
+    breaks = np.flatnonzero(np.concatenate([[True], ~marks, [True]]))
+    longest = np.diff(breaks).argmax()
+    return slice(breaks[longest], breaks[longest + 1] - 1)

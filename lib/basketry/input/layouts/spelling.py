@@ -4,9 +4,11 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from basketry.core.arrays import text_bytes
 from basketry.errors import InputError
 from basketry.input.text.splits import Rows
 from basketry.input.values import MISSING, refuse_rounded
@@ -28,6 +30,8 @@ class Spelling:
     origin: str
     # A pattern for what to take out of each item.
     noise: str = ""
+    # Whether the first rows showed no quantities, and no flag says that there are none.
+    expects_none: bool = False
 
     @classmethod
     def counted(cls, origin: str) -> "Spelling":
@@ -42,17 +46,18 @@ class Spelling:
         floats = {item[:-2] for item in items if item.endswith(".0")}
         if not floats.isdisjoint(items) and all(item.removesuffix(".0").isdigit() for item in items):
             noise.append(r"\.0\s*$")
-        if options.quantities is not False:
-            noise += _quantities(origin, items, stated=bool(options.quantities))
-        return cls(origin, "|".join(noise))
+        counts = [] if options.quantities is False else _quantities(origin, items, bool(options.quantities))
+        return cls(origin, "|".join(noise + counts), options.quantities is None and not counts)
 
     def __call__(self, lists: pa.ListArray) -> pa.ListArray:
-        refuse_rounded(lists.values, self.origin)
-        if not self.noise:
-            return lists
         distinct = lists.values.dictionary_encode()
-        names = pc.replace_substring_regex(distinct.dictionary, self.noise, "")
-        return pa.ListArray.from_arrays(lists.offsets, names.take(distinct.indices), mask=lists.is_null())
+        refuse_rounded(names := distinct.dictionary, self.origin)
+        if self.expects_none:
+            _refuse_late_quantities(self.origin, names)
+        if self.noise:
+            names = pc.replace_substring_regex(names, self.noise, "")
+        items = pa.DictionaryArray.from_arrays(distinct.indices, names, safe=False)
+        return pa.ListArray.from_arrays(lists.offsets, items, mask=lists.is_null())
 
 
 def _padding(rows: Rows) -> list[str]:
@@ -83,10 +88,26 @@ def _quantities(origin: str, items: Collection[str], stated: bool) -> list[str]:
         else:
             is_doubtful = is_everywhere and is_respelled
         if is_doubtful:
-            raise InputError(
-                f"{origin} has items such as {min(counted)!r}, whose number may be a quantity or part of "
-                "the name.",
-                {"quantities": True},
-                {"quantities": False},
-            )
+            raise _doubt(origin, min(counted))
     return [_NONE_BOUGHT, _QUANTITY] if stated else []
+
+
+def _refuse_late_quantities(origin: str, items: pa.StringArray) -> None:
+    """Many exports write a quantity only where it is not 1, so the first rows may show none."""
+    text = text_bytes(items).tobytes()
+    if not any(sign.encode() in text for sign in ("x", "X", _TIMES)):
+        return
+    items = pc.utf8_trim_whitespace(items).unique()
+    names = pc.replace_substring_regex(items, _QUANTITY, "")
+    codes = np.asarray(names.dictionary_encode().indices)
+    is_counted = pc.and_not(pc.not_equal(names, items), pc.utf8_is_digit(names))
+    if len(respelled := items.filter(np.asarray(is_counted) & (np.bincount(codes)[codes] > 1))):
+        raise _doubt(origin, pc.min(respelled).as_py())
+
+
+def _doubt(origin: str, item: str) -> InputError:
+    return InputError(
+        f"{origin} has items such as {item!r}, whose number may be a quantity or part of the name.",
+        {"quantities": True},
+        {"quantities": False},
+    )

@@ -11,7 +11,7 @@ import pytest
 
 from basketry.errors import BasketryError, InputError
 from basketry.locations.location import LocalFiles
-from basketry.store import lease
+from basketry.store import lease, result, target
 from basketry.store.draft import writing
 from basketry.store.result import open_result
 from store.stored import EMBEDDED, FACTS, run_in, stop_after, write_run
@@ -128,6 +128,38 @@ def test_racing_runs_take_turns(tmp_path, file_system):
     assert [racer.exitcode for racer in racers] == [0] * 4
     assert run_in(tmp_path / "result") in "abcd"
     assert os.listdir(tmp_path) == ["result"]
+
+
+def swap_once_after(monkeypatch, module, name, path):
+    look = getattr(module, name)
+
+    def look_and_swap(folder):
+        monkeypatch.setattr(module, name, look)
+        seen = look(folder)
+        write_run(path, "second")
+        return seen
+
+    write_run(path, "first")
+    monkeypatch.setattr(module, name, look_and_swap)
+
+
+def test_a_swap_during_a_writer_s_first_look_does_not_stop_it(tmp_path, monkeypatch, file_system):
+    swap_once_after(monkeypatch, target, "own_files", path := tmp_path / "result")
+    write_run(path, "third")
+    assert (run_in(path), os.listdir(tmp_path)) == ("third", ["result"])
+
+
+def test_a_swap_while_a_result_is_opened_is_no_damage(tmp_path, monkeypatch, file_system):
+    swap_once_after(monkeypatch, result, "read_manifest", path := tmp_path / "result")
+    assert run_in(path) == "second"
+
+
+def test_a_swap_after_a_result_was_opened_is_named_as_the_cause(tmp_path):
+    write_run(path := tmp_path / "result", "first")
+    opened = open_result(path)
+    write_run(path, "second")
+    with pytest.raises(BasketryError, match="replaced or deleted after it was opened"):
+        opened.table("itemsets")
 
 
 def test_a_second_run_leaves_a_live_draft_alone(tmp_path, monkeypatch):

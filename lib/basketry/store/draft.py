@@ -18,7 +18,7 @@ from basketry.store.contents import adopt_mllib_model
 from basketry.store.lease import check_held, claiming
 from basketry.store.manifest import MANIFEST, Manifest, StoredTable, checksum, data_files, write_manifest
 from basketry.store.parquet import write_rows, write_table
-from basketry.store.target import check_place, check_target
+from basketry.store.target import check_claimed, check_target
 
 
 @dataclass
@@ -74,12 +74,12 @@ def writing(
             commit.tidy(target)
             stack.callback(_tidy_if_held, claim, target)
             # Another run may have finished while this one waited for its claim.
-            check_place(target, overwrite, model)
+            check_claimed(target, overwrite, model)
             draft = Draft(commit.new_draft(target), target)
         yield draft
         with storage_errors("write", target):
             check_held(claim, target)
-            replacing = check_place(target, overwrite, model, draft.folder.entries())
+            replacing = check_claimed(target, overwrite, model, draft.folder.entries())
             write_manifest(draft.folder, draft.manifest, draft.tables)
             if model and replacing and not (target / MANIFEST).entry():
                 adopt_mllib_model(target)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from basketry.core.rules.measures import with_g_score
 from basketry.engine import Engine, Rows
-from basketry.errors import InputError
+from basketry.errors import BasketryError, InputError
 from basketry.locations.faults import is_storage_fault, storage_errors
 from basketry.locations.locate import locate
 from basketry.locations.location import Location
@@ -33,6 +33,8 @@ from basketry.store.readable import Readable
 _Piece = tuple[Location, Sequence[int] | None]
 # Parquet holds rows in far fewer bytes than they take to work on.
 _UNPACKING = 8
+# A reader takes no claim, so one look may catch a swap and mix the earlier result with the new one.
+_LOOKS = 5
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ class Stored(Readable):
         if table not in self._checked and self.folder.is_local:
             expected = described.get("checksums", {})
             for file in files:
-                with storage_errors("read", file):
+                with _reading(file):
                     if file.name in expected and checksum(file) != expected[file.name]:
                         raise _damaged(
                             self.folder, f"{table}/{file.name} cannot be read (its CRC has changed)"
@@ -100,12 +102,19 @@ def open_result(path: str | os.PathLike[str], engine: Engine | None = None) -> S
     """Open the result at `path`, checking that every file of its tables is there."""
     target = engine.locate(path) if engine else locate(path, any_scheme=True)
     with storage_errors("read", target):
-        if (entry := target.entry()) and not entry.is_folder:
-            raise InputError(f"{target} is a file. Give the folder that `basketry mine -o` wrote.")
-        folder = current(target)
-        manifest = _manifest_of(folder)
-        for table, described in manifest["tables"].items():
-            _check_files(folder, table, described["files"])
+        for _ in range(_LOOKS - 1):
+            with suppress(InputError, FileNotFoundError):
+                return _whole(target)
+        return _whole(target)
+
+
+def _whole(target: Location) -> Stored:
+    if (entry := target.entry()) and not entry.is_folder:
+        raise InputError(f"{target} is a file. Give the folder that `basketry mine -o` wrote.")
+    folder = current(target)
+    manifest = _manifest_of(folder)
+    for table, described in manifest["tables"].items():
+        _check_files(folder, table, described["files"])
     return Stored(folder, manifest)
 
 
@@ -156,8 +165,19 @@ def _completed(batch: pa.RecordBatch, table: str) -> pa.RecordBatch:
 
 
 @contextmanager
+def _reading(file: Location) -> Iterator[None]:
+    with storage_errors("read", file):
+        try:
+            yield
+        except FileNotFoundError as error:
+            raise BasketryError(
+                f"The result at {file.parent.parent} was replaced or deleted after it was opened. Try again."
+            ) from error
+
+
+@contextmanager
 def _opened(place: Location) -> Iterator[pq.ParquetFile]:
-    with storage_errors("read", place):
+    with _reading(place):
         try:
             with place.open() as file:
                 yield pq.ParquetFile(file, page_checksum_verification=True, pre_buffer=False)

@@ -12,6 +12,7 @@ from basketry.locations.location import Location
 from basketry.redact import redact
 from basketry.store.commit import current, is_vacant
 from basketry.store.contents import is_mllib_model, other_entries, own_files
+from basketry.store.lease import claiming
 from basketry.store.manifest import is_data
 
 
@@ -25,7 +26,15 @@ def check_target(
     """Refuse a place that a result must not go to. A `model` may also replace one that MLlib saved."""
     target = engine.locate(path)
     with storage_errors("write", target):
-        if check_place(target, overwrite, model):
+        _check_path(target)
+        try:
+            replacing = _has_result(target, model)
+        except (InputError, FileNotFoundError):
+            # That may have been a glimpse of another run's swap. Under the claim, nothing moves.
+            with claiming(target):
+                replacing = _has_result(target, model)
+        if replacing:
+            _require_overwrite(target, overwrite)
             for each in inputs:
                 if _holds(target, each, engine):
                     raise InputError(
@@ -33,14 +42,24 @@ def check_target(
                     )
 
 
-def check_place(target: Location, overwrite: bool, model: bool, tables: Collection[str] = ()) -> bool:
+def check_claimed(target: Location, overwrite: bool, model: bool, tables: Collection[str] = ()) -> bool:
     """Returns whether there is a result to replace. `tables` are the folders that the new one needs."""
-    if target.is_local:
-        _check_local(Path(target.path))
-    if not target.name:
-        raise InputError(f"{target} is the top of a file system. Name a folder inside it.")
+    if replacing := _has_result(target, model, tables):
+        _require_overwrite(target, overwrite)
+    return replacing
+
+
+def _require_overwrite(target: Location, overwrite: bool) -> None:
+    if not overwrite:
+        raise InputError(f"{target} already holds a result. Add --overwrite to replace it.")
+
+
+def _has_result(target: Location, model: bool, tables: Collection[str] = ()) -> bool:
+    """Refuses a place that holds anything else, or that cannot be changed."""
     if (entry := target.entry()) and not entry.is_folder:
         raise InputError(f"{target} is a file, and a result is a folder. Choose another path.")
+    if entry and target.is_local:
+        _check_access(Path(target.path), Path(target.path))
     if current(target) == target:
         if is_vacant(target):
             return False
@@ -51,8 +70,6 @@ def check_place(target: Location, overwrite: bool, model: bool, tables: Collecti
                 f"{target} is not a Basketry result, and even --overwrite replaces nothing else. "
                 "Choose a new or empty folder."
             )
-    if not overwrite:
-        raise InputError(f"{target} already holds a result. Add --overwrite to replace it.")
     return True
 
 
@@ -86,6 +103,13 @@ def _holds(target: Location, source: str, engine: Engine) -> bool:
     )
 
 
+def _check_path(target: Location) -> None:
+    if target.is_local:
+        _check_local(Path(target.path))
+    if not target.name:
+        raise InputError(f"{target} is the top of a file system. Name a folder inside it.")
+
+
 def _check_local(target: Path) -> None:
     if os.path.ismount(target) or Path.cwd().is_relative_to(target):
         raise InputError(
@@ -95,6 +119,9 @@ def _check_local(target: Path) -> None:
     parent = next(folder for folder in target.parents if folder.exists())
     if not parent.is_dir():
         raise InputError(f"Cannot write {target}: {parent} is a file, not a folder.")
-    for folder in (parent, target):
-        if folder.is_dir() and not os.access(folder, os.W_OK | os.X_OK):
-            raise InputError(f"Cannot write {target}: there is no permission to write in {folder}.")
+    _check_access(target, parent)
+
+
+def _check_access(target: Path, folder: Path) -> None:
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise InputError(f"Cannot write {target}: there is no permission to write in {folder}.")

@@ -13,7 +13,7 @@ from basketry import local
 from basketry.cli.commands import basketry as command_line
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -66,7 +66,7 @@ def test_the_python_examples_run(spark, checkout, page):
     assert names["result"].manifest["itemsets"] > 0
 
 
-@pytest.mark.parametrize("page", ["docs/companions.md", "docs/segments.md"])
+@pytest.mark.parametrize("page", ["docs/guides/companions.md", "docs/guides/segments.md"])
 def test_the_examples_of_a_page_run(cli, checkout, page):
     assert {cli(*words).status for words in commands(page)} == {0}
     for block in blocks(page, "python"):

@@ -8,7 +8,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 def test_the_page_leads_from_sales_to_a_model_that_beats_best_sellers(cli, tmp_path, monkeypatch):
     (tmp_path / "docs").symlink_to(DOCS)
     monkeypatch.chdir(tmp_path)
-    page, names = (DOCS / "serving.md").read_text().split("### On real sales")[0], {}
+    page, names = (DOCS / "guides" / "serving.md").read_text().split("### On real sales")[0], {}
     for language, block in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
         if language == "python":
             exec(block, names)

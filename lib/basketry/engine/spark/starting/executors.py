@@ -20,7 +20,8 @@ _checked: "weakref.WeakSet[SparkSession]" = weakref.WeakSet()
 _MODULES = ("numpy", "pyarrow", "numba", "basketry")
 _NO_PYTHON = re.compile(r"(Cannot run program|Python in worker has different version|exec: python).*")
 _SHIP = (
-    "Install {} there, or send the environment from scripts/package with --archives (see docs/cluster.md)."
+    "Install {} there, or send the environment from scripts/package with --archives "
+    "(see docs/running/cluster.md)."
 )
 
 
@@ -83,7 +84,7 @@ def _probe(spark: SparkSession) -> tuple[set[str], set[str]]:
         if said := _NO_PYTHON.search(str(error)):
             raise InputError(
                 f"The executors cannot run the driver's version of Python: {said[0]}\n"
-                "  PYSPARK_PYTHON names the one that they run (see docs/cluster.md)."
+                "  PYSPARK_PYTHON names the one that they run (see docs/running/cluster.md)."
             ) from error
         raise
     missing = {name for found in seen for name, version in zip(_MODULES, found, strict=True) if not version}

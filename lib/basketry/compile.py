@@ -1,6 +1,8 @@
-"""`python -m basketry.compile` compiles the kernels of the main commands, so that no first run has to."""
+"""`python -m basketry.compile` compiles the modules and the main commands' kernels, so that no run has to."""
 
+import compileall
 import logging
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -22,4 +24,6 @@ def compile_kernels() -> None:
 
 if __name__ == "__main__":
     logging.getLogger("basketry").setLevel(logging.ERROR)
+    # An editable install has no bytecode, and under PYTHONDONTWRITEBYTECODE no run would keep any.
+    compileall.compile_dir(Path(__file__).parent, quiet=2)
     compile_kernels()

@@ -37,6 +37,11 @@ def with_one_zero(values: pa.Array) -> pa.Array:
     return pc.add(values, pa.scalar(0, values.type)) if pa.types.is_floating(values.type) else values
 
 
+def stored_values(column: pa.Array) -> pa.Array:
+    """The dictionary of a column that has one, and otherwise the column."""
+    return column.dictionary if pa.types.is_dictionary(column.type) else column
+
+
 def text_bytes(cells: pa.StringArray) -> np.ndarray:
     """All the cells' bytes, end to end. A look at them is far quicker than a look at each cell."""
     _, offsets, data = cells.buffers()

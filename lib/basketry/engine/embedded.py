@@ -21,7 +21,7 @@ import pyarrow as pa
 
 from basketry.core.items.grouping import merged
 from basketry.engine.base import Cache, Engine, Stream
-from basketry.engine.machine import usable_cores, usable_memory
+from basketry.engine.machine import reuse_freed_memory, usable_cores, usable_memory
 from basketry.engine.table import NoReaders, Readers
 from basketry.engine.threads import Threads
 from basketry.errors import OutgrownError
@@ -45,6 +45,7 @@ class EmbeddedEngine(Engine):
     def __init__(
         self, memory: int | None = None, threads: int | None = None, task_memory: int | None = None
     ) -> None:
+        reuse_freed_memory()
         self.memory, self.cores = memory or usable_memory() // 2, threads or usable_cores()
         # Half of the memory is for the tasks at work, and half for what is held between them.
         self.task_memory = task_memory or self.memory // (2 * self.cores)

@@ -1,5 +1,6 @@
 """What this machine, or the container on it, has to offer. Nothing here imports PySpark."""
 
+import functools
 import os
 import re
 import shutil
@@ -25,6 +26,16 @@ def usable_memory() -> int:
             with suppress(OSError, ValueError):
                 limits.append(int(Path(f"{root}{group}", name).read_text()))
     return int(min(limits))
+
+
+@functools.cache
+def reuse_freed_memory() -> None:
+    """Have malloc keep arrays of a few MiB for reuse, where it would fetch fresh pages for each batch.
+
+    glibc keeps blocks up to the size of the largest that it has freed, to at most 32 MiB. This one is never
+    touched, so it costs nothing.
+    """
+    bytes(2**25 - 2**16)
 
 
 def missing_java() -> str | None:

@@ -16,6 +16,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql.types import StructType
 
 from basketry.engine.base import Cache, Stream
+from basketry.engine.machine import reuse_freed_memory
 from basketry.engine.spark import messages
 from basketry.engine.spark.failures import marked_errors, unmarked_errors
 
@@ -73,6 +74,7 @@ class Partitions(Stream[T]):
         work = self.work
 
         def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+            reuse_freed_memory()
             with marked_errors():
                 yield from work(iter(batches))
             _freeze_heap(len(sys.modules))

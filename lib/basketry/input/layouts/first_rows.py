@@ -168,7 +168,9 @@ def _only_on_first_rows(suspects: _Suspects, cells: dict[int, pa.Array]) -> list
 
 
 def _has_gaps(column: pa.Array) -> bool:
-    return bool(column.null_count or (is_text(column.type) and not pc.min(pc.binary_length(column)).as_py()))
+    return bool(
+        column.null_count or (is_text(column.type) and not np.asarray(pc.binary_length(column)).all())
+    )
 
 
 def _longest_run(marks: np.ndarray) -> slice:

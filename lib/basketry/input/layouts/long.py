@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.core.arrays import is_text
+from basketry.core.arrays import is_text, stored_values
 from basketry.core.items.grouping import runs
 from basketry.core.items.labels import is_blank
 from basketry.engine import Engine
@@ -59,7 +59,7 @@ class _Runs:
     def __call__(self, rows: pa.RecordBatch) -> pa.RecordBatch:
         columns = rows.columns[: len(self.names)]
         for name, column in zip(self.names, columns, strict=True) if self.from_text else ():
-            refuse_rounded(column, f"{self.origin}: the column {name!r}")
+            refuse_rounded(stored_values(column), f"{self.origin}: the column {name!r}")
         item = compound(columns[: self.item_columns])
         if self.compact and is_text(item.type):
             item = item.dictionary_encode()

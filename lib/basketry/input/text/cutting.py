@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.core.arrays import offsets_of, text_bytes
+from basketry.core.arrays import offsets_of, stored_values, text_bytes
 from basketry.core.items.labels import cleaned_text
 from basketry.errors import InputError
 from basketry.input.columns import folded
@@ -34,16 +34,23 @@ def without_headers(piece: Piece, written: Sequence[str]) -> pa.ListArray:
     return without(rows, dropped)
 
 
-def quick_cells(piece: Piece, header: Header, places: list[int]) -> list[pa.Array] | None:
-    """The columns, if every row is an ordinary one."""
+def quick_cells(piece: Piece, header: Header, places: list[int], encoded: list[int]) -> list[pa.Array] | None:
+    """The columns, if every row is an ordinary one. Those at `encoded` come as dictionaries."""
     width, usual = len(header.names), _usual_width(header)
-    if (columns := piece.columns(usual, places + [width] * (usual > width))) is None:
+    if (columns := piece.columns(usual, places + [width] * (usual > width), encoded)) is None:
         return None
     cells = list(map(_cleaned, columns))
     if usual > width and (beyond := cells.pop()).null_count < len(beyond):
         return None
     names = [header.written[at] for at in places[:2] if at < len(header.written)]
-    return None if any(pc.equal(column, name).true_count for column in cells[:2] for name in names) else cells
+    return None if any(_holds(column, name) for column in cells[:2] for name in names) else cells
+
+
+def _holds(column: pa.Array, text: str) -> bool:
+    """A column of numbers has no byte as high as a letter, which is quicker to see."""
+    cells = stored_values(column)
+    may_hold = text and text.encode()[0] <= text_bytes(cells).max(initial=0)
+    return bool(may_hold and pc.equal(cells, text).true_count)
 
 
 def _usual_width(header: Header) -> int:
@@ -57,8 +64,13 @@ def one_column(rows: pa.ListArray, column: int) -> pa.StringArray:
     return _cleaned(rows.values.take(pa.array(offsets[:-1] + column, mask=np.diff(offsets) <= column)))
 
 
-def _cleaned(cells: pa.StringArray) -> pa.StringArray:
+def _cleaned(cells: pa.Array) -> pa.Array:
     """Clean cells, and null for the empty ones. Most columns show at a glance that they are clean."""
+    if pa.types.is_dictionary(cells.type):
+        distinct = _cleaned(cells.dictionary).dictionary_encode()
+        is_same = len(distinct.dictionary) == len(distinct)
+        codes = cells.indices if is_same else distinct.indices.take(cells.indices)
+        return pa.DictionaryArray.from_arrays(codes, distinct.dictionary, safe=False)
     text = text_bytes(cells)
     least, most = text.min(initial=126), text.max(initial=33)
     if least < ord(" ") or most > ord("~"):

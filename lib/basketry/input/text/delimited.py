@@ -58,6 +58,7 @@ class TextTable(Table):
         top = "".join(line + "\n" for line in head.text.split("\n", self.header.lines)[:-1])
         reader = _TableReader(
             tuple(names[column] for column in columns),
+            self.encoded_among(columns),
             self._options,
             self._wanted,
             every,
@@ -89,6 +90,8 @@ class _TableReader:
     """Finds the columns anew in each file that starts unlike the first, since their order may differ."""
 
     columns: tuple[str, ...]
+    # Which of them may be dictionaries.
+    encoded: list[int]
     options: InputOptions
     wanted: list[str]
     every: bool
@@ -108,7 +111,7 @@ class _TableReader:
             # An empty batch marks the start of a file, so that nothing is filled down from the one before.
             yield pa.record_batch({"start": pa.nulls(0)})
         for piece in split.pieces(header.separator, header.lines, self._footer(split.head.name, header)):
-            cells = self._cells(split, piece, header, [at for at in places if isinstance(at, int)])
+            cells = self._cells(split, piece, header, places)
             folders: dict[Any, pa.Array] = {
                 at: _constant(split.folders.get(at), cells)
                 for at in places
@@ -117,9 +120,12 @@ class _TableReader:
             columns = [cells[at] if at in cells else folders[at] for at in places]
             yield pa.record_batch(columns, [f"c{at}" for at in range(len(columns))])
 
-    def _cells(self, split: Split, piece: Piece, header: Header, own: list[int]) -> dict[Any, pa.Array]:
-        own = own or [0]
-        if OTHER_CELLS not in self.columns and (cells := quick_cells(piece, header, own)):
+    def _cells(
+        self, split: Split, piece: Piece, header: Header, places: list[int | str]
+    ) -> dict[Any, pa.Array]:
+        own = [at for at in places if isinstance(at, int)] or [0]
+        encoded = [at for column in self.encoded if isinstance(at := places[column], int)]
+        if OTHER_CELLS not in self.columns and (cells := quick_cells(piece, header, own, encoded)):
             return dict(zip(own, cells, strict=True))
         rows = without_headers(piece, header.written)
         found: dict[Any, pa.Array] = {at: one_column(rows, at) for at in own}

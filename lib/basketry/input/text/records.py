@@ -6,7 +6,7 @@ Text is first put in the standard's strict form, on which Arrow's reader and the
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -20,7 +20,7 @@ from basketry.core.arrays import text_bytes
 # Parts nothing. It also stands for a separator that is more than one byte long.
 NO_SEPARATOR = "\x1f"
 _QUOTE, _NEWLINE = b'"\n'
-_ARROW_BLOCK_BYTES = 2**20
+_ENCODED = pa.dictionary(pa.int32(), pa.string())
 
 
 @dataclass(frozen=True)
@@ -53,25 +53,30 @@ class Records:
         row_ends = np.append(0, np.flatnonzero(text[ends] == _NEWLINE) + 1)
         return pa.ListArray.from_arrays(row_ends.astype(np.int32), cells)
 
-    def columns(self, width: int, positions: Sequence[int]) -> list[pa.StringArray] | None:
+    def columns(
+        self, width: int, positions: Sequence[int], encoded: Collection[int] = ()
+    ) -> list[pa.Array] | None:
         """Only these columns, which is far quicker, or None unless every row has `width` cells."""
         if not self.separator.isascii():
             return None
-        names, wanted = list(map(str, range(width))), list(map(str, dict.fromkeys(positions)))
-        # A row must lie within two of Arrow's blocks, and each block costs time for every column.
-        block_size = max(_ARROW_BLOCK_BYTES, 1024 * width)
+        types = {str(at): _ENCODED if at in encoded else pa.string() for at in positions}
         try:
             table = csv.read_csv(
                 pa.BufferReader(self.data),
-                csv.ReadOptions(column_names=names, use_threads=False, block_size=min(block_size, 2**30)),
+                # In one block, no row is too long and a column has one dictionary.
+                csv.ReadOptions(
+                    column_names=list(map(str, range(width))),
+                    use_threads=False,
+                    block_size=len(self.data) + 1,
+                ),
                 csv.ParseOptions(
                     delimiter=self.separator, newlines_in_values=b'"' in self.data, ignore_empty_lines=False
                 ),
-                csv.ConvertOptions(include_columns=wanted, column_types=dict.fromkeys(wanted, pa.string())),
+                csv.ConvertOptions(include_columns=list(types), column_types=types),
             )
         except pa.ArrowInvalid:
             return None
-        found = dict(zip(wanted, table.combine_chunks().columns, strict=True))
+        found = dict(zip(types, table.combine_chunks().columns, strict=True))
         return [found[str(at)].chunk(0) for at in positions]
 
 

@@ -3,7 +3,7 @@
 import itertools
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -74,7 +74,9 @@ class Piece(ABC):
     @abstractmethod
     def rows(self) -> pa.ListArray: ...
 
-    def columns(self, width: int, positions: Sequence[int]) -> list[pa.StringArray] | None:
+    def columns(
+        self, width: int, positions: Sequence[int], encoded: Collection[int]
+    ) -> list[pa.Array] | None:
         """These columns alone, where there is a quicker way to them than through `rows`."""
         return None
 
@@ -140,8 +142,10 @@ class _Lines(Piece):
         with decoding(self.split.head.name, self.split.encoding):
             return self.records.rows()
 
-    def columns(self, width: int, positions: Sequence[int]) -> list[pa.StringArray] | None:
-        return self.records.columns(width, positions)
+    def columns(
+        self, width: int, positions: Sequence[int], encoded: Collection[int]
+    ) -> list[pa.Array] | None:
+        return self.records.columns(width, positions, encoded)
 
     def place(self, row: int) -> str:
         inner = pc.sum(pc.count_substring(self.rows()[:row].flatten(), "\n")).as_py() or 0

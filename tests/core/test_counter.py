@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -26,3 +27,14 @@ def test_counts_add_up_over_several_tiles_of_baskets():
     baskets = oracle.random_baskets(1, 5000, 5, 5)
     counts = oracle.all_counts(baskets)
     assert count(list(counts), baskets, range(5)) == list(counts.values())
+
+
+@pytest.mark.parametrize("width", [1, 2, 700])
+def test_each_segment_gets_its_own_counts(width):
+    baskets = [*oracle.random_baskets(2, 9000, 5, 5), [], [5]]
+    candidates, segments = list(oracle.all_counts(baskets[:-1])), np.arange(len(baskets)) % width
+    trie = Trie.of(oracle.to_sets(candidates), np.arange(6))
+    expected = [oracle.all_counts(baskets[segment::width]) for segment in range(width)]
+    assert trie.freq_in_segments(oracle.to_sets(baskets), segments).tolist() == [
+        [counts[candidate] for candidate in candidates] for counts in expected
+    ]

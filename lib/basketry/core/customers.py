@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.core.sets import NO_ITEM, Sets
+from basketry.core.occurrences import cell_counts
+from basketry.core.sets import Sets
 
 
 class Purchases(NamedTuple):
@@ -30,5 +31,4 @@ def customer_of_cells(purchases: Purchases, codes: np.ndarray) -> np.ndarray:
     """The customer of each cell that `lay_out` makes with these codes, or nothing without customers."""
     if purchases.customers is None:
         return np.empty(0, np.int32)
-    lengths = purchases.baskets.sums((codes != NO_ITEM)[purchases.baskets.items])
-    return np.repeat(purchases.customers.astype(np.int32), lengths + (lengths > 0))
+    return np.repeat(purchases.customers.astype(np.int32), cell_counts(purchases.baskets, codes))

@@ -7,6 +7,8 @@ from basketry.core.jit import kernel, step
 from basketry.core.sets import Itemsets, Sets
 
 MISSING = -1
+_HASH_BITS = 2**31 - 1
+_FETCHED_TOGETHER = 256
 
 
 class SetIndex:
@@ -57,14 +59,14 @@ def set_hashes(sets: Sets) -> np.ndarray:
 def _hash(sets: Sets, row: int) -> np.int64:
     value = np.int64(1)
     for position in range(sets.offsets[row], sets.offsets[row + 1]):
-        value = wrapping(value, 0x5851F42D4C957F2D, sets.items[position])
+        value = wrapping(value, 0x5851F42D4C957F2D, sets.items[np.uint64(position)])
     return mix(value)
 
 
 @kernel
 def _hash_all(sets: Sets, hashes: np.ndarray) -> None:
     for row in range(len(hashes)):
-        hashes[row] = (_hash(sets, row) >> 32) & 0x7FFFFFFF
+        hashes[row] = (_hash(sets, row) >> 32) & _HASH_BITS
 
 
 @step
@@ -73,22 +75,38 @@ def _equal(left: Sets, left_row: int, right: Sets, right_row: int) -> bool:
     length = left.offsets[left_row + 1] - start
     if length != right.offsets[right_row + 1] - other:
         return False
-    at = 0
-    while at < length and left.items[start + at] == right.items[other + at]:
-        at += 1
-    return at == length
+    differences = 0
+    for at in range(length):
+        differences |= left.items[np.uint64(start + at)] ^ right.items[np.uint64(other + at)]
+    return differences == 0
 
 
 @kernel
 def _probe(known: Sets, slots: np.ndarray, sought: Sets, add: bool, rows: np.ndarray) -> None:
     wrap = len(slots) - 1
-    # Hashing first leaves a loop whose cache misses the processor can overlap.
-    for row in range(len(rows)):
-        rows[row] = _hash(sought, row) & wrap
-    for row in range(len(rows)):
-        slot = rows[row]
-        while slots[slot] != MISSING and not _equal(known, slots[slot], sought, row):
-            slot = (slot + 1) & wrap
-        if add and slots[slot] == MISSING:
-            slots[slot] = row
-        rows[row] = slots[slot]
+    for start in range(0, len(rows), _FETCHED_TOGETHER):
+        stop = min(start + _FETCHED_TOGETHER, len(rows))
+        for row in range(start, stop):
+            rows[row] = _hash(sought, row) & _HASH_BITS
+        # This loop has no branch to mispredict, so its cache misses overlap. Keeping a bit of each slot,
+        # above the hash, stops the compiler from dropping the loads.
+        for row in range(start, stop):
+            rows[row] |= np.int64(slots[np.uint64(rows[row] & wrap)]) & (_HASH_BITS + 1)
+        for row in range(start, stop):
+            slot = _slot_of(known, slots, sought, row, rows[row])
+            if add and slots[slot] == MISSING:
+                slots[slot] = (rows[row] & _HASH_BITS & ~wrap) | row
+            rows[row] = MISSING if slots[slot] == MISSING else slots[slot] & wrap
+
+
+@step
+def _slot_of(known: Sets, slots: np.ndarray, sought: Sets, row: int, hashed: int) -> np.uint64:
+    """Where the set is, or would go. A slot has a row, and above it some bits of that row's hash."""
+    wrap = len(slots) - 1
+    slot = hashed & wrap
+    while True:
+        held = np.int64(slots[np.uint64(slot)])
+        is_alike = (held ^ hashed) & _HASH_BITS & ~wrap == 0
+        if held == MISSING or (is_alike and _equal(known, int(held & wrap), sought, row)):
+            return np.uint64(slot)
+        slot = (slot + 1) & wrap

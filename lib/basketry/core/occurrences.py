@@ -33,6 +33,12 @@ def lay_out(baskets: Sets, codes: np.ndarray, size: int) -> Occurrences:
     return lay_out_parts([baskets], codes, size, map)
 
 
+def cell_counts(baskets: Sets, codes: np.ndarray) -> np.ndarray:
+    """How many cells `lay_out` makes of each basket."""
+    lengths = baskets.sums((codes >= 0)[baskets.items])
+    return lengths + (lengths > 0)
+
+
 def lay_out_parts(parts: Sequence[Sets], codes: np.ndarray, size: int, each: Mapper) -> Occurrences:
     """The same for parts of the baskets, which are worked on side by side. Unused cells lie between them."""
     if len(parts) * size > sum(len(part.items) for part in parts):

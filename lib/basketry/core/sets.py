@@ -208,8 +208,9 @@ def _copy_rows(source: Sets, rows: np.ndarray, drop: np.ndarray, add: np.ndarray
         start = end
         dropped = drop[at] if len(drop) else NO_ITEM
         for position in range(source.offsets[rows[at]], source.offsets[rows[at] + 1]):
-            target.items[end] = source.items[position]
-            end += source.items[position] != dropped
+            item = source.items[np.uint64(position)]
+            target.items[np.uint64(end)] = item
+            end += item != dropped
         if len(add):
             hole = end
             while hole > start and target.items[hole - 1] > add[at]:

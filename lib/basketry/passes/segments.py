@@ -13,7 +13,7 @@ from basketry.core.items.blocks import Block, Fingerprint
 from basketry.core.items.labels import LabelCounts
 from basketry.core.items.vocabulary import Vocabulary
 from basketry.core.rules.segments import Segmented
-from basketry.core.sets import Itemsets, Sets, groups, numbering
+from basketry.core.sets import Itemsets, Sets, numbering
 from basketry.engine import Stream
 from basketry.errors import LimitError, TooManyItemsetsError
 from basketry.passes.counting import Table, count
@@ -125,5 +125,7 @@ def _keys(block: Tagged, size: int) -> np.ndarray:
 
 def _set_tallies(trie: Trie, block: Tagged) -> Iterator[Tally]:
     baskets, segment = block
-    for number, rows in groups(segment):
-        yield Tally(number * trie.paths.size + np.arange(trie.paths.size), trie.freq_in(baskets.take(rows)))
+    present = np.flatnonzero(np.bincount(segment))
+    freq = trie.freq_in_segments(baskets, numbering(present, segment.max(initial=0) + 1)[segment])
+    rows, sets = np.nonzero(freq)
+    yield Tally(present[rows] * trie.paths.size + sets, freq[rows, sets])

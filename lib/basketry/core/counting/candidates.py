@@ -91,10 +91,15 @@ def extensions(sets: Sets, frequent_pairs: Sets, items: int) -> Iterator[Sets]:
 
 
 @step
+def _item_hash(sets: Sets, position: int) -> np.int64:
+    return mix(np.int64(sets.items[np.uint64(position)]) + 1)
+
+
+@step
 def _signature(sets: Sets, row: int) -> np.int64:
     total = np.int64(0)
     for position in range(sets.offsets[row], sets.offsets[row + 1]):
-        total = wrapping(total, 1, mix(np.int64(sets.items[position]) + 1))
+        total = wrapping(total, 1, _item_hash(sets, position))
     return total
 
 
@@ -103,7 +108,7 @@ def _slot(table: np.ndarray, signature: np.int64) -> np.int64:
     """Where the signature is, or else the empty slot where it would go."""
     wrap = len(table) - 1
     slot = signature & wrap
-    while table[slot] != _EMPTY and table[slot] != signature:
+    while table[np.uint64(slot)] != signature and table[np.uint64(slot)] != _EMPTY:
         slot = (slot + 1) & wrap
     return slot
 
@@ -120,7 +125,7 @@ def _have_known_subsets(sets: Sets, table: np.ndarray, spared: int, keep: np.nda
     for row in range(len(keep)):
         whole, known = _signature(sets, row), True
         for position in range(sets.offsets[row], sets.offsets[row + 1] - spared):
-            subset = wrapping(mix(np.int64(sets.items[position]) + 1), np.int64(-1), whole)
+            subset = wrapping(_item_hash(sets, position), np.int64(-1), whole)
             if table[_slot(table, subset)] != subset:
                 known = False
                 break

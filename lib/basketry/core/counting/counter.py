@@ -9,14 +9,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from basketry.core.arrays import offsets_of
 from basketry.core.customers import Purchases, customer_of_cells
 from basketry.core.hashing import popcount
 from basketry.core.jit import kernel, step
-from basketry.core.occurrences import END, Occurrences, lay_out
+from basketry.core.occurrences import END, Occurrences, cell_counts, lay_out
 from basketry.core.sets import Sets, narrowed, numbering
 
 # Baskets go through in tiles of this many 64-bit words, so that the bitsets stay in the cache.
 _WORDS = 32
+_NO_END = 2**62
 
 
 class Trie(NamedTuple):
@@ -43,6 +45,15 @@ class Trie(NamedTuple):
 
     def count_in(self, purchases: Purchases) -> np.ndarray:
         """The same or, if the baskets have customers, how many of those have such a basket."""
+        return self._counts(purchases, np.array([_NO_END]))[0]
+
+    def freq_in_segments(self, baskets: Sets, segments: np.ndarray) -> np.ndarray:
+        """A row of freqs for each segment. `segments` numbers each basket's from 0, with no gap."""
+        ordered = baskets.take(np.argsort(narrowed(segments), kind="stable"))
+        ends = offsets_of(cell_counts(ordered, self.codes))[np.bincount(segments).cumsum()]
+        return self._counts(Purchases(ordered), ends)
+
+    def _counts(self, purchases: Purchases, segment_ends: np.ndarray) -> np.ndarray:
         baskets, customer_at = purchases.baskets, customer_of_cells(purchases, self.codes)
         size = int(self.codes.max(initial=-1)) + 1
         work = _Workspace(
@@ -55,10 +66,10 @@ class Trie(NamedTuple):
             lasts=np.empty(_WORDS, np.uint64),
             pending=np.zeros(self.paths.size if len(customer_at) else 0, np.uint8),
         )
-        counts = np.zeros(self.paths.size, np.int64)
-        _count(lay_out(baskets, self.codes, size), self.paths, work, counts)
+        counts = np.zeros((len(segment_ends), self.paths.size), np.int64)
+        _count(lay_out(baskets, self.codes, size), segment_ends, self.paths, work, counts)
         ordered = np.empty_like(counts)
-        ordered[self.rows] = counts
+        ordered[:, self.rows] = counts
         return ordered
 
 
@@ -74,23 +85,41 @@ class _Workspace(NamedTuple):
 
 
 @kernel
-def _count(layout: Occurrences, paths: Sets, work: _Workspace, counts: np.ndarray) -> None:
+def _count(
+    layout: Occurrences, segment_ends: np.ndarray, paths: Sets, work: _Workspace, counts: np.ndarray
+) -> None:
+    """`counts` has a row for each segment, whose baskets lie in the cells before its end."""
     start = 0
-    while start < len(counts):
+    while start < counts.shape[1]:
         first = paths.items[paths.offsets[start]]
         stop = start
-        while stop < len(counts) and paths.items[paths.offsets[stop]] == first:
+        while stop < counts.shape[1] and paths.items[paths.offsets[stop]] == first:
             stop += 1
         needed = _choose_items(paths.items[paths.offsets[start] : paths.offsets[stop]], work)
         occurrences = layout.occurrences[layout.starts[first] : layout.starts[first + 1]]
-        for tile in range(0, len(occurrences), 64 * _WORDS):
-            words = _fill_bitsets(layout.cells, occurrences[tile : tile + 64 * _WORDS], needed, work)
+        segment = 0
+        while len(occurrences):
+            while occurrences[0] >= segment_ends[segment]:
+                segment += 1
+            tile = _tile_length(occurrences, segment_ends[segment])
+            words = _fill_bitsets(layout.cells, occurrences[:tile], needed, work)
             if len(work.customer_at):
-                _mark_lasts(occurrences[tile:], words, work)
-            _walk(paths, start, stop, words, work, counts)
+                _mark_lasts(occurrences, words, work)
+            _walk(paths, start, stop, words, work, counts[segment])
+            occurrences = occurrences[tile:]
         for slot in range(needed):
             work.slots[work.needed[slot]] = -1
         start = stop
+
+
+@step
+def _tile_length(occurrences: np.ndarray, segment_end: int) -> int:
+    length, most = 0, min(64 * _WORDS, len(occurrences))
+    if occurrences[most - 1] < segment_end:
+        return most
+    while occurrences[length] < segment_end:
+        length += 1
+    return length
 
 
 @step

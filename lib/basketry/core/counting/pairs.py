@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.core.hashing import mix, mixed, wrapping
+from basketry.core.hashing import mix, wrapping
 from basketry.core.jit import kernel
 from basketry.core.sets import Sets
 
@@ -49,8 +49,8 @@ class Triangle(NamedTuple):
 def buckets_of(baskets: Sets, hashes: np.ndarray, buckets: int) -> Iterator[np.ndarray]:
     """The bucket of every pair in every basket, in the order of `Triangle.keys`."""
     for sums in _pair_sums(baskets, hashes, hashes):
-        # Scaling 32 bits of the hash is much faster than a remainder.
-        yield (mixed(sums) & 0xFFFFFFFF) * buckets >> 32
+        _to_buckets(sums, buckets)
+        yield sums
 
 
 class Buckets:
@@ -121,11 +121,29 @@ def _fill_pair_sums(
         item = baskets.items[position]
         position += 1
         for at in range(position, baskets.offsets[row + 1]):
-            other = baskets.items[at]
-            sums[filled] = wrapping(low[min(item, other)], 1, high[max(item, other)])
+            other = baskets.items[np.uint64(at)]
+            first, second = np.uint64(min(item, other)), np.uint64(max(item, other))
+            sums[np.uint64(filled)] = wrapping(low[first], 1, high[second])
             filled += 1
     cursor[0], cursor[1] = row, position
     return filled
+
+
+@kernel
+def _to_buckets(sums: np.ndarray, buckets: int) -> None:
+    for at in range(len(sums)):
+        # Scaling 32 bits of the hash is much faster than a remainder.
+        sums[at] = (mix(sums[at]) & 0xFFFFFFFF) * buckets >> 32
+
+
+@kernel
+def keep_marked(keys: np.ndarray, buckets: np.ndarray, bitmap: np.ndarray) -> int:
+    """Move the keys whose buckets have their bits set to the front. Returns how many they are."""
+    kept = 0
+    for at in range(len(keys)):
+        keys[np.uint64(kept)] = keys[at]
+        kept += np.int64(bitmap[np.uint64(buckets[at] >> 3)]) >> (buckets[at] & 7) & 1
+    return kept
 
 
 @kernel

@@ -40,6 +40,27 @@ def test_a_batch_gets_what_a_plain_loop_gives_each_cart(api):
     ]
 
 
+@pytest.mark.parametrize(
+    ("baskets", "max_length"),
+    [
+        pytest.param(oracle.random_baskets(4, 40, 9, 5), None, id="few offers"),
+        pytest.param([[0, item, item + 1] for item in range(1, 400)], 2, id="many items"),
+        pytest.param([range(13), range(12), range(1, 13), range(0, 13, 2)], None, id="many offers"),
+    ],
+)
+def test_a_list_with_no_limit_has_all_that_the_cart_fires(baskets, max_length):
+    baskets, carts = list(map(list, baskets)), [[0], [2, 3], list(range(11)), [5], [0, 7]]
+    asked = {"min_count": 1, "min_confidence": 0, **({"max_length": max_length} if max_length else {})}
+    table = pa.table({"cart": range(len(carts)), "items": carts})
+    rows = local.recommend(local.mine(baskets, **asked), table, limit=1000)
+    sources = plain.sources({None: baskets}, None, **asked)
+    assert picked(rows, "cart", "rank", "item", "confidence", "antecedent") == [
+        (at, rank, item, confidence, list(left))
+        for at, cart in enumerate(carts)
+        for rank, (item, confidence, _, left, _) in enumerate(plain.suggest(sources, cart), 1)
+    ]
+
+
 def test_carts_are_read_as_the_baskets_were_and_a_table_of_categories_is_kept(api):
     catalog = api.data(pa.table({"sku": [10, 11, 20], "aisle": ["hot", "hot", "dairy"]}))
     result = api.mine(SALES, **LONG, catalog=catalog, level="aisle", min_count=2, min_confidence=1)

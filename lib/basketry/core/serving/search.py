@@ -22,7 +22,9 @@ BEST_SELLERS, ALL_BASKETS, FIRST_SEGMENT = range(3)
 NO_NODE = -1
 # GIVES has a bit for each of the items that are offered most, and the next for all the others.
 BITS = 62
-_IN_CART = -1
+_IN_CART = _TOO_MANY = -1
+# Past these, a sweep of all that a cart fires loses to the heap, which skips what is listed already.
+_MOST_SWEPT_OFFERS, _MOST_SWEPT_ITEMS = 2**12, 2**8
 
 
 class _Walk(NamedTuple):
@@ -93,7 +95,10 @@ def search(
             if items[position] >= 0 and listed[items[position]] != _IN_CART:
                 listed[items[position]], cart[length] = _IN_CART, items[position]
                 length += 1
-        start, count = count, _list_best(walk, length, roots[row], limit, fill, found, count)
+        start, wants_all = count, limit >= len(listed) and len(lengths) == 1 and not fill
+        count = _list_all(walk, length, roots[row], found, start) if wants_all else _TOO_MANY
+        if count == _TOO_MANY:
+            count = _list_best(walk, length, roots[row], limit, fill, found, start)
         for at in range(length):
             listed[cart[at]] = 0
         for at in range(start, count):
@@ -135,6 +140,54 @@ def _list_best(
 
 
 @step
+def _list_all(walk: _Walk, length: int, root: int, found: np.ndarray, start: int) -> int:
+    """The same for a list with no limit, by a sweep. Meanwhile `listed` has each item's best rank plus 1."""
+    walk.heap[0], size, count, swept = root, int(root != NO_NODE), start, 0
+    while size and swept < _MOST_SWEPT_OFFERS and count - start < _MOST_SWEPT_ITEMS:
+        size -= 1
+        node = walk.heap[size]
+        first, stop = walk.nodes[node, FIRST_OFFER], walk.nodes[node + 1, FIRST_OFFER]
+        swept += 1 + stop - first
+        for at in range(first, stop):
+            offer = walk.offers[np.uint64(at)]
+            item, known = np.uint64(offer[ITEM]), walk.listed[np.uint64(offer[ITEM])]
+            if not offer[SETTINGS]:
+                continue
+            if known:
+                walk.listed[item] = min(known, offer[RANK] + 1)
+            else:
+                found[count, 0], walk.listed[item] = item, offer[RANK] + 1
+                count += 1
+        size = _stack_children(walk, size, node, length)
+    if size or count - start > _MOST_SWEPT_ITEMS:
+        for at in range(start, count):
+            walk.listed[found[at, 0]] = 0
+        return _TOO_MANY
+    _sort_by_rank(walk, found[start:count])
+    return count
+
+
+@step
+def _stack_children(walk: _Walk, size: int, node: int, length: int) -> int:
+    first, stop = walk.nodes[node, FIRST_CHILD], walk.nodes[node + 1, FIRST_CHILD]
+    for at in range(min(stop - first, length)):
+        walk.heap[np.uint64(size)] = child = _child_in_cart(walk, node, first, stop, length, at)
+        size += child != NO_NODE
+    return size
+
+
+@step
+def _sort_by_rank(walk: _Walk, rows: np.ndarray) -> None:
+    """Make rows of (item, rank, settings) from the items in the first column."""
+    for at in range(len(rows)):
+        item, rank, hole = rows[at, 0], walk.listed[rows[at, 0]] - 1, at
+        while hole and rows[hole - 1, 1] > rank:
+            rows[hole, 0], rows[hole, 1] = rows[hole - 1, 0], rows[hole - 1, 1]
+            hole -= 1
+        rows[hole, 0], rows[hole, 1], rows[at, 2] = item, rank, 1
+
+
+@step
 def _add_to_lists(walk: _Walk, item: int, settings: int, limit: int) -> int:
     """Returns the settings whose lists are still short."""
     walk.listed[item] |= settings
@@ -160,16 +213,21 @@ def _reach(walk: _Walk, size: int, node: int, unfilled: int, useless: int) -> in
 
 @step
 def _reach_children(walk: _Walk, size: int, node: int, length: int, unfilled: int, useless: int) -> int:
-    """Go through the node's children or through the cart, whichever is shorter."""
     first, stop = walk.nodes[node, FIRST_CHILD], walk.nodes[node + 1, FIRST_CHILD]
     for at in range(min(stop - first, length)):
-        if stop - first <= length:
-            child = first + at if walk.listed[walk.nodes[first + at, ITEM]] == _IN_CART else NO_NODE
-        else:
-            child = _child(walk, node, first, stop, walk.cart[at])
+        child = _child_in_cart(walk, node, first, stop, length, at)
         if child != NO_NODE:
             size = _reach(walk, size, child, unfilled, useless)
     return size
+
+
+@step
+def _child_in_cart(walk: _Walk, node: int, first: int, stop: int, length: int, at: int) -> int:
+    """`at` goes through the node's children or through the cart, whichever is shorter."""
+    if stop - first > length:
+        return _child(walk, node, first, stop, walk.cart[at])
+    item = walk.nodes[np.uint64(first + at), ITEM]
+    return first + at if walk.listed[np.uint64(item)] == _IN_CART else NO_NODE
 
 
 @step

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from basketry.core.miner import Miner
-from basketry.core.miner.itemset_count import SupportEstimate, count_by_support
+from basketry.core.miner.supports import SupportCounter, SupportEstimate
+from basketry.engine.threads import Threads
 from basketry.passes.chunks import Chunk, gather_sample, scaled
 from basketry.passes.job import Job
 
-# Each threshold is a search of its own, so larger inputs are sampled down to this many items.
+# The thresholds take several searches, so larger inputs are sampled down to this many items.
 _ITEMS = 8_000_000
 # Below this count in the sample, an estimate would be mostly noise.
 _LEAST_SAMPLE_COUNT = 10
@@ -19,17 +20,13 @@ def forecast(job: Job, min_counts: Sequence[int]) -> tuple[list[SupportEstimate]
     """The ladder of falling thresholds, and whether it is exact, not an estimate from a sample."""
     fraction = min(1, 1 / job.mining_tasks, _ITEMS / max(job.items, 1))
     min_counts = [count for count in min_counts if fraction == 1 or count * fraction >= _LEAST_SAMPLE_COUNT]
-    order, total, kind, lengths, limit = (
-        job.order,
-        job.baskets,
-        job.search.kind,
-        job.lengths,
-        job.tuning.max_results,
-    )
+    order, total, kind, lengths = job.order, job.baskets, job.search.kind, job.lengths
+    limit, threads = job.tuning.max_results, job.cores if job.engine.shares_memory else 1
 
     def climb(chunk: Chunk) -> list[SupportEstimate]:
         local = scaled(np.array(min_counts, np.int64), chunk.baskets.size, total).tolist()
-        return count_by_support(Miner(chunk.baskets, order, len(order)), local, kind, lengths, limit)
+        miner, shares = Miner(chunk.baskets, order, len(order)), [order[at::threads] for at in range(threads)]
+        return SupportCounter(miner, kind, lengths, limit, shares, Threads(threads).map).estimates(local)
 
     (estimates,) = gather_sample(job, fraction, job.tuning.seed).map(climb).collect()
     return [

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from basketry.cli.printing import say, show_facts, show_table, skipped
-from basketry.core.miner.itemset_count import SupportEstimate
+from basketry.core.miner.supports import SupportEstimate
 from basketry.options import as_flags
 from basketry.output.display import listed
 from basketry.pipeline.inspect import Inspection

@@ -12,7 +12,7 @@ from basketry.core.counting.pairs import Tally
 from basketry.core.items.labels import Cleaning, places_in
 from basketry.core.items.names import ItemNames
 from basketry.core.items.vocabulary import Vocabulary
-from basketry.core.miner import itemset_count
+from basketry.core.miner import supports
 from basketry.core.miner.compact import Lengths
 from basketry.core.miner.top_k import best_of, counted_lengths, search_top_k, top_freqs
 from basketry.errors import CandidatesDoNotFitError, LimitError, TooManyItemsetsError
@@ -76,7 +76,7 @@ class ItemsetSearch:
             try:
                 found = self._find(job)
             except TooManyItemsetsError:
-                thresholds = itemset_count.thresholds_above(min_count, int(job.vocabulary.counts.max()))
+                thresholds = supports.thresholds_above(min_count, int(job.vocabulary.counts.max()))
                 raise self._explosion(min_count, forecast(job, thresholds)[0]) from None
         self._settle(min_count, int((job.vocabulary.counts >= min_count).sum()))
         return PlainTables(job.vocabulary, found, self.dataset.cleaning, job.tuning, job)
@@ -172,11 +172,9 @@ class ItemsetSearch:
             for found in tried:
                 found.release()
 
-    def _explosion(self, min_count: int | None, estimates: list[itemset_count.SupportEstimate]) -> LimitError:
+    def _explosion(self, min_count: int | None, estimates: list[supports.SupportEstimate]) -> LimitError:
         search, limit = self.request.search, self.request.tuning.max_results
-        return LimitError(
-            itemset_count.explosion(search, limit, min_count, self.dataset.stats.longest, estimates)
-        )
+        return LimitError(supports.explosion(search, limit, min_count, self.dataset.stats.longest, estimates))
 
     def warn_of_no_pairs(self, frequent_items: int) -> None:
         best, baskets = self.best_sellers, self.dataset.stats.baskets

@@ -64,6 +64,7 @@ class Miner:
         floors = min_counts[self._root.names].astype(np.int64)
         for items in [self._root.names] if roots is None else roots:
             ranks = self._ranks[items].astype(np.int64)
+            ranks = ranks[self._root.freq[ranks] >= floors[ranks]]
             goal = state.Goal(ranks, floors, state.KINDS[kind], min_length, max_length)
             work.frames[0].next = len(ranks)
             while (outcome := search(self._root, goal, work, found)) != DONE:

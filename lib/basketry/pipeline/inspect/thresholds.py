@@ -7,7 +7,7 @@ import numpy as np
 
 from basketry.algorithms import planner
 from basketry.algorithms.forecast import forecast
-from basketry.core.miner.itemset_count import SupportEstimate
+from basketry.core.miner.supports import SupportEstimate
 from basketry.options import Request, Search, Tuning
 from basketry.passes.dataset import Dataset
 from basketry.passes.job import Job

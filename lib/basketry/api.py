@@ -1,6 +1,5 @@
 """The Spark API: DataFrames or paths in, DataFrames out. `basketry` has these names."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -17,7 +16,7 @@ from basketry.options import Request, Tuning, split_options
 from basketry.options.companions import CompanionRequest
 from basketry.pipeline import load as loading
 from basketry.pipeline import mine as mining
-from basketry.pipeline.arguments import as_paths, engine_options, with_catalogs
+from basketry.pipeline.arguments import AnyPath, as_paths, engine_options, with_catalogs
 from basketry.pipeline.companions import companions as find_companions
 from basketry.pipeline.compare import compare_segments
 from basketry.pipeline.inspect import Inspection, inspect_input
@@ -25,8 +24,6 @@ from basketry.pipeline.outcome import Data, Outcome
 from basketry.pipeline.result import BaseResult
 from basketry.pipeline.serving.evaluate import Evaluation, evaluate_result
 from basketry.pipeline.serving.recommend import suggestions
-
-AnyPath = str | os.PathLike[str]
 
 
 class Result(BaseResult[DataFrame]):

@@ -14,7 +14,7 @@ from basketry.options import Request, Tuning, split_options
 from basketry.options.companions import CompanionRequest
 from basketry.pipeline import load as loading
 from basketry.pipeline import mine as mining
-from basketry.pipeline.arguments import as_paths, engine_options, with_catalogs
+from basketry.pipeline.arguments import AnyPath, as_paths, engine_options, with_catalogs
 from basketry.pipeline.companions import companions as find_companions
 from basketry.pipeline.compare import compare_segments
 from basketry.pipeline.inspect import Inspection, inspect_input
@@ -36,8 +36,6 @@ __all__ = [
     "report",
     "rules",
 ]
-
-AnyPath = str | os.PathLike[str]
 
 
 class Result(BaseResult[pa.Table]):
@@ -93,12 +91,14 @@ def report(result: Result | AnyPath, to: AnyPath, **options: Any) -> None:
     _opened(result).report(to, **options)
 
 
-def compare(result: Result | AnyPath, a: Any, b: Any = None, **output: Any) -> pa.Table:
+def compare(
+    result: Result | AnyPath, a: Any, b: Any = None, *, to: AnyPath | None = None, overwrite: bool = False
+) -> pa.Table:
     """Test which rules differ between two segments of a result that was mined with `by`.
 
     Without `b`, segment `a` is compared with all the others. `to` and `overwrite` write the rows to a file.
     """
-    return compare_segments(_opened(result).outcome, a, b, **output).rows
+    return compare_segments(_opened(result).outcome, a, b, to, overwrite).rows
 
 
 def recommend(rules: Any, carts: Any = None, **options: Any) -> pa.Table:

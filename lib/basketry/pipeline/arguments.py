@@ -8,6 +8,8 @@ from typing import Any
 from basketry.options import EngineOptions
 from basketry.pipeline.outcome import Data
 
+AnyPath = str | os.PathLike[str]
+
 
 def as_paths(data: Any) -> list[str] | None:
     """The paths, if that is what `data` is."""

@@ -38,8 +38,8 @@ def _write_inputs(folder: Path) -> None:
     local.mine(stores, by="store", min_count=2, min_confidence=0.1).save(folder / "stores", overwrite=True)
     pq.write_table(stores[:10], folder / "carts.parquet")
     dense = [np.flatnonzero(row) for row in random.random((2000, 36)) < 0.7]
-    local.mine(dense, min_support="8.2%").save(folder / "many-itemsets", overwrite=True)
-    local.mine(dense, min_support="14%", min_confidence=0.6).save(folder / "many-rules", overwrite=True)
+    local.mine(dense, min_support="7.3%").save(folder / "many-itemsets", overwrite=True)
+    local.mine(dense, min_support="13%", min_confidence=0.6).save(folder / "many-rules", overwrite=True)
     (folder / "_done").touch()
 
 

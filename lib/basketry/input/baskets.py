@@ -12,13 +12,14 @@ from basketry.input.columns import has_column
 from basketry.input.files import FORMATS
 from basketry.input.layouts.by_row import row_source
 from basketry.input.layouts.filling import FilledTable
-from basketry.input.layouts.first_rows import WatchedTable, refuse_first_row_values
+from basketry.input.layouts.first_rows import refuse_first_row_values, watching_first_rows
+from basketry.input.layouts.ids import Ids
 from basketry.input.layouts.lines import lines_source
 from basketry.input.layouts.long import long_source
 from basketry.input.layouts.selection import Wanted
 from basketry.input.opening import Data, Opened, open_input
 from basketry.input.source import Source
-from basketry.input.table import own_columns
+from basketry.input.table import MappedTable, own_columns
 from basketry.input.text.shape.dialect import stated_separator
 from basketry.input.where import Watcher
 from basketry.options import CatalogOptions, InputOptions
@@ -62,10 +63,11 @@ def settled(engine: Engine, data: Data, options: InputOptions, catalog: CatalogO
         wanted = Wanted(table, options, catalog)
         if options.layout == "long":
             refuse_first_row_values(engine, wanted)
-        table = FilledTable(wanted) if options.fill_down else table
+            table = MappedTable(table, Ids.of(wanted).mended) if table.from_text else table
+        table = FilledTable(replace(wanted, table=table)) if options.fill_down else table
         # Rows that one of Spark's connectors reads stay in the JVM, which can then skip files for --where.
         if options.layout == "long" and opened.description["format"] in ("memory", *FORMATS.values()):
-            table = WatchedTable(replace(wanted, table=table))
+            table = MappedTable(table, watching_first_rows(wanted))
     return replace(opened, data=table, options=options)
 
 

@@ -95,6 +95,17 @@ def refuse_rounded(cells: pa.StringArray, origin: str) -> None:
         )
 
 
+def padding_of(rows: Sequence[Sequence[str]]) -> list[str]:
+    """NA or 0 as R and pandas fill short rows with it: several times over, and never before an item."""
+    fillers = MISSING | ({"0", "0.0"} if len({len(row) for row in rows if any(row)}) == 1 else set())
+    for word in {row[-1] for row in rows if len(row) > 2 and row[-1] == row[-2]} - {""}:
+        if word.casefold() in fillers and all(
+            set(row[row.index(word) :]) == {word} for row in rows if word in row
+        ):
+            return [word]
+    return []
+
+
 def counts_up(cells: Sequence[str], least: int) -> bool:
     """Whether there are at least so many cells, and they go 1, 2, 3 or T7, T8, T9."""
     found = [_COUNTER.fullmatch(cell) for cell in cells]

@@ -115,3 +115,16 @@ def test_a_line_past_the_limit_is_refused(read, write, name):
 def test_lines_of_other_miners_that_are_no_baskets_are_refused_by_name(read, write, content, kind):
     with pytest.raises(InputError, match=kind):
         read(write(content, "a.txt"))
+
+
+def test_zeros_that_pad_rows_to_one_length_are_no_item(read, write):
+    baskets = [["jam", "oil", "rye", "tea"], ["tea"], ["jam", "rye"], ["oil", "tea"], ["jam"]] * 20
+    path = write("".join(",".join([*basket, *"000"][:4]) + "\n" for basket in baskets))
+    assert read(path, layout="lines").baskets == sorted(baskets)
+
+
+def test_a_separator_that_changes_far_down_is_refused(read, write, engine):
+    path = write("jam,tea\nrye,tea,oil\n" * 1000 + "jam;tea\nrye;oil\ntea;oil;jam\n" + "jam,tea\n" * 9)
+    with pytest.raises(InputError, match="another separator"):
+        read(path, engine=engine)
+    assert ["jam;tea"] in read(path, separator=",").baskets

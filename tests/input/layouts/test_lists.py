@@ -103,3 +103,18 @@ def test_a_blank_item_is_dropped_from_an_array_as_from_a_long_table(read):
 def test_a_key_cannot_be_named_for_plain_lists(read):
     with pytest.raises(InputError, match="no column 'id'"):
         read(memory_table([["a"], ["b"]]), basket="id")
+
+
+@pytest.mark.parametrize(
+    ("cells", "baskets"),
+    [
+        (["jam, tea.", "tea.", "rye, jam."], [["jam", "rye"], ["jam", "tea"], ["tea"]]),
+        (
+            ["jam 8 oz., tea 2 oz.", "tea 2 oz.", "rye 1 lb."],
+            [["jam 8 oz.", "tea 2 oz."], ["rye 1 lb."], ["tea 2 oz."]],
+        ),
+        (["jam;tea;", "tea;", "rye;jam;"], [["jam", "rye"], ["jam", "tea"], ["tea"]]),
+    ],
+)
+def test_a_stop_ends_the_list_unless_it_ends_other_items_too(read, cells, baskets):
+    assert read(memory_table(pa.table({"items": cells})), items="items").baskets == baskets

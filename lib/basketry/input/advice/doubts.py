@@ -14,7 +14,7 @@ from basketry.input.text.shape.lines import Lines, has_table_header
 from basketry.input.text.shape.margins import MANY_ROWS, title_rows
 from basketry.input.text.shape.miners import refuse_foreign
 from basketry.input.text.splits import Rows
-from basketry.input.values import counts_up, has_repeats
+from basketry.input.values import counts_up, has_repeats, padding_of
 from basketry.options import InputOptions
 
 _WITNESSES = 200
@@ -31,7 +31,9 @@ def check_lines(lines: Lines, options: InputOptions) -> None:
         return
     titles = _titles(lines, options, rows)
     filled = [row for row in rows if any(row)][titles:]
-    columns = _doubt_of_columns(filled, lines, options)
+    padding = padding_of(filled)
+    unpadded = [["" if cell in padding else cell for cell in row] for row in filled]
+    columns = _doubt_of_columns(unpadded, lines, options)
     if titles:
         raise _unclear_top(lines, rows, titles, columns[1][0] if columns else {})
     if len(lines.separators) > 1:

@@ -15,6 +15,7 @@ from basketry.errors import InputError
 from basketry.input.layouts.spelling import LEADING_QUANTITY, Spelling
 from basketry.input.text.records import NO_SEPARATOR, are_blank, lenient_rows, without
 from basketry.input.text.shape import dialect
+from basketry.input.text.shape.affixes import affixes
 from basketry.options import InputOptions
 
 Columns = Sequence[pa.Array]
@@ -28,6 +29,8 @@ class Cell:
     origin: str
     separator: str
     spelling: Spelling
+    # A pattern for what stands before or after the whole list.
+    affix: str | None
     bracketed: bool = False
     # Whether every item starts with a quantity, so that a separator without one is part of a name.
     counted: bool = False
@@ -35,14 +38,16 @@ class Cell:
     @classmethod
     def like(cls, origin: str, sample: Sequence[str], options: InputOptions) -> "Cell":
         sample, separator = list(filter(None, sample)), options.separator
+        if affix := affixes(sample):
+            sample = [re.sub(affix, "", cell) for cell in sample]
         if sample and all(dialect.BRACKETED.fullmatch(cell) for cell in sample):
-            return cls(origin, separator or ",", Spelling(origin), bracketed=True)
+            return cls(origin, separator or ",", Spelling(origin), affix, bracketed=True)
         if (
             sample
             and options.quantities is not False
             and all(re.match(LEADING_QUANTITY, cell) for cell in sample)
         ):
-            return cls(origin, separator or ",;|\n", Spelling.counted(origin), counted=True)
+            return cls(origin, separator or ",;|\n", Spelling.counted(origin), affix, counted=True)
         if not separator:
             marks = dialect.plausible_separators(
                 list(map(dialect.bare, sample)), ",", ("\n", *dialect.SEPARATORS)
@@ -53,10 +58,12 @@ class Cell:
                 raise dialect.unclear_separator(origin, marks)
             separator = marks[0]
         items = _split(pa.array(sample, pa.string()), separator).to_pylist()
-        return cls(origin, separator, Spelling.like(origin, items, options))
+        return cls(origin, separator, Spelling.like(origin, items, options), affix)
 
     def __call__(self, columns: Columns) -> pa.ListArray:
         cells, separator = columns[0].cast(pa.string()), self.separator
+        if self.affix:
+            cells = pc.replace_substring_regex(pc.utf8_trim_whitespace(cells), self.affix, "")
         if self.bracketed:
             distinct = cells.dictionary_encode()
             lists = [self._literal(cell) for cell in distinct.dictionary.to_pylist()]

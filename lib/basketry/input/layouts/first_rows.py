@@ -6,7 +6,7 @@ table is judged before the run starts, and the rest as it goes by.
 
 import itertools
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,13 +15,12 @@ import pyarrow.compute as pc
 
 from basketry.core.arrays import is_text
 from basketry.core.items.labels import is_blank
-from basketry.engine import Engine, Stream
-from basketry.engine.table import Table
+from basketry.engine import Engine
 from basketry.errors import InputError
 from basketry.input.advice import first_cells
 from basketry.input.layouts.filling import basket_starts, from_above
 from basketry.input.layouts.selection import Wanted
-from basketry.input.table import is_flat
+from basketry.input.table import Cells, is_flat
 from basketry.input.values import filled_down, heads_runs
 from basketry.input.where import mentioned
 from basketry.options import InputOptions
@@ -114,35 +113,19 @@ def _lone_values(cells: Sequence[str], baskets: list[list[int]]) -> int:
     return sum(counts) if max(counts, default=0) == 1 else 0
 
 
-class WatchedTable(Table):
-    """A long table that is refused once such values show, in a later file or further down."""
+def watching_first_rows(wanted: Wanted) -> Callable[[Cells], Cells]:
+    """A check of each batch, for such values in a later file or further down."""
+    suspects = _Suspects.of(wanted)
 
-    def __init__(self, wanted: Wanted) -> None:
-        self._table = table = wanted.table
-        self.name, self.schema, self.from_text = table.name, table.schema, table.from_text
-        self._suspects = _Suspects.of(wanted)
+    def watched(cells: Cells) -> Cells:
+        if cells.keys() >= set(suspects.key) and (found := _only_on_first_rows(suspects, cells)):
+            raise suspects.refusal(found)
+        return cells
 
-    @property
-    def input_files(self) -> list[str]:
-        return self._table.input_files
-
-    def read(self, engine: Engine, columns: Sequence[int], every: bool = False) -> Stream[pa.RecordBatch]:
-        suspects = self._suspects
-
-        def watched(batch: pa.RecordBatch) -> pa.RecordBatch:
-            cells = dict(zip(columns, batch.columns, strict=False))
-            if len(batch) and (found := _only_on_first_rows(suspects, cells)):
-                raise suspects.refusal(found)
-            return batch
-
-        rows = self._table.encoded(list(self._encoded)).read(engine, columns, every)
-        return rows.map(watched) if set(suspects.key) <= set(columns) else rows
-
-    def sample(self, column: int) -> list[str]:
-        return self._table.sample(column)
+    return watched
 
 
-def _only_on_first_rows(suspects: _Suspects, cells: dict[int, pa.Array]) -> list[int]:
+def _only_on_first_rows(suspects: _Suspects, cells: Cells) -> list[int]:
     gapped = [at for at in (*suspects.gapped_key, *suspects.used) if at in cells and _has_gaps(cells[at])]
     if not gapped:
         return []

@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 
 from basketry.core.arrays import text_bytes
 from basketry.errors import InputError
+from basketry.input.text.shape.dialect import SEPARATORS
 from basketry.input.text.splits import Rows
-from basketry.input.values import MISSING, refuse_rounded
+from basketry.input.values import padding_of, refuse_rounded
 from basketry.options import InputOptions
 
 _TIMES = "\N{MULTIPLICATION SIGN}"
@@ -32,6 +33,8 @@ class Spelling:
     noise: str = ""
     # Whether the first rows showed no quantities, and no flag says that there are none.
     expects_none: bool = False
+    # The items of the first rows, unless a flag says what parts them.
+    known: tuple[str, ...] = ()
 
     @classmethod
     def counted(cls, origin: str) -> "Spelling":
@@ -39,7 +42,7 @@ class Spelling:
 
     @classmethod
     def like(cls, origin: str, rows: Rows, options: InputOptions) -> "Spelling":
-        padding = _padding(rows)
+        padding = padding_of(rows)
         items = {item.strip() for item in set().union(*rows)} - {"", *padding}
         noise = [rf"^\s*{re.escape(word)}\s*$" for word in padding]
         # pandas writes 7 as 7.0 in a column that has gaps.
@@ -47,27 +50,20 @@ class Spelling:
         if not floats.isdisjoint(items) and all(item.removesuffix(".0").isdigit() for item in items):
             noise.append(r"\.0\s*$")
         counts = [] if options.quantities is False else _quantities(origin, items, bool(options.quantities))
-        return cls(origin, "|".join(noise + counts), options.quantities is None and not counts)
+        known = () if options.separator else tuple(items)
+        return cls(origin, "|".join(noise + counts), options.quantities is None and not counts, known)
 
     def __call__(self, lists: pa.ListArray) -> pa.ListArray:
         distinct = lists.values.dictionary_encode()
         refuse_rounded(names := distinct.dictionary, self.origin)
         if self.expects_none:
             _refuse_late_quantities(self.origin, names)
+        if self.known:
+            _refuse_second_separator(self.origin, names, self.known)
         if self.noise:
             names = pc.replace_substring_regex(names, self.noise, "")
         items = pa.DictionaryArray.from_arrays(distinct.indices, names, safe=False)
         return pa.ListArray.from_arrays(lists.offsets, items, mask=lists.is_null())
-
-
-def _padding(rows: Rows) -> list[str]:
-    """NA as R fills short rows with it: several times over, and never before an item."""
-    for word in {row[-1] for row in rows if len(row) > 2 and row[-1] == row[-2]} - {""}:
-        if word.casefold() in MISSING and all(
-            set(row[row.index(word) :]) == {word} for row in rows if word in row
-        ):
-            return [word]
-    return []
 
 
 def _quantities(origin: str, items: Collection[str], stated: bool) -> list[str]:
@@ -103,6 +99,19 @@ def _refuse_late_quantities(origin: str, items: pa.StringArray) -> None:
     is_counted = pc.and_not(pc.not_equal(names, items), pc.utf8_is_digit(names))
     if len(respelled := items.filter(np.asarray(is_counted) & (np.bincount(codes)[codes] > 1))):
         raise _doubt(origin, pc.min(respelled).as_py())
+
+
+def _refuse_second_separator(origin: str, items: pa.StringArray, known: Collection[str]) -> None:
+    """Files that were joined end to end may differ in it. Whole baskets then pass for items."""
+    text = text_bytes(items).tobytes()
+    for mark in (mark for mark in SEPARATORS if mark.encode() in text):
+        lists = pc.split_pattern(glued := items.filter(pc.match_substring(items, mark)), mark)
+        is_item = np.asarray(pc.is_in(pc.utf8_trim_whitespace(lists.values), pa.array(known, pa.string())))
+        if len(baskets := glued.filter(np.logical_and.reduceat(is_item, lists.offsets.to_numpy()[:-1]))) > 2:
+            raise InputError(
+                f"{origin} has items such as {baskets[0].as_py()[:60]!r}, which seem to be baskets with "
+                "another separator. Save all of it with one separator. If those are names, give --separator."
+            )
 
 
 def _doubt(origin: str, item: str) -> InputError:

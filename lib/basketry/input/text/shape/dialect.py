@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from basketry.errors import InputError
 from basketry.input.text.records import NO_SEPARATOR
+from basketry.input.text.shape.affixes import affixes
 from basketry.input.text.splits import Preview
 
 SEPARATORS = ("\t", ";", "|", ",")
-BRACKETED = re.compile(r"\[.*\]|\{.*\}", re.DOTALL)
+BRACKETED = re.compile(r"""\[.*\]|\{.*\}|\(['"].*\)""", re.DOTALL)
 _SPELLED = {"tab": "\t", "space": " ", "newline": "\n"}
 _ALSO_SPELLED = {"\\t": "\t", "\\n": "\n", "comma": ",", "semicolon": ";", "pipe": "|"}
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
@@ -63,7 +64,7 @@ def are_spaced_codes(lines: Sequence[str]) -> bool:
 
 def file_separators(head: Preview) -> list[str]:
     lines = bare_lines(head.text)
-    if lines and all(BRACKETED.fullmatch(line) for line in lines):
+    if lines and (all(BRACKETED.fullmatch(line) for line in lines) or affixes(lines)):
         return [NO_SEPARATOR]
     return plausible_separators(lines, head.usual)
 

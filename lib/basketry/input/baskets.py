@@ -11,11 +11,11 @@ from basketry.input.advice import array_columns, no_layout
 from basketry.input.columns import has_column
 from basketry.input.files import FORMATS
 from basketry.input.layouts.by_row import row_source
-from basketry.input.layouts.filling import FilledTable
-from basketry.input.layouts.first_rows import refuse_first_row_values, watching_first_rows
-from basketry.input.layouts.ids import Ids
 from basketry.input.layouts.lines import lines_source
 from basketry.input.layouts.long import long_source
+from basketry.input.layouts.long.filling import FilledTable
+from basketry.input.layouts.long.first_rows import refuse_first_row_values, watching_first_rows
+from basketry.input.layouts.long.ids import Ids
 from basketry.input.layouts.selection import Wanted
 from basketry.input.opening import Data, Opened, open_input
 from basketry.input.source import Source

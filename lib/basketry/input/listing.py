@@ -37,6 +37,12 @@ def list_files(engine: Engine, paths: Sequence[str], format: str | None = None) 
     examples = {format or FORMATS.get(extension(uri), TEXT): str(file) for uri, file in found.items()}
     if len(examples) > 1:
         raise InputError(f"The input mixes formats: {' and '.join(examples.values())}. Give one at a time.")
+    for uri, file in found.items():
+        if file.is_compressed and (plain := found.get(uri.rpartition(".")[0])):
+            raise InputError(
+                f"{file} seems to be a compressed copy of {plain}, whose baskets would then count twice. "
+                "Choose one kind with a glob, or rename one of the two."
+            )
     return Files(name_of(paths), next(iter(examples)), tuple(found.values()))
 
 
@@ -127,7 +133,10 @@ def _refuse_several_kinds(folder: Location, files: list[InputFile]) -> None:
     kinds = [extension(file.location.name).strip("0123456789") for file in files]
     examples = {kind: file.location for kind, file in zip(kinds, files, strict=True)}
     if len(examples) > 1:
-        usual = examples[Counter(kinds).most_common(1)[0][0]]
+        sizes = Counter[str]()
+        for kind, file in zip(kinds, files, strict=True):
+            sizes[kind] += file.weight
+        usual = examples[max(sizes, key=sizes.__getitem__)]
         suffixes = PurePosixPath(usual.name).suffixes
         ending = "".join(suffixes[-2 if InputFile(usual, 0).is_compressed else -1 :])
         raise InputError(

@@ -1,4 +1,5 @@
 import datetime
+import gzip
 import os
 
 import pytest
@@ -127,3 +128,17 @@ def test_a_log_is_never_bypassed(baskets, put, tmp_path, log, name, given):
     for path in (f"{tmp_path}{given}", f"{tmp_path.as_uri()}{given}"):
         with pytest.raises(InputError, match=name):
             baskets(path, format="parquet")
+
+
+def test_a_file_beside_its_compressed_copy_is_refused(read, write, tmp_path):
+    write("jam,tea\n", "sales.csv")
+    write(gzip.compress(b"jam,tea\n"), "sales.csv.gz")
+    with pytest.raises(InputError, match="compressed copy"):
+        read(tmp_path)
+
+
+def test_the_advised_glob_takes_the_kind_with_the_most_bytes(read, write, tmp_path):
+    write("Sales\n", "README.md")
+    write("jam,tea\n" * 9, "sales.csv")
+    with pytest.raises(InputError, match=r"\*\.csv'"):
+        read(tmp_path)

@@ -49,8 +49,9 @@ def test_orders_inside_an_array_are_baskets_once_their_key_is_named(baskets, sto
     key, sku = "all.order.id", "all.order.lines.sku"
     assert baskets(data, basket=key, items=sku) == [["jam", "tea"], ["tea"], []]
     assert baskets(data, basket=key, item=sku, by="page") == [(1, ["jam", "tea"]), (2, ["tea"])]
-    with pytest.raises(InputError, match="plain value"):
+    with pytest.raises(InputError, match="plain value") as refusal:
         baskets(data, items=sku)
+    assert list(refusal.value.tries) == [{"basket": (key,)}]
 
 
 def test_fields_of_different_arrays_are_not_paired(baskets, stored):

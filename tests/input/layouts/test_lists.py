@@ -118,3 +118,36 @@ def test_a_key_cannot_be_named_for_plain_lists(read):
 )
 def test_a_stop_ends_the_list_unless_it_ends_other_items_too(read, cells, baskets):
     assert read(memory_table(pa.table({"items": cells})), items="items").baskets == baskets
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["""['tea', "Bob's, jam"]""", "['tea']", "[]"],
+        ["""["tea","Bob\\u0027s, jam"]""", '["tea"]', "[]"],
+        ["""[np.str_('tea'), np.str_("Bob's, jam")]""", "[np.str_('tea')]", "[]"],
+        ["""frozenset({'tea', "Bob's, jam"})""", "frozenset({'tea'})", "frozenset()"],
+        ["""array(['tea', "Bob's, jam"], dtype=object)""", "array(['tea'], dtype=object)", "array([])"],
+        ["""c("tea", "Bob's, jam")""", "tea", "character(0)"],
+        ["""{"tea": 2, "Bob's, jam": 1.5}""", '{"tea": true, "rye": 0}', "{}"],
+    ],
+)
+def test_a_list_is_read_however_a_program_printed_it(read, cells):
+    found = read(memory_table(pa.table({"items": [*cells, None, cells[1]]})), items="items")
+    assert found.baskets == [[], ["Bob's, jam", "tea"], ["tea"], ["tea"]]
+
+
+@pytest.mark.parametrize("cell", ['[{"sku": "tea", "n": 1}]', '{"sku": "tea"}', "[['tea', 1]]"])
+def test_objects_in_a_cell_are_refused(read, cell):
+    with pytest.raises(InputError, match="objects or lists of lists"):
+        read(memory_table(pa.table({"items": [cell]})), items="items")
+
+
+@pytest.mark.parametrize(("header", "options"), [("", {}), ("items\n", {"items": "items"})])
+def test_a_separator_that_the_first_rows_do_not_show_is_asked_for(advised, write, header, options):
+    path = write(header + "tea\njam\n" * 600 + "tea|rye\njam|oil\njam|tea|rye\n" * 9)
+    assert {tuple(basket) for basket in advised(path, **options) if len(basket) > 1} == {
+        ("rye", "tea"),
+        ("jam", "oil"),
+        ("jam", "rye", "tea"),
+    }

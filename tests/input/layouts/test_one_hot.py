@@ -85,3 +85,9 @@ def test_one_bad_cell_is_refused_without_advice_to_drop_its_item(read, write):
     with pytest.raises(InputError, match="holds '#REF!'") as refusal:
         read(write("a,b\n1,0\n0,#REF!\n1,1\n"), layout="one-hot")
     assert not refusal.value.tries
+
+
+def test_the_margins_of_a_crosstab_are_no_item(advised, write):
+    path = write("order,jam,rye,tea,All\nA,1,0,1,2\nB,0,0,1,1\nC,1,1,1,3\nAll,2,1,3,6\n")
+    found = advised(path, layout="one-hot", basket="order", footer_rows=1)
+    assert found == [["jam", "rye", "tea"], ["jam", "tea"], ["tea"]]

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from basketry.core.arrays import plain_type
 from basketry.engine import Engine
+from basketry.engine.table import Table
 from basketry.errors import InputError
 from basketry.input.layouts.attributes import attributes
 from basketry.input.layouts.cells import Cell, Columns, all_null, one_in_each
@@ -21,7 +22,7 @@ from basketry.input.source import Source
 from basketry.input.table import find, is_flat, own_columns, require_flat
 from basketry.input.text.delimited import TextTable
 from basketry.input.text.records import without
-from basketry.input.values import TOTALS
+from basketry.input.values import ITEM_WORDS, LIST_WORDS, TOTALS, is_key_name, names_one_of
 
 
 @dataclass(frozen=True)
@@ -110,20 +111,30 @@ def _list_items(wanted: Wanted) -> _Items:
             "For a table with one item on each row, give --basket and --item."
         )
     if not is_flat(kind.value_type):
-        inner = [
-            each
-            for at, each in enumerate(table.names)
-            if each.startswith(f"{name}.") and _is_array(table.type_of(at))
-        ]
-        raise InputError(
-            f"--items {name}: an item must be a plain value, not {kind.value_type}. Name the field that "
-            "identifies the item" + (f", such as {inner[0]}." if inner else ".")
-        )
+        raise _not_plain(table, name, kind.value_type)
     return _Items([column], itemgetter(0), False, kind.value_type, {"items": name})
 
 
-def _is_array(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_list(kind)) and is_flat(kind.value_type)
+def _not_plain(table: Table, name: str, kind: pa.DataType) -> InputError:
+    cause = f"--items {name}: an item must be a plain value, not {kind}."
+    depths = {field.name: _depth(field.type) for field in table.schema}
+    if pa.types.is_list(kind):
+        outer = [each for each in depths if depths[each] == 1 and each.startswith(name.split(".")[0] + ".")]
+        keys = sorted(outer, key=lambda each: not is_key_name(each.rpartition(".")[2]))
+        return InputError(
+            f"{cause} If each of those lists is a basket, name its key with --basket.",
+            *({"basket": (key,)} for key in keys[:1]),
+        )
+    # The innermost array is the likeliest to hold one basket's items.
+    nouns = (*LIST_WORDS, *ITEM_WORDS, "name")
+    inner = [each for each in depths if each.startswith(f"{name}.")]
+    inner.sort(key=lambda each: (-depths[each], not names_one_of(each.rpartition(".")[2], nouns)))
+    example = f", such as {inner[0]}" if inner else ""
+    return InputError(f"{cause} Name the field that identifies the item{example}.")
+
+
+def _depth(kind: pa.DataType) -> int:
+    return 1 + _depth(kind.value_type) if pa.types.is_list(kind) else 0
 
 
 def _other_cells(wanted: Wanted, table: TextTable, apart: set[int]) -> _Items:

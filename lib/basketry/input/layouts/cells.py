@@ -1,6 +1,5 @@
 """The items of a row: from one delimited cell, from a cell for each, or from several cells together."""
 
-import ast
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.arrays import text_bytes
-from basketry.errors import InputError
+from basketry.input.layouts.literals import Literals
 from basketry.input.layouts.spelling import LEADING_QUANTITY, Spelling
 from basketry.input.text.records import NO_SEPARATOR, are_blank, lenient_rows, without
 from basketry.input.text.shape import dialect
@@ -19,7 +18,6 @@ from basketry.input.text.shape.affixes import affixes
 from basketry.options import InputOptions
 
 Columns = Sequence[pa.Array]
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Cell:
     spelling: Spelling
     # A pattern for what stands before or after the whole list.
     affix: str | None
-    bracketed: bool = False
+    literals: Literals | None = None
     # Whether every item starts with a quantity, so that a separator without one is part of a name.
     counted: bool = False
 
@@ -40,8 +38,8 @@ class Cell:
         sample, separator = list(filter(None, sample)), options.separator
         if affix := affixes(sample):
             sample = [re.sub(affix, "", cell) for cell in sample]
-        if sample and all(dialect.BRACKETED.fullmatch(cell) for cell in sample):
-            return cls(origin, separator or ",", Spelling(origin), affix, bracketed=True)
+        if literals := Literals.like(origin, sample, separator or ","):
+            return cls(origin, literals.separator, Spelling(origin), affix, literals)
         if (
             sample
             and options.quantities is not False
@@ -64,33 +62,13 @@ class Cell:
         cells, separator = columns[0].cast(pa.string()), self.separator
         if self.affix:
             cells = pc.replace_substring_regex(pc.utf8_trim_whitespace(cells), self.affix, "")
-        if self.bracketed:
-            distinct = cells.dictionary_encode()
-            lists = [self._literal(cell) for cell in distinct.dictionary.to_pylist()]
-            return pa.array(lists, pa.list_(pa.string())).take(distinct.indices)
+        if self.literals:
+            return self.literals.lists(cells)
         if self.counted:
             between = rf"[{re.escape(separator)}]\s*({LEADING_QUANTITY})".replace("\\\n", r"\n")
             cells, separator = pc.replace_substring_regex(cells, between, NO_SEPARATOR + r"\1"), NO_SEPARATOR
         rows = _split(cells.fill_null(""), separator)
         return without(self.spelling(rows), are_blank(rows))
-
-    def _literal(self, cell: str) -> list[str] | None:
-        if not (cell := cell.strip()):
-            return None
-        if not dialect.BRACKETED.fullmatch(cell):
-            raise InputError(f"{self.origin} holds lists in brackets, but also {cell[:120]!r}.")
-        # NumPy puts no commas between quoted items, or between numbers.
-        if re.fullmatch(r"[\d\s]*", cell[1:-1]):
-            return cell[1:-1].split()
-        found = re.findall(rf"\s*({_QUOTED})|([^{re.escape(self.separator)}]+)", cell[1:-1])
-        try:
-            return [
-                _unescaped(quoted) if quoted else bare
-                for quoted, bare in found
-                if bare.strip() not in ("None", "null", "nan")
-            ]
-        except (SyntaxError, ValueError):
-            raise InputError(f"{self.origin} holds a list that cannot be read: {cell[:120]!r}.") from None
 
 
 def one_in_each(columns: Columns) -> pa.ListArray:
@@ -138,11 +116,3 @@ def _split(cells: pa.StringArray, separator: str) -> pa.ListArray:
     if not (text == ord('"')).any():
         return pc.split_pattern(cells, separator)
     return lenient_rows("".join(cell + "\n" for cell in cells.to_pylist()), separator, multiline=False)
-
-
-def _unescaped(quoted: str) -> str:
-    if "\\" not in quoted:
-        return quoted[1:-1]
-    # JSON writes a character past U+FFFF as two escapes, which Python leaves apart.
-    text: str = ast.literal_eval(quoted.replace("\\/", "/"))
-    return text.encode("utf-16", "surrogatepass").decode("utf-16")

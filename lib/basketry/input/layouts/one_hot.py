@@ -110,12 +110,14 @@ def _is_bookkeeping(name: str, sample: list[str], among_switches: bool) -> bool:
 
 
 def _sum_column(samples: dict[int, list[str]]) -> list[int]:
-    """The last column, if it counts the marks in the others."""
+    """The last column, if it counts the marks in the others. A last row of sums may stand below all."""
     *items, last = samples
     if len(items) < 2 or len(set(samples[last])) <= 2 or not all(map(str.isdecimal, samples[last])):
         return []
     marks = sum(count for at in items for cell, count in Counter(samples[at]).items() if _truth(cell))
-    return [last] if marks == sum(map(int, samples[last])) else []
+    *counts, corner = map(int, samples[last])
+    is_sum = marks == sum(counts) + corner or (sum(counts) == corner and marks - len(items) <= corner < marks)
+    return [last] if is_sum else []
 
 
 def _truth(value: str) -> bool | None:

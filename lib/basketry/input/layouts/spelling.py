@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from basketry.core.arrays import text_bytes
 from basketry.errors import InputError
-from basketry.input.text.shape.dialect import SEPARATORS
+from basketry.input.text.shape.dialect import SEPARATORS, spelled
 from basketry.input.text.splits import Rows
 from basketry.input.values import padding_of, refuse_rounded
 from basketry.options import InputOptions
@@ -35,6 +35,8 @@ class Spelling:
     expects_none: bool = False
     # The items of the first rows, unless a flag says what parts them.
     known: tuple[str, ...] = ()
+    # Whether any of those rows has several, and so shows a separator.
+    is_parted: bool = True
 
     @classmethod
     def counted(cls, origin: str) -> "Spelling":
@@ -50,8 +52,10 @@ class Spelling:
         if not floats.isdisjoint(items) and all(item.removesuffix(".0").isdigit() for item in items):
             noise.append(r"\.0\s*$")
         counts = [] if options.quantities is False else _quantities(origin, items, bool(options.quantities))
+        expects_none = options.quantities is None and not counts
+        is_parted = any(sum(map(bool, row)) > 1 for row in rows)
         known = () if options.separator else tuple(items)
-        return cls(origin, "|".join(noise + counts), options.quantities is None and not counts, known)
+        return cls(origin, "|".join(noise + counts), expects_none, known, is_parted)
 
     def __call__(self, lists: pa.ListArray) -> pa.ListArray:
         distinct = lists.values.dictionary_encode()
@@ -59,7 +63,7 @@ class Spelling:
         if self.expects_none:
             _refuse_late_quantities(self.origin, names)
         if self.known:
-            _refuse_second_separator(self.origin, names, self.known)
+            _refuse_second_separator(self.origin, names, self.known, self.is_parted)
         if self.noise:
             names = pc.replace_substring_regex(names, self.noise, "")
         items = pa.DictionaryArray.from_arrays(distinct.indices, names, safe=False)
@@ -101,16 +105,24 @@ def _refuse_late_quantities(origin: str, items: pa.StringArray) -> None:
         raise _doubt(origin, pc.min(respelled).as_py())
 
 
-def _refuse_second_separator(origin: str, items: pa.StringArray, known: Collection[str]) -> None:
-    """Files that were joined end to end may differ in it. Whole baskets then pass for items."""
+def _refuse_second_separator(
+    origin: str, items: pa.StringArray, known: Collection[str], is_parted: bool
+) -> None:
+    """Whole baskets pass for items where joined files differ in it, or where the first rows show none."""
     text = text_bytes(items).tobytes()
     for mark in (mark for mark in SEPARATORS if mark.encode() in text):
         lists = pc.split_pattern(glued := items.filter(pc.match_substring(items, mark)), mark)
         is_item = np.asarray(pc.is_in(pc.utf8_trim_whitespace(lists.values), pa.array(known, pa.string())))
-        if len(baskets := glued.filter(np.logical_and.reduceat(is_item, lists.offsets.to_numpy()[:-1]))) > 2:
+        fits = (np.logical_and if is_parted else np.logical_or).reduceat(
+            is_item, lists.offsets.to_numpy()[:-1]
+        )
+        if len(baskets := glued.filter(fits)) > 2:
+            cause = f"{origin} has items such as {baskets[0].as_py()[:60]!r}, which seem to be baskets"
+            if not is_parted:
+                raise InputError(f"{cause}.", {"separator": spelled(mark)})
             raise InputError(
-                f"{origin} has items such as {baskets[0].as_py()[:60]!r}, which seem to be baskets with "
-                "another separator. Save all of it with one separator. If those are names, give --separator."
+                f"{cause} with another separator. Save all of it with one separator. If those are names, "
+                "give --separator."
             )
 
 

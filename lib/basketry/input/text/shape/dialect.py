@@ -9,7 +9,9 @@ from basketry.input.text.shape.affixes import affixes
 from basketry.input.text.splits import Preview
 
 SEPARATORS = ("\t", ";", "|", ",")
-BRACKETED = re.compile(r"""\[.*\]|\{.*\}|\(['"].*\)""", re.DOTALL)
+# A list as JSON, SQL, Python, R or Scala prints it.
+_CALL = "frozenset|set|array|list|c|WrappedArray|ArraySeq|List"
+BRACKETED = re.compile(rf"""\[.*\]|\{{.*\}}|\(['"].*\)|(?:{_CALL})\(.*\)""", re.DOTALL)
 _SPELLED = {"tab": "\t", "space": " ", "newline": "\n"}
 _ALSO_SPELLED = {"\\t": "\t", "\\n": "\n", "comma": ",", "semicolon": ";", "pipe": "|"}
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)

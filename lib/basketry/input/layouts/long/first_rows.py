@@ -18,7 +18,7 @@ from basketry.core.items.labels import is_blank
 from basketry.engine import Engine
 from basketry.errors import InputError
 from basketry.input.advice import first_cells
-from basketry.input.layouts.filling import basket_starts, from_above
+from basketry.input.layouts.long.filling import basket_starts, from_above
 from basketry.input.layouts.selection import Wanted
 from basketry.input.table import Cells, is_flat
 from basketry.input.values import filled_down, heads_runs

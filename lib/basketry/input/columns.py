@@ -35,3 +35,8 @@ def position(names: Sequence[str], wanted: str, origin: str) -> int:
 def listed(names: Sequence[str]) -> str:
     more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
     return ", ".join(name[:60] for name in names[:_LISTED]) + more
+
+
+def in_sql(name: str) -> str:
+    """A column's name as --where takes it."""
+    return name if name.isidentifier() and name.isascii() else "`" + name.replace("`", "``") + "`"

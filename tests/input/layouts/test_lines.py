@@ -128,3 +128,12 @@ def test_a_separator_that_changes_far_down_is_refused(read, write, engine):
     with pytest.raises(InputError, match="another separator"):
         read(path, engine=engine)
     assert ["jam;tea"] in read(path, separator=",").baskets
+
+
+@pytest.mark.parametrize("separator", [",", " "])
+def test_comments_further_down_are_passed_over_where_the_file_starts_with_one(read, write, separator):
+    month = f"1{separator}2\n2{separator}3\n" * 30
+    assert (
+        read(write(f"# March\n{month}# April, revised\n{month}")).baskets
+        == [["1", "2"]] * 60 + [["2", "3"]] * 60
+    )

@@ -1,3 +1,5 @@
+import zipfile
+
 import pytest
 
 from basketry.errors import InputError
@@ -65,6 +67,23 @@ def test_a_stray_cell_in_the_far_corner_costs_nothing(read, workbook, own):
     sales, stray = {"A1": ["order", "item"], "A2": [1, "tea"], "A3": [1, "jam"]}, {"XFD1048576": ["x"]}
     path = workbook(Sales=sales | stray) if own else workbook(Sales=sales, Notes={"A1": ["Read me"]} | stray)
     assert read(path, **LONG).baskets == [["jam", "tea"]]
+
+
+def test_a_stray_cell_in_an_open_document_sheet_costs_nothing(read, tmp_path):
+    def row(*cells, gap=""):
+        filled = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+        return f"<table:table-row>{gap}{''.join(map(filled.format, cells))}</table:table-row>"
+
+    gap = '<table:table-cell table:number-columns-repeated="16000"/>'
+    empty = f'<table:table-row table:number-rows-repeated="1048000">{gap}</table:table-row>'
+    rows = row("order", "item") + row(1, "tea") + empty + row(1, "jam") + row("x", gap=gap)
+    with zipfile.ZipFile(tmp_path / "book.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr(
+            "content.xml", f'<office:body><table:table table:name="S">{rows}</table:table></office:body>'
+        )
+    assert read(tmp_path / "book.ods", **LONG).baskets == [["jam", "tea"]]
 
 
 def test_an_id_that_is_too_long_for_excel_is_refused(read, workbook):

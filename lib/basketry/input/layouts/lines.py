@@ -50,11 +50,17 @@ class _LineReader:
         footer = partial(checked_footer, name, stated if lines.names is None else stated or 0, None)
         for piece in split.pieces(lines.separator, lines.body.above, footer):
             rows = without_headers(piece, lines.header)
+            rows = _without_comments(rows, lines.separator) if lines.has_comments else rows
             items = self.spelling(rows) if lines.names is None else _named(rows, lines.names)
             columns = {"items": items}
             if self.keys:
                 columns["key_0"] = pc.utf8_trim(pc.binary_join(rows, lines.separator), lines.separator + " ")
             yield pa.record_batch(columns)
+
+
+def _without_comments(rows: pa.ListArray, separator: str) -> pa.ListArray:
+    is_comment = pc.match_substring_regex(pc.binary_join(rows, separator), "^[#%] ")
+    return without(rows, np.asarray(is_comment.fill_null(False)))
 
 
 def _named(rows: pa.ListArray, names: dict[str, str]) -> pa.ListArray:

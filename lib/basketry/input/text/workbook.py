@@ -1,23 +1,20 @@
 """Choosing a workbook's sheets, and reading their cells."""
 
 import io
-import re
 import warnings
 import zipfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from basketry.errors import InputError
 from basketry.input.columns import has_column, listed
 from basketry.input.text.shape.header import TITLE_ROWS, evident_header, trimmed, wanted_names
+from basketry.input.text.sparse_sheets import without_gaps
 from basketry.input.text.splits import Rows, SheetSplit, Split, TextSplit, previewed
 from basketry.options import InputOptions
 
 # Excel keeps 15 digits of a number.
 _EXACT_NUMBERS = 10**15
-_DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="(?:[A-Z]+\d+:)?([A-Z]+)(\d+)"')
-_REFERENCE = re.compile(rb'(<(?:\w+:)?(?:c|row) (?:[^>]*? )?r=")([A-Z]*)(\d+)"')
-_LEAST_SPARSE_AREA = 2**20
 
 
 def sheet_splits(
@@ -65,7 +62,7 @@ def _sheets(name: str, content: bytes, titles: Iterable[str]) -> dict[str, Rows]
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(_without_gaps(content)))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(without_gaps(content)))
         if missing := [title for title in titles if title not in book.sheet_names]:
             raise InputError(f"{name} has no sheet {missing[0]!r}. It has: {listed(book.sheet_names)}.")
         visible = (each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible)
@@ -101,54 +98,3 @@ def _without_notes(rows: Rows) -> Rows:
         if any(widest[gap:]) and evident_header([row[:gap] for row in rows[:200]]) is not None
         else [row[:gap] for row in rows]
     )
-
-
-def _without_gaps(content: bytes) -> bytes:
-    """Calamine fills a sheet's whole rectangle, which one stray cell can make gigabytes large.
-
-    So in such a sheet, each run of empty rows or columns is first narrowed to one.
-    """
-    if not zipfile.is_zipfile(io.BytesIO(content)):
-        return content
-    with zipfile.ZipFile(io.BytesIO(content)) as book:
-        sparse = [part.filename for part in book.infolist() if _is_sparse(book, part)]
-        if not sparse:
-            return content
-        with zipfile.ZipFile(narrowed := io.BytesIO(), "w") as copy:
-            for part in book.namelist():
-                copy.writestr(part, _narrowed(book.read(part)) if part in sparse else book.read(part))
-    return narrowed.getvalue()
-
-
-def _is_sparse(book: zipfile.ZipFile, part: zipfile.ZipInfo) -> bool:
-    if "worksheets/" not in part.filename:
-        return False
-    with book.open(part) as sheet:
-        corner = _DIMENSION.search(sheet.read(2**12))
-    return bool(corner and _column(corner[1]) * int(corner[2]) > max(_LEAST_SPARSE_AREA, part.file_size))
-
-
-def _narrowed(sheet: bytes) -> bytes:
-    _, letters, numbers = zip(*_REFERENCE.findall(sheet) or [(b"", b"A", b"1")], strict=True)
-    rows, columns = _closed_up(numbers, int), _closed_up(filter(None, letters), _column)
-
-    def moved(found: re.Match[bytes]) -> bytes:
-        return b'%b%b%d"' % (found[1], _letters(columns.get(found[2], 0)), rows[found[3]])
-
-    return _REFERENCE.sub(moved, _DIMENSION.sub(b'<dimension ref="A1"', sheet))
-
-
-def _closed_up(names: Iterable[bytes], number_of: Callable[[bytes], int]) -> dict[bytes, int]:
-    places, place, last = {}, 0, 0
-    for name in sorted(set(names), key=number_of):
-        places[name] = place = place + min(number_of(name) - last, 2)
-        last = number_of(name)
-    return places
-
-
-def _column(letters: bytes) -> int:
-    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
-
-
-def _letters(column: int) -> bytes:
-    return _letters((column - 1) // 26) + bytes([65 + (column - 1) % 26]) if column else b""

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from basketry.core.arrays import is_text
 from basketry.core.items.labels import written
+from basketry.input.columns import in_sql
 from basketry.input.values import FALSE, MISSING, TRUE, words
 from basketry.pipeline.inspect.sales import Sales
 from basketry.run_log import plural
@@ -114,7 +115,7 @@ def _undone(name: str, cells: pa.Array) -> list[NotSold]:
         undone = [state for state in counts if _UNDONE.fullmatch(state)]
     if not 0 < (rows := sum(counts[state] for state in undone)) < len(cells):
         return []
-    column = _quoted(name) if is_text(cells.type) else f"string({_quoted(name)})"
+    column = in_sql(name) if is_text(cells.type) else f"string({in_sql(name)})"
     column = f'coalesce({column}, "")' if cells.null_count else column
     listed = ", ".join(json.dumps(state, ensure_ascii=False) for state in sorted(undone))
     text = f"Cancelled or returned: {plural(rows, 'row')} whose {name} is {listed}"
@@ -123,11 +124,7 @@ def _undone(name: str, cells: pa.Array) -> list[NotSold]:
 
 def _filled(column: Numeric) -> str:
     """A row with no number is kept."""
-    return f"coalesce({_quoted(column.name)}, 1)" if np.isnan(column.values).any() else _quoted(column.name)
-
-
-def _quoted(name: str) -> str:
-    return name if name.isidentifier() and name.isascii() else "`" + name.replace("`", "``") + "`"
+    return f"coalesce({in_sql(column.name)}, 1)" if np.isnan(column.values).any() else in_sql(column.name)
 
 
 def _share(rows: np.ndarray) -> float:

@@ -18,6 +18,7 @@ from basketry.core.items.labels import is_blank
 from basketry.engine import Engine
 from basketry.errors import InputError
 from basketry.input.advice import first_cells
+from basketry.input.columns import in_sql
 from basketry.input.layouts.long.filling import basket_starts, from_above
 from basketry.input.layouts.selection import Wanted
 from basketry.input.table import Cells, is_flat
@@ -62,7 +63,7 @@ class _Suspects(NamedTuple):
 
     def refusal(self, found: list[int]) -> InputError:
         names = [self.names[at] for at in found]
-        keyless = " AND ".join(f"`{self.names[at]}` IS NOT NULL" for at in found if at in self.key)
+        keyless = " AND ".join(f"{in_sql(self.names[at])} IS NOT NULL" for at in found if at in self.key)
         return InputError(
             f"{self.origin}: the column {names[0]!r} is filled only on the first row of each basket, so the "
             "other rows would be taken for having no value.",

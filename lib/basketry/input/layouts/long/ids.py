@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from basketry.core.arrays import text_bytes
 from basketry.errors import InputError
+from basketry.input.columns import in_sql
 from basketry.input.layouts.selection import Wanted
 from basketry.input.table import Cells
 from basketry.input.values import MISSING
@@ -83,7 +84,7 @@ class Ids(NamedTuple):
         return pc.if_else(pc.is_in(keys, absent), None, keys) if len(absent) else keys
 
     def _doubt(self, name: str, word: str) -> InputError:
-        conditions = [f"`{name}` RLIKE '[0-9]'", f"`{name}` IS NOT NULL"]
+        conditions = [f"{in_sql(name)} {test}" for test in ("RLIKE '[0-9]'", "IS NOT NULL")]
         return InputError(
             f"{self.origin}: the column {name!r} holds numbers, but also {word!r}. That may be a second "
             "header, a note or a word for no key, and all its rows would make one basket. In --where, "

@@ -22,6 +22,8 @@ class Lines:
     header: Sequence[str] = ()
     # In a file from SPMF, the names of the codes.
     names: dict[str, str] | None = field(default=None, repr=False)
+    # Where a file starts with comments, such a line further down is one too.
+    has_comments: bool = False
 
     @property
     def separator(self) -> str:
@@ -33,7 +35,8 @@ def lines_of(head: Preview, options: InputOptions, first: Lines | None = None) -
     if spmf := spmf_names(head):
         return Lines([options.separator or " "], spmf[1], names=spmf[0])
     declared, body = dialect.declared(head)
-    top = dialect.below_comments(body).below_filled(options.title_rows or 0)
+    uncommented = dialect.below_comments(body)
+    top, has_comments = uncommented.below_filled(options.title_rows or 0), uncommented.above > body.above
     body = top.below_filled(1) if options.header else top
     stated = declared or options.separator
     separators = [stated] if stated else dialect.file_separators(body)
@@ -41,11 +44,11 @@ def lines_of(head: Preview, options: InputOptions, first: Lines | None = None) -
         separators = [first.separator]
     rows, ends = top.rows(separators[0], 1 + body.above - top.above)
     if options.header:
-        return Lines(separators, body, next(filter(any, rows), ()))
+        return Lines(separators, body, next(filter(any, rows), ()), has_comments=has_comments)
     is_numbered = options.header is None and rows and numbered(rows[0]) == rows[0]
     if is_numbered and _heads_slots(top.rows(separators[0], _WITNESSES)[0]):
-        return Lines(separators, top.below(ends[0] - top.above), rows[0])
-    return Lines(separators, body)
+        return Lines(separators, top.below(ends[0] - top.above), rows[0], has_comments=has_comments)
+    return Lines(separators, body, has_comments=has_comments)
 
 
 def has_table_header(lines: Lines) -> bool:

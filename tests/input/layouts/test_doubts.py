@@ -136,3 +136,9 @@ def test_a_blank_line_shows_a_title_over_few_baskets(advised, write):
         ["jam"],
         ["tea"],
     ]
+
+
+def test_lines_with_affixes_or_quotes_can_be_taken_as_they_stand(read, write):
+    as_lines = {"layout": "lines", "header": False}
+    assert ["jam", "milk."] in read(write(text(*(f"{row}." for row in RAGGED))), **as_lines).baskets
+    assert ["jam,milk"] in read(write(text(*(f'"{row}"' for row in RAGGED))), **as_lines).baskets

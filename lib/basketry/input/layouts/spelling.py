@@ -33,7 +33,7 @@ class Spelling:
     noise: str = ""
     # Whether the first rows showed no quantities, and no flag says that there are none.
     expects_none: bool = False
-    # The items of the first rows, unless a flag says what parts them.
+    # The items of the first rows, unless it is settled what parts them.
     known: tuple[str, ...] = ()
     # Whether any of those rows has several, and so shows a separator.
     is_parted: bool = True
@@ -54,7 +54,9 @@ class Spelling:
         counts = [] if options.quantities is False else _quantities(origin, items, bool(options.quantities))
         expects_none = options.quantities is None and not counts
         is_parted = any(sum(map(bool, row)) > 1 for row in rows)
-        known = () if options.separator else tuple(items)
+        # Marks inside the first rows' lone items have been judged already.
+        is_settled = options.separator or (not is_parted and not set(SEPARATORS).isdisjoint("".join(items)))
+        known = () if is_settled else tuple(items)
         return cls(origin, "|".join(noise + counts), expects_none, known, is_parted)
 
     def __call__(self, lists: pa.ListArray) -> pa.ListArray:

@@ -64,9 +64,10 @@ def are_spaced_codes(lines: Sequence[str]) -> bool:
     return len(tokens) > len(lines[:_WITNESSES]) and words <= 0.1 * len(tokens)
 
 
-def file_separators(head: Preview) -> list[str]:
+def file_separators(head: Preview, as_it_stands: bool = False) -> list[str]:
+    """A line in brackets is one cell. So is one with affixes, unless it is to be read `as_it_stands`."""
     lines = bare_lines(head.text)
-    if lines and (all(BRACKETED.fullmatch(line) for line in lines) or affixes(lines)):
+    if (lines and all(map(BRACKETED.fullmatch, lines))) or (not as_it_stands and affixes(lines)):
         return [NO_SEPARATOR]
     return plausible_separators(lines, head.usual)
 

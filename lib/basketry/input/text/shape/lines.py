@@ -39,7 +39,7 @@ def lines_of(head: Preview, options: InputOptions, first: Lines | None = None) -
     top, has_comments = uncommented.below_filled(options.title_rows or 0), uncommented.above > body.above
     body = top.below_filled(1) if options.header else top
     stated = declared or options.separator
-    separators = [stated] if stated else dialect.file_separators(body)
+    separators = [stated] if stated else dialect.file_separators(body, options.layout == "lines")
     if first and not stated and (separators[0] == " " or not _is_plain(separators[0], first.separator, body)):
         separators = [first.separator]
     rows, ends = top.rows(separators[0], 1 + body.above - top.above)

@@ -40,7 +40,7 @@ _GROUPING_COPIES = 3
 class EmbeddedEngine(Engine):
     name = "embedded"
     shares_memory = is_local = True
-    least_task_bytes = 2**19
+    least_task_bytes = 2**21
 
     def __init__(
         self, memory: int | None = None, threads: int | None = None, task_memory: int | None = None

@@ -39,7 +39,7 @@ def _write_inputs(folder: Path) -> None:
     pq.write_table(stores[:10], folder / "carts.parquet")
     dense = [np.flatnonzero(row) for row in random.random((2000, 36)) < 0.7]
     local.mine(dense, min_support="7.3%").save(folder / "many-itemsets", overwrite=True)
-    local.mine(dense, min_support="13%", min_confidence=0.6).save(folder / "many-rules", overwrite=True)
+    local.mine(dense, min_support="12%", min_confidence=0.6).save(folder / "many-rules", overwrite=True)
     (folder / "_done").touch()
 
 
@@ -50,7 +50,7 @@ def run() -> None:
     rules = (*mushroom, "--min-support", "10%", "--min-confidence", 0.5, *_OUT)
     public = {
         "mushroom at 10%, confidence 0.5": rules,
-        "The same with `--drop-redundant`": (*rules, "--drop-redundant"),
+        "mushroom at 10%, confidence 0.5, `--drop-redundant`": (*rules, "--drop-redundant"),
         "chess at 40%, `--max-consequent all --min-lift 2`": (
             *chess,
             "--min-support",

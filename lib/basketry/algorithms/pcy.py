@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from basketry.algorithms.apriori import apriori
-from basketry.core.counting.pairs import TRIANGLE_BYTES, Tally, Triangle, buckets_of, keep_marked
+from basketry.core.counting.pairs import TRIANGLE_BYTES, Tally, Triangle, buckets_of, in_marked_buckets
 from basketry.core.hashing import label_hashes
 from basketry.core.sets import Itemsets, Sets
 from basketry.engine import Engine
@@ -65,7 +65,7 @@ def filtered_pairs(job: Job, bitmap: np.ndarray) -> Itemsets:
 
     def passing(baskets: Sets) -> Iterator[np.ndarray]:
         for keys, bucket in zip(triangle.keys(baskets), buckets_of(baskets, hashes, buckets), strict=True):
-            yield keys[: keep_marked(keys, bucket, bitmap)]
+            yield in_marked_buckets(keys, bucket, bitmap)
 
     def all_pairs(baskets: Sets) -> list[Tally]:
         return [Tally(np.zeros(1, np.int64), np.array([baskets.lengths @ (baskets.lengths - 1) // 2]))]

@@ -24,7 +24,7 @@ _OPTIONS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrap
 
 
 def kernel(function: Function) -> Function:
-    """A loop that Python calls."""
+    """A loop that Python calls. A closure must not: it would carry the kernel to executors without Numba."""
     if not COMPILED:
         # Hashes wrap around on purpose.
         return cast(Function, functools.wraps(function)(_without_overflow_warnings(function)))

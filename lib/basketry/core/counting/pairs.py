@@ -53,6 +53,11 @@ def buckets_of(baskets: Sets, hashes: np.ndarray, buckets: int) -> Iterator[np.n
         yield sums
 
 
+def in_marked_buckets(keys: np.ndarray, buckets: np.ndarray, bitmap: np.ndarray) -> np.ndarray:
+    """The keys whose buckets have their bits set. `keys` is overwritten."""
+    return keys[: _keep_marked(keys, buckets, bitmap)]
+
+
 class Buckets:
     """PCY's counts of the pairs that hash to each bucket."""
 
@@ -137,8 +142,7 @@ def _to_buckets(sums: np.ndarray, buckets: int) -> None:
 
 
 @kernel
-def keep_marked(keys: np.ndarray, buckets: np.ndarray, bitmap: np.ndarray) -> int:
-    """Move the keys whose buckets have their bits set to the front. Returns how many they are."""
+def _keep_marked(keys: np.ndarray, buckets: np.ndarray, bitmap: np.ndarray) -> int:
     kept = 0
     for at in range(len(keys)):
         keys[np.uint64(kept)] = keys[at]

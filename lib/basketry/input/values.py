@@ -23,6 +23,8 @@ BASKET_WORDS = ("basket", "invoice", "order", "transaction", "receipt", "ticket"
 PERSON_WORDS = ("member", "customer", "user", "client")
 ITEM_WORDS = ("sku", "stock", "product", "item", "article", "upc", "ean", "description")
 LIST_WORDS = ("items", "products", "itemset", "skus", "articles")
+# For a nested field that lists a basket's items.
+FIELD_WORDS = (*LIST_WORDS, *ITEM_WORDS, "name")
 _ID_WORDS = ("id", "no", "nr", "num", "number", "code", "key", "index", "idx")
 _OTHER_WORDS = ("name", "date", "time", "quantity", "qty", "price", "amount", "store", "country", "category")
 _HEADER_WORDS = {*BASKET_WORDS, *PERSON_WORDS, *ITEM_WORDS, *LIST_WORDS, *_ID_WORDS, *_OTHER_WORDS}

@@ -29,8 +29,7 @@ def no_layout(engine: Engine, table: Table, options: InputOptions) -> InputError
         for at, kind in enumerate(table.schema.types)
         if pa.types.is_list(kind) and is_flat(kind.value_type)
     ]
-    nouns = (*values.LIST_WORDS, *values.ITEM_WORDS, "name")
-    lists.sort(key=lambda at: -Column(names[at].rpartition(".")[2], ()).named(nouns))
+    lists.sort(key=lambda at: -Column(names[at].rpartition(".")[2], ()).named(values.FIELD_WORDS))
     tries = [{"items": names[at]} for at in lists[:MOST_READINGS]]
     if not tries and flat:
         tries = readings(

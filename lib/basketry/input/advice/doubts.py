@@ -31,9 +31,9 @@ def check_lines(lines: Lines, options: InputOptions) -> None:
         return
     titles = _titles(lines, options, rows)
     filled = [row for row in rows if any(row)][titles:]
-    padding = padding_of(filled)
-    unpadded = [["" if cell in padding else cell for cell in row] for row in filled]
-    columns = _doubt_of_columns(unpadded, lines, options)
+    if padding := padding_of(filled):
+        filled = [["" if cell in padding else cell for cell in row] for row in filled]
+    columns = _doubt_of_columns(filled, lines, options)
     if titles:
         raise _unclear_top(lines, rows, titles, columns[1][0] if columns else {})
     if len(lines.separators) > 1:

@@ -22,7 +22,7 @@ from basketry.input.source import Source
 from basketry.input.table import find, is_flat, own_columns, require_flat
 from basketry.input.text.delimited import TextTable
 from basketry.input.text.records import without
-from basketry.input.values import ITEM_WORDS, LIST_WORDS, TOTALS, is_key_name, names_one_of
+from basketry.input.values import FIELD_WORDS, TOTALS, is_key_name, names_one_of
 
 
 @dataclass(frozen=True)
@@ -126,9 +126,8 @@ def _not_plain(table: Table, name: str, kind: pa.DataType) -> InputError:
             *({"basket": (key,)} for key in keys[:1]),
         )
     # The innermost array is the likeliest to hold one basket's items.
-    nouns = (*LIST_WORDS, *ITEM_WORDS, "name")
     inner = [each for each in depths if each.startswith(f"{name}.")]
-    inner.sort(key=lambda each: (-depths[each], not names_one_of(each.rpartition(".")[2], nouns)))
+    inner.sort(key=lambda each: (-depths[each], not names_one_of(each.rpartition(".")[2], FIELD_WORDS)))
     example = f", such as {inner[0]}" if inner else ""
     return InputError(f"{cause} Name the field that identifies the item{example}.")
 

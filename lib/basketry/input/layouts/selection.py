@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import pyarrow as pa
 
@@ -38,6 +39,11 @@ class Wanted:
     @property
     def customer(self) -> list[int]:
         return self.columns([self.catalog.customer] if self.catalog.customer else [], "--customer")
+
+    @cached_property
+    def tested(self) -> list[int]:
+        """The columns that --where uses."""
+        return mentioned(self.table, self.options.where) if self.options.where else []
 
     @property
     def by(self) -> list[int | str]:

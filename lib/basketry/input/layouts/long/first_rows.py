@@ -23,7 +23,6 @@ from basketry.input.layouts.long.filling import basket_starts, from_above
 from basketry.input.layouts.selection import Wanted
 from basketry.input.table import Cells, is_flat
 from basketry.input.values import filled_down, heads_runs
-from basketry.input.where import mentioned
 from basketry.options import InputOptions
 
 # A sparse column has so many of its values on first rows, and none elsewhere, only once in 32 times or less.
@@ -48,7 +47,7 @@ class _Suspects(NamedTuple):
         table, options, key = wanted.table, wanted.options, wanted.basket
         item = wanted.columns(options.item, "--item")[0]
         filled = wanted.columns(options.fill_down, "--fill-down")
-        tested = mentioned(table, options.where) if options.where else []
+        tested = wanted.tested
         # A filter may drop the very row that names the customer.
         used = {*tested, *wanted.by_columns, *(wanted.customer if tested else ())} - {*key, item, *filled}
         return _Suspects(

@@ -4,17 +4,16 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.arrays import text_bytes
 from basketry.errors import InputError
 from basketry.input.columns import in_sql
+from basketry.input.layouts.long.filling import basket_starts
 from basketry.input.layouts.selection import Wanted
 from basketry.input.table import Cells
 from basketry.input.values import MISSING
-from basketry.input.where import mentioned
 
 _WHOLE = re.compile(r"\d+(\.0)?")
 _SERIAL = re.compile(r"\D{0,12}\d[\d\W]*")
@@ -54,9 +53,8 @@ class Ids(NamedTuple):
     def of(wanted: Wanted) -> "Ids":
         table, options = wanted.table, wanted.options
         items = wanted.columns(options.item, "--item")
-        tested = mentioned(table, options.where) if options.where else []
         keys = {
-            at: Key.like(table.names[at], table.sample(at), at in tested or options.footer_rows == 0)
+            at: Key.like(table.names[at], table.sample(at), at in wanted.tested or options.footer_rows == 0)
             for at in wanted.basket
         }
         endings = {at: _ending(set(table.sample(at))) for at in (*items, *keys)}
@@ -73,7 +71,7 @@ class Ids(NamedTuple):
         if ord("0") <= text.min(initial=ord("0")) and text.max(initial=0) <= ord("9"):
             return keys
         # A basket's rows usually stand together, so few differ from the row above.
-        heads = keys.filter(np.append(True, np.asarray(pc.not_equal(keys[1:], keys[:-1]).fill_null(True))))
+        heads = keys.filter(basket_starts([keys], len(keys)))
         words = heads.filter(pc.invert(pc.match_substring_regex(heads, r"\d"))).unique()
         is_absent = pc.match_substring_regex(words, key.absent)
         if key.is_serial and self.item in cells and is_absent.false_count:

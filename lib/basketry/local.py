@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from basketry.engine.embedded import EmbeddedEngine
 from basketry.errors import InputError
-from basketry.input.formats.memory import memory_table
+from basketry.input.readers.memory import memory_table
 from basketry.options import Request, Tuning, split_options
 from basketry.options.companions import CompanionRequest
 from basketry.pipeline import load as loading

@@ -13,7 +13,7 @@ from basketry.core.items.labels import Cleaning
 from basketry.engine.embedded import EmbeddedEngine
 from basketry.errors import InputError
 from basketry.input import Input
-from basketry.input.formats.memory import memory_table
+from basketry.input.readers.memory import memory_table
 from basketry.options import CatalogOptions, InputOptions, split_options
 
 LONG = {"basket": "o", "item": "sku"}

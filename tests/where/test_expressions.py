@@ -11,7 +11,7 @@ import oracle
 from basketry import local
 from basketry.engine.embedded import EmbeddedEngine
 from basketry.errors import InputError
-from basketry.input.formats.memory import memory_table
+from basketry.input.readers.memory import memory_table
 from basketry.input.where import selected
 
 ZONE = "America/New_York"

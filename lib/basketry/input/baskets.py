@@ -7,8 +7,9 @@ from dataclasses import replace
 from basketry.engine import Engine
 from basketry.engine.table import Table
 from basketry.errors import InputError
-from basketry.input.advice import array_columns, no_layout
 from basketry.input.columns import has_column
+from basketry.input.detect.advice import array_columns, no_layout
+from basketry.input.detect.shape.dialect import stated_separator
 from basketry.input.files import FORMATS
 from basketry.input.layouts.by_row import row_source
 from basketry.input.layouts.lines import lines_source
@@ -20,7 +21,6 @@ from basketry.input.layouts.selection import Wanted
 from basketry.input.opening import Data, Opened, open_input
 from basketry.input.source import Source
 from basketry.input.table import MappedTable, own_columns
-from basketry.input.text.shape.dialect import stated_separator
 from basketry.input.where import Watcher
 from basketry.options import CatalogOptions, InputOptions
 

@@ -13,10 +13,10 @@ from basketry.engine import Engine
 from basketry.engine.table import Table
 from basketry.errors import InputError, LimitError
 from basketry.input.baskets import settled, source_of
-from basketry.input.catalogs.exclusion import Items, excluded_ids
-from basketry.input.catalogs.levels import EXCLUDED, WithoutProducts, warn_of_shared_names
-from basketry.input.catalogs.lookup import Lookup
-from basketry.input.catalogs.pairs import commonest
+from basketry.input.items.exclusion import Items, excluded_ids
+from basketry.input.items.levels import EXCLUDED, WithoutProducts, warn_of_shared_names
+from basketry.input.items.lookup import Lookup
+from basketry.input.items.pairs import commonest
 from basketry.input.layouts.cells import compound
 from basketry.input.layouts.selection import compound_type
 from basketry.input.opening import Opened

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from basketry.engine import Engine
 from basketry.errors import InputError
 from basketry.input.files import FORMATS, TEXT, WORKBOOK, Files, InputFile, extension
-from basketry.input.formats.logged import refuse_bypassed_logs
+from basketry.input.readers.logged import refuse_bypassed_logs
 from basketry.locations.faults import storage_errors
 from basketry.locations.location import Entry, Location
 from basketry.redact import redact

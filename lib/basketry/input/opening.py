@@ -8,14 +8,14 @@ from basketry.engine import Engine
 from basketry.engine.table import Table
 from basketry.errors import InputError
 from basketry.input.files import FORMATS, TEXT, WORKBOOK, Files
-from basketry.input.formats.logged import DELTA_LOG, has_log
-from basketry.input.formats.memory import MemoryTable
-from basketry.input.formats.nested import with_fields
 from basketry.input.listing import list_files, located, name_of
+from basketry.input.readers.logged import DELTA_LOG, has_log
+from basketry.input.readers.memory import MemoryTable
+from basketry.input.readers.nested import with_fields
 from basketry.options import InputOptions
 
 if TYPE_CHECKING:
-    from basketry.input.text.text import Text
+    from basketry.input.readers.text.text import Text
 
 Data = Sequence[str] | Table
 
@@ -32,7 +32,7 @@ class Opened:
 def open_input(engine: Engine, data: Data, options: InputOptions) -> Opened:
     found, description = _found(engine, data, options)
     if isinstance(found, Files) and found.format in (TEXT, WORKBOOK):
-        from basketry.input.text.opening import open_text
+        from basketry.input.readers.text.opening import open_text
 
         text, options, described = open_text(engine, found, options)
         return Opened(text, options, description | described)
@@ -64,7 +64,7 @@ def _found(engine: Engine, data: Data, options: InputOptions) -> tuple[Table | F
     if len(data) == 1 and (format or "delta").lower() == "delta":
         folder = located(engine, data[0])
         if format or has_log(folder, DELTA_LOG, {}):
-            from basketry.input.formats.delta import delta_table
+            from basketry.input.readers.delta import delta_table
 
             return delta_table(engine, folder), {"format": "delta"}
     if format and format not in FORMATS.values():
@@ -76,10 +76,10 @@ def _found(engine: Engine, data: Data, options: InputOptions) -> tuple[Table | F
 def _file_table(engine: Engine, files: Files, keys: list[str]) -> Table:
     # Each reader imports its own part of Arrow, which other runs need not wait for.
     if files.format == "json":
-        from basketry.input.formats.json_table import JsonTable
+        from basketry.input.readers.json_table import JsonTable
 
         return JsonTable(engine, files, keys)
-    from basketry.input.formats.columnar import OrcTable, ParquetTable, SparkFileTable
+    from basketry.input.readers.columnar import OrcTable, ParquetTable, SparkFileTable
 
     if files.format == "avro" or not files.open_in_tasks:
         return SparkFileTable(engine, files, keys)

@@ -15,7 +15,7 @@ from basketry.core.items.names import ItemNames
 from basketry.core.rules.constraints import category_ids
 from basketry.engine import Engine
 from basketry.input import Input
-from basketry.input.catalogs.pairs import commonest
+from basketry.input.items.pairs import commonest
 from basketry.options import plain_values
 from basketry.options.companions import CompanionOptions, CompanionRequest
 from basketry.passes.dataset import Dataset

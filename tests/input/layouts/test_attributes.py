@@ -5,7 +5,7 @@ import pytest
 
 from basketry import local
 from basketry.errors import InputError
-from basketry.input.formats.memory import memory_table
+from basketry.input.readers.memory import memory_table
 
 PEOPLE = "id,age,car\na,17,no\nb,18,\nc,65,yes\nd,NA,yes\ne,,\n"
 TABLE = {"layout": "attributes", "basket": "id"}

@@ -4,7 +4,7 @@ import gzip
 import pytest
 
 from basketry.errors import InputError, LimitError
-from basketry.input.text.file_splits import LONGEST_LINE
+from basketry.input.readers.text.file_splits import LONGEST_LINE
 
 CLEAN = "whole milk,café\ntea\nwhole milk,tea,café\n"
 BASKETS = [["café", "tea", "whole milk"], ["café", "whole milk"], ["tea"]]

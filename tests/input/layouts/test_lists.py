@@ -2,7 +2,7 @@ import pyarrow as pa
 import pytest
 
 from basketry.errors import InputError
-from basketry.input.formats.memory import memory_table
+from basketry.input.readers.memory import memory_table
 
 
 @pytest.mark.parametrize(

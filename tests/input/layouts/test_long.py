@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from basketry.engine.embedded import EmbeddedEngine
 from basketry.errors import InputError
-from basketry.input.formats.memory import memory_table
+from basketry.input.readers.memory import memory_table
 
 LONG = {"basket": "order", "item": "sku"}
 SHOP = "order,status,store,sku\n#1,paid,web,mug\n#1,,,tea\n#2,refunded,till,jam\n#2,,,tea\n#3,paid,till,rye\n"

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 from basketry.errors import InputError
-from basketry.input.formats.memory import memory_table
+from basketry.input.readers.memory import memory_table
 
 
 def test_one_hot_takes_words_and_quantities_and_an_all_false_row_is_a_basket(read, write, engine):

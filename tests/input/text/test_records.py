@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from basketry.errors import InputError
 from basketry.input.files import InputFile
-from basketry.input.text.file_splits import deal, line_blocks
-from basketry.input.text.records import whole_rows
-from basketry.input.text.splits import Preview, TextSplit
+from basketry.input.readers.text.file_splits import deal, line_blocks
+from basketry.input.readers.text.records import whole_rows
+from basketry.input.readers.text.splits import Preview, TextSplit
 from basketry.locations.locate import locate
 
 tables = st.lists(st.lists(st.text('aé,;"\n', max_size=4), min_size=1, max_size=4), min_size=1, max_size=6)

@@ -3,7 +3,7 @@ import zlib
 import pytest
 
 from basketry.errors import InputError
-from basketry.input.text import text
+from basketry.input.readers.text import text
 
 LONG = {"basket": "order", "item": "item"}
 CLEAN = "order,item,price\n1,milk,2\n1,007,3\n2,milk,2\n"

@@ -13,11 +13,11 @@ import pyarrow.compute as pc
 from basketry.core.items.labels import LabelCounts, cleaned_text, is_blank, written
 from basketry.engine import Engine
 from basketry.errors import InputError
-from basketry.input.advice.scoring import attribute_advice
+from basketry.input.detect.advice.scoring import attribute_advice
 from basketry.input.layouts.cells import Columns, coded_lists
 from basketry.input.layouts.selection import Wanted
+from basketry.input.readers.text.records import without
 from basketry.input.table import find
-from basketry.input.text.records import without
 from basketry.input.values import MISSING
 from basketry.input.where import selected
 

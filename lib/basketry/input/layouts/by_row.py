@@ -18,10 +18,10 @@ from basketry.input.layouts.cells import Cell, Columns, all_null, one_in_each
 from basketry.input.layouts.one_hot import one_hot, writes_zeros
 from basketry.input.layouts.selection import Wanted, select
 from basketry.input.layouts.spelling import Spelling
+from basketry.input.readers.text.delimited import TextTable
+from basketry.input.readers.text.records import without
 from basketry.input.source import Source
 from basketry.input.table import find, is_flat, own_columns, require_flat
-from basketry.input.text.delimited import TextTable
-from basketry.input.text.records import without
 from basketry.input.values import FIELD_WORDS, TOTALS, is_key_name, names_one_of
 
 

@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.arrays import text_bytes
+from basketry.input.detect.shape import dialect
+from basketry.input.detect.shape.affixes import affixes
 from basketry.input.layouts.literals import Literals
 from basketry.input.layouts.spelling import LEADING_QUANTITY, Spelling
-from basketry.input.text.records import NO_SEPARATOR, are_blank, lenient_rows, without
-from basketry.input.text.shape import dialect
-from basketry.input.text.shape.affixes import affixes
+from basketry.input.readers.text.records import NO_SEPARATOR, are_blank, lenient_rows, without
 from basketry.options import InputOptions
 
 Columns = Sequence[pa.Array]

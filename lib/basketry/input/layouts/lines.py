@@ -7,15 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.input.advice.doubts import check_later_lines
+from basketry.input.detect.advice.doubts import check_later_lines
+from basketry.input.detect.shape.lines import Lines, lines_of
+from basketry.input.detect.shape.margins import checked_footer
 from basketry.input.layouts.spelling import Spelling
+from basketry.input.readers.text.cutting import without_headers
+from basketry.input.readers.text.records import without
+from basketry.input.readers.text.splits import Preview, Split
+from basketry.input.readers.text.text import Text
 from basketry.input.source import Batches, Source
-from basketry.input.text.cutting import without_headers
-from basketry.input.text.records import without
-from basketry.input.text.shape.lines import Lines, lines_of
-from basketry.input.text.shape.margins import checked_footer
-from basketry.input.text.splits import Preview, Split
-from basketry.input.text.text import Text
 from basketry.options import InputOptions
 
 _WITNESSES = 200

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.errors import InputError
-from basketry.input.text.records import NO_SEPARATOR
-from basketry.input.text.shape.dialect import BRACKETED
+from basketry.input.detect.shape.dialect import BRACKETED
+from basketry.input.readers.text.records import NO_SEPARATOR
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _PLAIN = r"""(?:'([^'\\]*)'|"([^"\\]*)")"""

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from basketry.core.arrays import text_bytes
 from basketry.errors import InputError
-from basketry.input.text.shape.dialect import SEPARATORS, spelled
-from basketry.input.text.splits import Rows
+from basketry.input.detect.shape.dialect import SEPARATORS, spelled
+from basketry.input.readers.text.splits import Rows
 from basketry.input.values import padding_of, refuse_rounded
 from basketry.options import InputOptions
 

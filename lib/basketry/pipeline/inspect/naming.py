@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from basketry.core.arrays import is_text
 from basketry.core.items.labels import Cleaning, places_or_null, written
 from basketry.input import Input
-from basketry.input.catalogs.pairs import commonest, summed
+from basketry.input.items.pairs import commonest, summed
 from basketry.pipeline.inspect.sales import Sales
 
 

@@ -11,8 +11,8 @@ from basketry.core.arrays import is_text
 from basketry.core.items.labels import Cleaning, written
 from basketry.errors import InputError, NeedsSparkError
 from basketry.input import Input
-from basketry.input.catalogs.levels import EXCLUDED
 from basketry.input.columns import has_column
+from basketry.input.items.levels import EXCLUDED
 from basketry.options import CatalogOptions, InputOptions
 from basketry.pipeline.serving.items import mined_cleaning
 from basketry.store.readable import Readable

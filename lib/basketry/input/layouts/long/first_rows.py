@@ -17,8 +17,8 @@ from basketry.core.arrays import is_text
 from basketry.core.items.labels import is_blank
 from basketry.engine import Engine
 from basketry.errors import InputError
-from basketry.input.advice import first_cells
 from basketry.input.columns import in_sql
+from basketry.input.detect.advice import first_cells
 from basketry.input.layouts.long.filling import basket_starts, from_above
 from basketry.input.layouts.selection import Wanted
 from basketry.input.table import Cells, is_flat

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
 from basketry.errors import InputError
-from basketry.input.text.splits import Rows
+from basketry.input.readers.text.splits import Rows
 from basketry.input.values import TOTALS, is_header_name
 
 # From so many rows on, it means something that no other row is like this one.

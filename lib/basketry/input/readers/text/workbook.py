@@ -8,9 +8,9 @@ from typing import Any
 
 from basketry.errors import InputError
 from basketry.input.columns import has_column, listed
-from basketry.input.text.shape.header import TITLE_ROWS, evident_header, trimmed, wanted_names
-from basketry.input.text.sparse_sheets import without_gaps
-from basketry.input.text.splits import Rows, SheetSplit, Split, TextSplit, previewed
+from basketry.input.detect.shape.header import TITLE_ROWS, evident_header, trimmed, wanted_names
+from basketry.input.readers.text.sparse_sheets import without_gaps
+from basketry.input.readers.text.splits import Rows, SheetSplit, Split, TextSplit, previewed
 from basketry.options import InputOptions
 
 # Excel keeps 15 digits of a number.

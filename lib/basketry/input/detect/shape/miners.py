@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from basketry.errors import InputError
-from basketry.input.text.splits import Preview
+from basketry.input.readers.text.splits import Preview
 
 _SPMF = re.compile(r"(?:[#%].*\n|\s)*@(?:CONVERTED_FROM|ITEM=)")
 _SPMF_PREAMBLE = re.compile(r"(?:[@#%].*\n|[ \t]*\n)*")

@@ -13,19 +13,19 @@ from basketry.engine import Engine, Stream
 from basketry.engine.table import Table
 from basketry.errors import InputError
 from basketry.input.columns import has_column, listed, position
-from basketry.input.source import Batches
-from basketry.input.text.cutting import (
+from basketry.input.detect.shape.header import Header, find_header, wanted_names
+from basketry.input.detect.shape.margins import checked_footer
+from basketry.input.readers.text.cutting import (
     one_column,
     other_cells,
     quick_cells,
     refuse_wide_rows,
     without_headers,
 )
-from basketry.input.text.records import are_blank
-from basketry.input.text.shape.header import Header, find_header, wanted_names
-from basketry.input.text.shape.margins import checked_footer
-from basketry.input.text.splits import Footer, Piece, Preview, Rows, SheetSplit, Split
-from basketry.input.text.text import Text
+from basketry.input.readers.text.records import are_blank
+from basketry.input.readers.text.splits import Footer, Piece, Preview, Rows, SheetSplit, Split
+from basketry.input.readers.text.text import Text
+from basketry.input.source import Batches
 from basketry.input.values import TOTALS
 from basketry.options import InputOptions
 

@@ -11,9 +11,9 @@ from basketry.core.arrays import offsets_of, stored_values, text_bytes
 from basketry.core.items.labels import cleaned_text
 from basketry.errors import InputError
 from basketry.input.columns import folded
-from basketry.input.text.records import are_blank, without
-from basketry.input.text.shape.header import Header, trimmed
-from basketry.input.text.splits import Piece
+from basketry.input.detect.shape.header import Header, trimmed
+from basketry.input.readers.text.records import are_blank, without
+from basketry.input.readers.text.splits import Piece
 
 
 def without_headers(piece: Piece, written: Sequence[str]) -> pa.ListArray:

@@ -12,7 +12,7 @@ from basketry.engine.table import SAMPLE_ROWS
 from basketry.engine.threads import Threads
 from basketry.input.columns import folded
 from basketry.input.files import Files, InputFile
-from basketry.input.formats.file_table import ColumnPicker, FileTable, Found, reading
+from basketry.input.readers.file_table import ColumnPicker, FileTable, Found, reading
 
 # Reading a footer is mostly waiting for an object store.
 _REQUESTS = 16

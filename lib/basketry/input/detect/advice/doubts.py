@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 from basketry.errors import InputError
-from basketry.input.advice.scoring import readings
-from basketry.input.text.shape import dialect
-from basketry.input.text.shape.header import trimmed
-from basketry.input.text.shape.lines import Lines, has_table_header
-from basketry.input.text.shape.margins import MANY_ROWS, title_rows
-from basketry.input.text.shape.miners import refuse_foreign
-from basketry.input.text.splits import Rows
+from basketry.input.detect.advice.scoring import readings
+from basketry.input.detect.shape import dialect
+from basketry.input.detect.shape.header import trimmed
+from basketry.input.detect.shape.lines import Lines, has_table_header
+from basketry.input.detect.shape.margins import MANY_ROWS, title_rows
+from basketry.input.detect.shape.miners import refuse_foreign
+from basketry.input.readers.text.splits import Rows
 from basketry.input.values import counts_up, has_repeats, padding_of
 from basketry.options import InputOptions
 

@@ -16,8 +16,8 @@ from basketry.engine.arrow_types import simple_type
 from basketry.engine.threads import Threads
 from basketry.errors import InputError
 from basketry.input.files import Files, InputFile, extension
-from basketry.input.formats.file_table import ColumnPicker, FileTable, Found, reading
-from basketry.input.formats.json_values import merged_rows, parsed, settled, surveyed
+from basketry.input.readers.file_table import ColumnPicker, FileTable, Found, reading
+from basketry.input.readers.json_values import merged_rows, parsed, settled, surveyed
 
 BLOCK_BYTES = 2**22
 _HEAD_BYTES = 2**16

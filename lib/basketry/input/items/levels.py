@@ -12,7 +12,7 @@ from basketry.core.arrays import is_text
 from basketry.core.items.labels import Cleaning, written
 from basketry.engine import Engine, Stream
 from basketry.engine.table import Table
-from basketry.input.catalogs.pairs import summed
+from basketry.input.items.pairs import summed
 from basketry.input.layouts.cells import compound
 from basketry.input.table import find
 from basketry.options import as_flags

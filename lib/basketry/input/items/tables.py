@@ -9,8 +9,8 @@ from basketry.core.items.labels import as_items, cleaned_text, places_or_null
 from basketry.engine import Engine
 from basketry.engine.table import Table
 from basketry.errors import InputError
-from basketry.input.catalogs.pairs import Respelling, counted_pairs
 from basketry.input.columns import has_column, listed
+from basketry.input.items.pairs import Respelling, counted_pairs
 from basketry.input.table import require_flat
 from basketry.input.values import is_key_name
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from basketry.errors import InputError
 from basketry.input.columns import folded, tidy
-from basketry.input.text.records import NO_SEPARATOR
-from basketry.input.text.shape.dialect import SEPARATORS, below_comments, declared, file_separators
-from basketry.input.text.splits import HEAD_LINES, Preview, Rows
+from basketry.input.detect.shape.dialect import SEPARATORS, below_comments, declared, file_separators
+from basketry.input.readers.text.records import NO_SEPARATOR
+from basketry.input.readers.text.splits import HEAD_LINES, Preview, Rows
 from basketry.input.values import FALSE, is_header_name, kind_of, numbered
 from basketry.options import InputOptions
 

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 
 from basketry.core.items.labels import cleaned_text
 from basketry.errors import InputError
-from basketry.input.text.file_splits import not_text
-from basketry.input.text.records import Records, lenient_rows, whole_rows, with_newlines
+from basketry.input.readers.text.file_splits import not_text
+from basketry.input.readers.text.records import Records, lenient_rows, whole_rows, with_newlines
 
 HEAD_LINES = 1000
 # Long lines are worth fewer.

@@ -15,7 +15,7 @@ from basketry.engine import Engine, Stream
 from basketry.engine.arrow_types import conformed_batch, is_list, simple_type, text_if_null
 from basketry.engine.table import Table, as_sample
 from basketry.errors import InputError
-from basketry.input.formats.python_lists import NOT_LISTS, arrow_lists, arrow_values, lists_at
+from basketry.input.readers.python_lists import NOT_LISTS, arrow_lists, arrow_values, lists_at
 from basketry.input.table import INNER, own_columns
 from basketry.options import InputOptions
 

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from basketry.input import values
-from basketry.input.advice.column import Column
 from basketry.input.columns import has_column
-from basketry.input.text.shape import dialect
+from basketry.input.detect.advice.column import Column
+from basketry.input.detect.shape import dialect
 from basketry.options import InputOptions
 
 Reading = dict[str, Any]

@@ -10,9 +10,9 @@ from basketry.core.items.labels import places_or_null
 from basketry.engine import Engine
 from basketry.engine.table import Table
 from basketry.errors import InputError
-from basketry.input.catalogs.pairs import Respelling, Tally, commonest, counted_pairs
-from basketry.input.catalogs.tables import Catalogs
 from basketry.input.columns import has_column, listed
+from basketry.input.items.pairs import Respelling, Tally, commonest, counted_pairs
+from basketry.input.items.tables import Catalogs
 from basketry.input.layouts.cells import compound
 from basketry.input.opening import open_table
 from basketry.input.table import require_flat

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from basketry.errors import InputError
-from basketry.input.text.records import NO_SEPARATOR
-from basketry.input.text.shape.affixes import affixes
-from basketry.input.text.splits import Preview
+from basketry.input.detect.shape.affixes import affixes
+from basketry.input.readers.text.records import NO_SEPARATOR
+from basketry.input.readers.text.splits import Preview
 
 SEPARATORS = ("\t", ";", "|", ",")
 # A list as JSON, SQL, Python, R or Scala prints it.

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 from basketry.errors import InputError
-from basketry.input.formats.memory import memory_table
+from basketry.input.readers.memory import memory_table
 
 ORDERS = [
     {"order": {"id": 1, "shop": "N", "lines": [{"sku": "tea", "n": 1}, {"sku": "jam", "n": 0}, None]}},

@@ -12,8 +12,8 @@ from scipy import sparse
 
 import oracle
 from basketry import InputError, local
-from basketry.input.formats.memory import memory_table
-from basketry.input.formats.python_lists import arrow_lists
+from basketry.input.readers.memory import memory_table
+from basketry.input.readers.python_lists import arrow_lists
 
 BASKETS = [["a", "b"], ["a"], ["b", "c", "a"], []]
 MARKS = np.array([[1, 1, 0], [1, 0, 0], [1, 1, 1], [0, 0, 0]])

@@ -9,11 +9,11 @@ from basketry.engine import Engine
 from basketry.engine.table import SAMPLE_ROWS, Table
 from basketry.errors import InputError
 from basketry.input import values
-from basketry.input.advice.column import Column
-from basketry.input.advice.scoring import MOST_READINGS, readings
 from basketry.input.columns import listed
+from basketry.input.detect.advice.column import Column
+from basketry.input.detect.advice.scoring import MOST_READINGS, readings
+from basketry.input.readers.text.delimited import TextTable
 from basketry.input.table import is_flat, own_columns
-from basketry.input.text.delimited import TextTable
 from basketry.options import InputOptions
 
 

@@ -5,12 +5,12 @@ from typing import Any
 
 from basketry.engine import Engine
 from basketry.engine.table import Table
-from basketry.input.advice.doubts import check_lines
+from basketry.input.detect.advice.doubts import check_lines
+from basketry.input.detect.shape.lines import has_table_header, lines_of
 from basketry.input.files import WORKBOOK, Files
-from basketry.input.text.delimited import TextTable
-from basketry.input.text.shape.lines import has_table_header, lines_of
-from basketry.input.text.splits import SheetSplit
-from basketry.input.text.text import Text
+from basketry.input.readers.text.delimited import TextTable
+from basketry.input.readers.text.splits import SheetSplit
+from basketry.input.readers.text.text import Text
 from basketry.options import InputOptions
 
 

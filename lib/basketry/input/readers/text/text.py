@@ -14,13 +14,19 @@ import pyarrow as pa
 
 from basketry.engine import Engine, Stream
 from basketry.errors import InputError
+from basketry.input.detect.shape.miners import arff_rows, is_arff
 from basketry.input.files import WORKBOOK, Files, InputFile, extension
+from basketry.input.readers.text.file_splits import (
+    BLOCK_BYTES,
+    FileSplit,
+    deal,
+    line_blocks,
+    splits_at_newlines,
+)
+from basketry.input.readers.text.records import with_newlines
+from basketry.input.readers.text.splits import Preview, SheetSplit, Split, TextSplit, decoding, previewed
+from basketry.input.readers.text.workbook import sheet_splits
 from basketry.input.source import Batches
-from basketry.input.text.file_splits import BLOCK_BYTES, FileSplit, deal, line_blocks, splits_at_newlines
-from basketry.input.text.records import with_newlines
-from basketry.input.text.shape.miners import arff_rows, is_arff
-from basketry.input.text.splits import Preview, SheetSplit, Split, TextSplit, decoding, previewed
-from basketry.input.text.workbook import sheet_splits
 from basketry.options import InputOptions
 
 # Spark holds a file that it reads whole several times over.

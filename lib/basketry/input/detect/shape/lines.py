@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from basketry.input.text.shape import dialect
-from basketry.input.text.shape.header import evident_header
-from basketry.input.text.shape.miners import spmf_names
-from basketry.input.text.splits import Preview, Rows
+from basketry.input.detect.shape import dialect
+from basketry.input.detect.shape.header import evident_header
+from basketry.input.detect.shape.miners import spmf_names
+from basketry.input.readers.text.splits import Preview, Rows
 from basketry.input.values import has_repeats, kind_of, numbered
 from basketry.options import InputOptions
 

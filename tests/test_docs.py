@@ -66,7 +66,11 @@ def test_the_python_examples_run(spark, checkout, page):
     assert names["result"].manifest["itemsets"] > 0
 
 
-@pytest.mark.parametrize("page", ["docs/guides/companions.md", "docs/guides/segments.md"])
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if page.parent.name == "guides" and page.stem not in ("serving", "report")],
+    ids=lambda page: page.name,
+)
 def test_the_examples_of_a_page_run(cli, checkout, page):
     assert {cli(*words).status for words in commands(page)} == {0}
     for block in blocks(page, "python"):

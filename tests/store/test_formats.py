@@ -4,10 +4,12 @@ import json
 import shutil
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 import basketry
 import oracle
+from basketry import local
 from basketry.store.result import open_result
 from store.stored import FORMAT_1
 
@@ -41,3 +43,18 @@ def test_a_model_in_a_newer_format_is_refused(spark, tmp_path):
     manifest.write_text(json.dumps(open_result(FORMAT_1 / "model").manifest | {"format_version": 2}))
     with pytest.raises(basketry.InputError, match="Upgrade Basketry"):
         FPGrowthModel.load(str(tmp_path / "model"))
+
+
+@pytest.mark.parametrize(
+    "name", ["customers", "segments", "levels", "companions", "companions-by-store", "recommendations"]
+)
+def test_every_kind_of_result_in_format_1_keeps_its_stored_figures(name, tmp_path):
+    stored = open_result(FORMAT_1 / name)
+    for table in stored.manifest["tables"]:
+        written = pq.read_table(FORMAT_1 / name / table)
+        assert len(written) > 0
+        # As text, so that NaN equals NaN.
+        assert str(stored.table(table).select(written.column_names).to_pylist()) == str(written.to_pylist())
+    assert local.export(FORMAT_1 / name, tmp_path / "rows.xlsx") > 0
+    if name != "recommendations":
+        local.report(FORMAT_1 / name, tmp_path / "report.html")

@@ -67,4 +67,5 @@ def _written(tree: exp.Expr) -> str:
                 )
         elif node.name in ("size", "cardinality") and arguments:
             node.replace(exp.case().when(exp.paren(arguments[0]).is_(exp.Null()).not_(), node.copy()))
-    return root.sql("spark", comments=False)
+    # Spark would put a variable's value in place of ${env:NAME}, even inside quotes.
+    return root.sql("spark", comments=False).replace("${", r"$\{")

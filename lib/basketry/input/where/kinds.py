@@ -32,6 +32,33 @@ _FUNCTIONS: list[tuple[list[Kind | None], Kind, str]] = [
     ([None], "switch", "array_contains arrays_overlap isnull isnotnull isnan boolean"),
 ]
 SIGNATURES = {name: (takes, gives) for takes, gives, names in _FUNCTIONS for name in names.split()}
+# What these give depends on their arguments and the clock alone.
+LISTED = {*SIGNATURES, *CHOOSING, "nullif", "try_to_date", "try_to_timestamp"}
+_OPERATORS = "and or not eq neq lt lte gt gte nullsafeeq nullsafeneq is in like ilike add sub mul div neg"
+_PLAIN_NODES = {
+    *_OPERATORS.split(),
+    *("paren", "case", "if", "cast", "trycast", "datatypeparam", "interval"),
+    *("column", "identifier", "literal", "boolean", "null"),
+}
+
+
+def unlisted_part(tree: exp.Expr) -> str | None:
+    """The first part of the tree that is not a column, a constant, an operator or a listed function."""
+    for node in tree.walk():
+        match node:
+            case exp.Anonymous():
+                if node.name not in LISTED:
+                    return f"{node.name}()"
+            case exp.Query():
+                return "a subquery"
+            # A unit such as DAY is written into the SQL without quotes.
+            case exp.Var() if node.name.isalpha():
+                pass
+            case exp.DataType() if _kind_of_cast(node):
+                pass
+            case _ if node.key not in _PLAIN_NODES:
+                return node.sql("spark")
+    return None
 
 
 def kind_of_type(kind: pa.DataType) -> Kind | None:

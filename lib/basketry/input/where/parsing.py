@@ -11,6 +11,8 @@ from basketry.engine.table import Table
 from basketry.errors import InputError
 from basketry.input.columns import has_column, listed
 from basketry.input.table import find
+from basketry.input.where.kinds import unlisted_part
+from basketry.input.where.stored import StoredExpression, UntrustedError
 
 _SYNTAX = {"and", "or", "not", "in", "is", "null", "like", "between", "true", "false", "as", "interval"}
 _SYNTAX |= {"case", "when", "then", "else", "end"}
@@ -55,6 +57,12 @@ def parsed(table: Table, flag: str, text: str) -> Parsed:
             plain = _plainer(node)
         if plain is not node:
             node.replace(plain)
+    if isinstance(text, StoredExpression) and (part := unlisted_part(root)):
+        raise UntrustedError(
+            f"The result was made with the expression {text}, which uses {part}. A stored expression may use "
+            "only the input's columns and the functions that the manual lists, since other SQL could read "
+            "your files. If you trust it, give its flag again yourself."
+        )
     return Parsed(what, root.this.pop(), name, list(dict.fromkeys(reversed(columns))))
 
 

@@ -13,6 +13,7 @@ from basketry.errors import InputError, NeedsSparkError
 from basketry.input import Input
 from basketry.input.columns import has_column
 from basketry.input.items.levels import EXCLUDED
+from basketry.input.where.stored import UntrustedError, confined
 from basketry.options import CatalogOptions, InputOptions
 from basketry.pipeline.serving.items import mined_cleaning
 from basketry.store.readable import Readable
@@ -35,7 +36,7 @@ def with_segments(catalog: CatalogOptions, by: str | None, result: Readable | No
             f"These rules were mined without --by, so --by {catalog.by[0]} has no rules to choose from."
         )
     mined = result.manifest["request"].get("by", ()) if result else (by,) if by else ()
-    return replace(catalog, by=catalog.by or mined)
+    return replace(catalog, by=catalog.by or confined({"by": mined})["by"])
 
 
 def open_carts(asked: Input, result: Readable | None) -> Carts:
@@ -90,7 +91,7 @@ def _laid_out(asked: Input, result: Readable) -> Input:
     for names in (layout | file, layout, file):
         try:
             return inheriting(names)
-        except NeedsSparkError:
+        except (NeedsSparkError, UntrustedError):
             raise
         except InputError:
             continue

@@ -2,6 +2,8 @@
 
 import csv
 import random
+from collections import Counter
+from datetime import date, timedelta
 from pathlib import Path
 
 AISLES = {
@@ -35,7 +37,12 @@ ERRANDS = [
     ({"eggs": 0.9, "bacon": 0.8, "orange juice": 0.4}, [2, 1, 1]),
 ]
 STAPLES = {"milk": 0.2, "bananas": 0.12, "bread": 0.1, "apples": 0.08, "onions": 0.08}
-RECEIPTS = 3000
+RECEIPTS, CUSTOMERS, RECEIPTS_A_DAY = 3000, 400, 20
+FIRST_DAY = date(2025, 1, 6)
+# Whoever bought the first is likely to come back soon for the second.
+FOLLOW_UPS = [("flour", "strawberries"), ("gin", "bacon")]
+SOON = 10 * RECEIPTS_A_DAY
+PRICES = {"gin": 18.5, "red wine": 8.9, "olive oil": 6.4, "beer": 5.6, "coffee": 5.2, "minced beef": 4.8}
 
 
 def write(name: str, rows: list[list[object]]) -> None:
@@ -43,11 +50,31 @@ def write(name: str, rows: list[list[object]]) -> None:
         csv.writer(file, lineterminator="\n").writerows(rows)
 
 
+def buyers(baskets: list[list[str]], draw: random.Random) -> list[int]:
+    """A customer for each basket. Customers tend to buy what they bought before."""
+    bought: list[Counter[str]] = [Counter() for _ in range(CUSTOMERS)]
+    visits, latest, chosen = [0] * CUSTOMERS, {}, []
+    for at, basket in enumerate(baskets):
+        weights = [
+            0.3 + sum(own[name] for name in basket) / (1 + n) for own, n in zip(bought, visits, strict=True)
+        ]
+        for first, second in FOLLOW_UPS:
+            for customer in range(CUSTOMERS) if second in basket else ():
+                if at - SOON < latest.get((customer, first), -SOON) < at - RECEIPTS_A_DAY:
+                    weights[customer] *= 40
+        (customer,) = draw.choices(range(CUSTOMERS), weights)
+        bought[customer].update(basket)
+        visits[customer] += 1
+        latest |= {(customer, name): at for name in basket}
+        chosen.append(customer)
+    return chosen
+
+
 def main() -> None:
     draw = random.Random(7)
     products = [(name, aisle, department) for (department, aisle), names in AISLES.items() for name in names]
     skus = {name: f"P{number:03}" for number, (name, _, _) in enumerate(products, 1)}
-    baskets, receipts = [], [["receipt", "store", "sku", "quantity"]]
+    baskets, receipts = [], []
     for receipt in range(1, RECEIPTS + 1):
         store = draw.randrange(len(STORES))
         errands = draw.choices(
@@ -61,7 +88,16 @@ def main() -> None:
             [receipt, STORES[store], skus[name], draw.choices([1, 2, -1], [80, 19, 1])[0]] for name in basket
         ]
     write("groceries.csv", baskets)
-    write("receipts.csv", receipts)
+    prices = {sku: PRICES.get(name, draw.randrange(8, 36) / 10) for name, sku in skus.items()}
+    customers = buyers(baskets, draw)
+    for row in receipts:
+        at = row[0] - 1
+        row += [
+            f"{prices[row[2]]:.2f}",
+            f"C{customers[at] + 1:03}",
+            FIRST_DAY + timedelta(at // RECEIPTS_A_DAY),
+        ]
+    write("receipts.csv", [["receipt", "store", "sku", "quantity", "price", "customer", "date"], *receipts])
     write("products.csv", [["sku", "name", "aisle", "department"], *([skus[p[0]], *p] for p in products)])
 
 

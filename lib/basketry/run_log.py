@@ -14,6 +14,15 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def percent(share: float) -> str:
+    """Never 0% for some, or 100% for not quite all."""
+    if 0.995 <= share < 1:
+        return "over 99%"
+    if 0 < share < 1e-6:
+        return "under 0.0001%"
+    return f"{share:.0%}" if share >= 0.1 else f"{share * 100:.2g}%"
+
+
 @dataclass
 class Pass:
     name: str

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from basketry import InputError, Recommender, local
-from basketry.output.best_pairs import leading_pairs
+from basketry.results import COMPANIONS
 from companions.shops import KEYS, busy_shop, check_companions, companions, receipts, rows_of
 
 SALES = busy_shop(300)
@@ -88,5 +88,5 @@ def test_the_best_pairs_do_not_depend_on_the_batches(excesses, limit, batch_rows
     for row in sorted(rows, key=lambda row: (-row["excess"], row["item"], row["companion"])):
         once.setdefault(frozenset((row["item"], row["companion"])), row)
     batches = pa.Table.from_pylist(rows).to_batches(batch_rows)
-    best = leading_pairs(batches, {"by": None, "companion_level": None}, limit)
+    best = COMPANIONS.leading(batches, {"by": None, "companion_level": None}, limit)
     assert best.to_pylist() == list(once.values())[:limit]

@@ -17,6 +17,7 @@ from basketry import local
 from basketry.errors import InputError
 from basketry.output import external_sort, formats
 from basketry.output.export import export, write_table
+from basketry.results.comparison import ComparisonKind
 from basketry.store.result import open_result
 from store.stored import ROWS, store
 
@@ -183,7 +184,9 @@ def test_companions_go_by_item_and_rank_and_only_items_have_labels(tmp_path, lev
 
 def test_any_table_is_written_as_it_stands(tmp_path):
     stored = store(tmp_path / "r", {"itemsets": ROWS, "labels": pa.table({"item": ["a"], "label": ["tea"]})})
-    assert write_table(ROWS.take([1, 0]), "comparison", tmp_path / "out.parquet", False, stored) == 2
+    assert (
+        write_table(ROWS.take([1, 0]), ComparisonKind("A", "B"), tmp_path / "out.parquet", False, stored) == 2
+    )
     assert pq.read_table(tmp_path / "out.parquet")["items_labels"].to_pylist() == [["tea", "b"], ["tea"]]
 
 

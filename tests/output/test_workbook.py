@@ -9,6 +9,7 @@ from python_calamine import CalamineWorkbook
 from basketry import local
 from basketry.errors import InputError
 from basketry.output.workbook import write_workbook
+from basketry.results import ITEMSETS, RECOMMENDATIONS
 from report import shops
 
 
@@ -71,7 +72,7 @@ def test_any_text_stays_as_it_is(tmp_path):
     ]
     rows = pa.table({"<r>key</r>": names, "items": [[name] for name in names]})
     rows = rows.append_column("freq", [[1] * len(names)]).append_column("support", [[0.5] * len(names)])
-    write_workbook(rows, "itemsets", tmp_path / "out.xlsx", shops.plain().outcome)
+    write_workbook(rows, ITEMSETS, tmp_path / "out.xlsx", shops.plain().outcome)
     book = Book(tmp_path / "out.xlsx")
     assert book.column("<r>key</r>") == book.column("Items") == names
 

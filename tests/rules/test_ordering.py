@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 import oracle
 from basketry import local
-from basketry.core.ordering import leading_rows, top_rows
+from basketry.core.ordering import first_rows, streamed
+from basketry.results import RULES
 
 
 @given(oracle.small_baskets(5).filter(lambda baskets: max(map(len, baskets)) > 1), st.integers(1, 20))
@@ -14,7 +15,8 @@ def test_top_rows_are_the_first_of_a_full_sort(baskets, limit):
         rules.to_pylist(),
         key=lambda r: (-r["confidence"], -r["lift"], -r["freq"], r["antecedent"], r["consequent"]),
     )
-    assert top_rows(rules.to_batches(7), limit).to_pylist() == ordered[:limit]
+    best = streamed(rules.to_batches(7), limit, lambda rows: first_rows(rows, limit))
+    assert best.to_pylist() == ordered[:limit]
 
 
 @given(st.integers(0, 999), st.integers(1, 40) | st.none(), st.booleans())
@@ -36,7 +38,7 @@ def test_people_read_the_best_rule_of_each_itemset_before_any_other(seed, limit,
         itemset = frozenset(row["antecedent"] + row["consequent"]), row.get("half")
         repeats.append((not row.get("frequent"), itemset in seen, score(row)))
         seen.add(itemset)
-    leading = leading_rows(rules.to_batches(7), limit).to_pylist()
+    leading = RULES.leading(rules.to_batches(7), {}, limit).to_pylist()
     assert list(map(score, leading)) == [key for _, _, key in sorted(repeats)][:limit]
 
 

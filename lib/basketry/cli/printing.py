@@ -11,8 +11,9 @@ from rich.console import Console
 from rich.table import Table
 
 from basketry.cli.progress import plain
-from basketry.output.display import FORMATS, shown_columns
+from basketry.output.display import shown_columns
 from basketry.redact import redact
+from basketry.results import KINDS
 from basketry.run_log import plural
 from basketry.store.manifest import Manifest, json_ready
 
@@ -31,7 +32,7 @@ def show_facts(facts: dict[str, Any]) -> None:
         say(f"{name:{width}}  {value:,}" if isinstance(value, int) else f"{name:{width}}  {value}")
 
 
-def show_table(title: str, columns: Mapping[str, Iterable[str]], numeric: Iterable[str] = FORMATS) -> None:
+def show_table(title: str, columns: Mapping[str, Iterable[str]], numeric: Iterable[str]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name in columns:
         table.add_column(plain(name), justify="right" if name in numeric else "left", overflow="fold")
@@ -67,7 +68,7 @@ def show_result(
         facts["Minimum count"] = (
             f"{manifest['min_count']:,} to {max(s['min_count'] for s in manifest['segments']):,}"
         )
-        compared = "" if "companions" in manifest else "; each set and rule has a row in each"
+        compared = "; each set and rule has a row in each" if "itemsets" in tops else ""
         facts["Segments"] = f"{len(manifest['segments']):,} by {by}{compared}"
     for key, what in (
         ("unmatched", "items have no category"),
@@ -84,7 +85,8 @@ def show_result(
     show_facts(facts | {"Stored in": output or "nothing; -o FOLDER stores the result"})
     for name, rows in tops.items():
         if len(rows):
-            show_table(f"Top {name}{approximate}", shown_columns(rows, labels, manifest))
+            kind = KINDS[name]
+            show_table(f"Top {name}{approximate}", shown_columns(rows, labels, kind, manifest), kind.figures)
 
 
 def _number(value: Any) -> str:

@@ -15,20 +15,11 @@ _SIDES = ("items", "antecedent", "consequent")
 def top_rows(
     batches: Iterable[pa.RecordBatch], limit: int | None, sort: str | None = None
 ) -> pa.Table | None:
-    """The first `limit` rows, or all, in the order for programs. None if there are no batches.
-
-    Itemsets go by freq, and rules by confidence, lift and freq, after `sort` if it is given. Ties
-    go by the items. Rows that do not pass in their segment come last. Companions go by item and rank.
-    """
-    return streamed(batches, limit, lambda table: _best(table, limit, sort))
+    return streamed(batches, limit, lambda table: first_rows(table, limit, sort))
 
 
 def leading_rows(batches: Iterable[pa.RecordBatch], limit: int | None) -> pa.Table | None:
-    """The same in the order for people: the best rule of each itemset by g_score, and then the others.
-
-    The rules of one itemset say much the same, and those of a pair even share their g_score.
-    """
-    return streamed(batches, limit, lambda table: _leading(table, limit))
+    return streamed(batches, limit, lambda table: leading_rules(table, limit))
 
 
 def distinct_rows(table: pa.Table) -> tuple[np.ndarray, np.ndarray]:
@@ -45,6 +36,7 @@ def item_order(table: pa.Table) -> np.ndarray:
 def streamed(
     batches: Iterable[pa.RecordBatch], limit: int | None, best: Callable[[pa.Table], pa.Table]
 ) -> pa.Table | None:
+    """The `best` rows of all the batches, holding about twice `limit` at a time. None if there are none."""
     kept: list[pa.Table] = []
     rows = 0
     for batch in batches:
@@ -55,13 +47,15 @@ def streamed(
     return best(pa.concat_tables(kept)) if kept else None
 
 
-def _leading(table: pa.Table, limit: int | None) -> pa.Table:
-    if "antecedent" not in table.column_names:
-        return _best(table, limit, None)
+def leading_rules(table: pa.Table, limit: int | None) -> pa.Table:
+    """The first rules in the order for people: the best of each itemset by g_score, and then the others.
+
+    The rules of one itemset say much the same, and those of a pair even share their g_score.
+    """
     wanted = len(table) if limit is None else limit
     looked_at = 4 * wanted
     while True:
-        rules = _best(table, looked_at, "g_score")
+        rules = first_rows(table, looked_at, "g_score")
         itemsets = _item_keys([rules["antecedent"], rules["consequent"]])
         first, _ = distinct_keys([itemsets, *_segment(rules).values()])
         repeats = np.ones(len(rules), bool)
@@ -72,7 +66,12 @@ def _leading(table: pa.Table, limit: int | None) -> pa.Table:
         looked_at *= 4
 
 
-def _best(table: pa.Table, limit: int | None, sort: str | None) -> pa.Table:
+def first_rows(table: pa.Table, limit: int | None, sort: str | None = None) -> pa.Table:
+    """The first `limit` rows, or all, in the order for programs.
+
+    Itemsets go by freq, and rules by confidence, lift and freq, after `sort` if it is given. Ties
+    go by the items. Rows that do not pass in their segment come last. Companions go by item and rank.
+    """
     names = table.column_names
     by_item = [name for name in ("item", "rank") if "companion" in names]
     wanted = ["frequent", sort or "", *(() if by_item else _MEASURES)]

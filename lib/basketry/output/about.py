@@ -7,6 +7,7 @@ from typing import Any
 
 from basketry.options import as_flags
 from basketry.redact import redact
+from basketry.run_log import percent as percent
 from basketry.run_log import plural
 
 _LISTED_PATHS = 20
@@ -23,15 +24,6 @@ def source_name(manifest: Mapping[str, Any]) -> str:
 
 def segment_name(segment: Any) -> str:
     return "(none)" if segment in (None, "") else str(segment)
-
-
-def percent(share: float) -> str:
-    """Never 0% for some, or 100% for not quite all."""
-    if 0.995 <= share < 1:
-        return "over 99%"
-    if 0 < share < 1e-6:
-        return "under 0.0001%"
-    return f"{share:.0%}" if share >= 0.1 else f"{share * 100:.2g}%"
 
 
 def threshold(min_count: int) -> str:

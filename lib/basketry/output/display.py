@@ -1,45 +1,33 @@
 """A few rows as people read them, in a terminal or a notebook."""
 
 import html
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
 
-from basketry.output.labels import with_names
+from basketry.output.labels import named_rows
+from basketry.results.kind import Facts, TableKind
 
 _LISTED_ITEMS = 12
-# The columns that are shown, in their order.
-_ITEMS = ("item", "companion", "items", "antecedent", "consequent")
-_SHOWN_INSTEAD = {"support": "confidence", "lift": "adjusted_lift"}
-FORMATS = {
-    "confidence": ".1%",
-    "lift": ".2f",
-    "freq": ",",
-    "expected_freq": ",.1f",
-    "adjusted_lift": ".2f",
-    "excess": ",.1f",
-    "excess_value": ",.2f",
-    "g_score": ",.1f",
-    "customers": ",",
-    "support": ".2%",
-    "p_value": ".1e",
-}
 
 
 def shown_columns(
-    rows: pa.Table, labels: pa.Table | None, manifest: Mapping[str, Any] | None = None
+    rows: pa.Table, labels: pa.Table | None, kind: TableKind, manifest: Facts, names: Sequence[str] = ()
 ) -> dict[str, list[str]]:
-    """The main columns of a result's rows as text, with names in place of ids."""
-    rows, by = with_names(rows, labels, manifest or {}), manifest and manifest["by"]
-    names = [name for name in rows.column_names if _SHOWN_INSTEAD.get(name) not in rows.column_names]
+    """The named columns as text, or else the segment and the kind's brief ones. Items are shown by name."""
+    rows, by = named_rows(rows, labels, kind, manifest), None if names else manifest.get("by")
     columns = {by: [str(value) for value in rows[by].to_pylist()]} if by else {}
-    for name in filter(names.__contains__, _ITEMS):
-        named = rows[name].to_pylist()
-        columns[name] = [listed(value) if isinstance(value, list) else str(value) for value in named]
-    for name in filter(names.__contains__, FORMATS):
-        columns[name] = [format(value, FORMATS[name]) for value in rows[name].to_pylist()]
+    for name in filter(rows.column_names.__contains__, names or kind.brief):
+        style = kind.columns[name].style.text
+        columns[name] = [_text(value, style) for value in rows[name].to_pylist()]
     return columns
+
+
+def _text(value: Any, style: str) -> str:
+    if value is None:
+        return ""
+    return listed(value) if isinstance(value, list) else format(value, style)
 
 
 def listed(items: list[Any], length: int | None = None) -> str:
@@ -49,11 +37,12 @@ def listed(items: list[Any], length: int | None = None) -> str:
     return ", ".join(shown + [f"and {more:,} more"] * (more > 0))
 
 
-def html_table(columns: Mapping[str, list[str]]) -> str:
+def html_table(columns: Mapping[str, list[str]], figures: Collection[str]) -> str:
     def row(tag: str, cells: Any) -> str:
-        sides = ("right" if name in FORMATS else "left" for name in columns)
+        sides = ("right" if name in figures else "left" for name in columns)
         pairs = zip(sides, map(html.escape, cells), strict=True)
         return "".join(f'<{tag} style="text-align: {side}">{cell}</{tag}>' for side, cell in pairs)
 
-    body = "".join(f"<tr>{row('td', cells)}</tr>" for cells in zip(*columns.values(), strict=True))
+    lines = zip(*columns.values(), strict=True)
+    body = "".join(f"<tr>{row('td', cells)}</tr>" for cells in lines)
     return f"<table><thead><tr>{row('th', columns)}</tr></thead><tbody>{body}</tbody></table>"

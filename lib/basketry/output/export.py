@@ -4,20 +4,19 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
-from basketry.core.ordering import leading_rows, streamed, top_rows
+from basketry.core.ordering import streamed
 from basketry.errors import InputError
-from basketry.output.best_pairs import leading_pairs
 from basketry.output.external_sort import sorted_tables
 from basketry.output.formats import WRITERS
 from basketry.output.labels import labelled
 from basketry.output.whole_file import whole_file
+from basketry.results import KINDS
+from basketry.results.kind import TableKind
 from basketry.store.readable import Readable
 
-TABLES = ("itemsets", "rules", "companions", "recommendations")
 BATCH_ROWS = 32_768
 _WORKBOOK = ".xlsx"
 # Up to this limit the best rows are picked as they stream by, which spares sorting the rest.
@@ -34,33 +33,27 @@ def export(
     where: str | None = None,
 ) -> int:
     """Write the table's best rows in the format that the name `to` ends in. Returns how many."""
-    extension, table = extension_of(to), table or main_table(result)
+    extension, table = extension_of(to), table or result.kind.name
     _check(result, table, sort, limit)
+    kind = KINDS[table]
     with whole_file(to, overwrite, result) as path:
-        batches = _chosen(result, table, where)
+        batches = _chosen(result, kind, where)
         if extension == _WORKBOOK:
-            rows = _workbook_rows(result, table, batches, sort, limit, where)
-            return _write_workbook(rows, table, path, result, sort=sort)
-        tables = _ordered(result, table, batches, sort, limit, path.parent)
-        return _write(tables, result.schema(table), table, path, extension, result)
+            rows = _workbook_rows(result, kind, batches, sort, limit, where)
+            return _write_workbook(rows, kind, path, result, sort)
+        tables = _ordered(result, kind, batches, sort, limit, path.parent)
+        return _write(tables, result.schema(table), kind, path, extension, result)
 
 
 def write_table(
-    rows: pa.Table, table: str, to: str | os.PathLike[str], overwrite: bool, result: Readable, **workbook: Any
+    rows: pa.Table, kind: TableKind, to: str | os.PathLike[str], overwrite: bool, result: Readable
 ) -> int:
-    """Write rows about `result` as they stand, with its labels. `table` says what they are.
-
-    Further keywords go to `write_workbook`.
-    """
+    """Write rows about `result` as they stand, with its labels."""
     extension = extension_of(to)
     with whole_file(to, overwrite, result) as path:
         if extension == _WORKBOOK:
-            return _write_workbook(rows, table, path, result, **workbook)
-        return _write([rows], rows.schema, table, path, extension, result)
-
-
-def main_table(result: Readable) -> str:
-    return next(filter(result.has, reversed(TABLES)), TABLES[0])
+            return _write_workbook(rows, kind, path, result)
+        return _write([rows], rows.schema, kind, path, extension, result)
 
 
 def extension_of(to: str | os.PathLike[str]) -> str:
@@ -70,8 +63,8 @@ def extension_of(to: str | os.PathLike[str]) -> str:
 
 
 def _check(result: Readable, table: str, sort: str | None, limit: int | None) -> None:
-    if table not in TABLES:
-        raise InputError(f"--table {table}: choose from {', '.join(TABLES)}.")
+    if table not in KINDS:
+        raise InputError(f"--table {table}: choose from {', '.join(KINDS)}.")
     if limit is not None and not (isinstance(limit, int) and limit >= 1):
         raise InputError(f"--limit {limit}: expected a whole number, 1 or more.")
     measures = [
@@ -81,56 +74,41 @@ def _check(result: Readable, table: str, sort: str | None, limit: int | None) ->
         raise InputError(f"--sort {sort}: choose from {', '.join(measures)}.")
 
 
-def _chosen(result: Readable, table: str, where: str | None) -> Iterator[pa.RecordBatch]:
+def _chosen(result: Readable, kind: TableKind, where: str | None) -> Iterator[pa.RecordBatch]:
     if where is None:
-        return result.batches(table)
+        return result.batches(kind.name)
     from basketry.input.where import passing
 
     # The condition may name the columns of labels, which are costly to make for nothing.
-    schema = result.schema(table)
-    annotated = _Annotator(result, table) if "label" in where.lower() else lambda batch: batch
+    schema = result.schema(kind.name)
+    annotated = _Annotator(result, kind) if "label" in where.lower() else lambda batch: batch
     passes = passing(annotated(pa.RecordBatch.from_pylist([], schema)).schema, where)
-    return (passes(annotated(batch)).select(schema.names) for batch in result.batches(table))
+    return (passes(annotated(batch)).select(schema.names) for batch in result.batches(kind.name))
 
 
 def _ordered(
     result: Readable,
-    table: str,
+    kind: TableKind,
     batches: Iterable[pa.RecordBatch],
     sort: str | None,
     limit: int | None,
     scratch: Path,
 ) -> Iterator[pa.Table]:
-    best = partial(_best, keys=_ranked_keys(result, table), sort=sort)
+    best = partial(kind.for_programs, manifest=result.manifest, sort=sort)
     if limit is not None and limit <= _FEW_ROWS:
         few = streamed(batches, limit, partial(best, limit=limit))
         yield from [] if few is None else [few]
         return
-    wanted = limit or result.rows(table)
-    for rows in sorted_tables(batches, result.rows(table), best, scratch):
+    wanted = limit or result.rows(kind.name)
+    for rows in sorted_tables(batches, result.rows(kind.name), best, scratch):
         yield rows[:wanted]
         if (wanted := wanted - len(rows)) <= 0:
             return
 
 
-def _ranked_keys(result: Readable, table: str) -> list[str]:
-    """The columns that order a table whose rows have a rank, and none for itemsets and rules."""
-    if table == "companions":
-        return [*filter(None, [result.manifest["by"]]), "item", "rank"]
-    names = result.schema(table).names
-    return names[: names.index("rank") + 1] if table == "recommendations" else []
-
-
-def _best(rows: pa.Table, keys: list[str], sort: str | None, limit: int | None = None) -> pa.Table:
-    if not keys:
-        return top_rows(rows.combine_chunks().to_batches(), limit, sort)
-    first = [(sort, "descending")] if sort else []
-    return rows.sort_by(first + [(name, "ascending") for name in keys])[:limit]
-
-
 def _workbook_rows(
     result: Readable,
-    table: str,
+    kind: TableKind,
     batches: Iterable[pa.RecordBatch],
     sort: str | None,
     limit: int | None,
@@ -139,30 +117,33 @@ def _workbook_rows(
     """A workbook is for people, so it has their order unless another is asked for."""
     from basketry.output.workbook import check_rows
 
-    count = result.rows(table) if where is None else sum(map(len, _chosen(result, table, where)))
+    count = result.rows(kind.name) if where is None else sum(map(len, _chosen(result, kind, where)))
     check_rows(min(count, limit or count))
-    if sort or table == "recommendations":
-        rows = streamed(
-            batches, limit, partial(_best, keys=_ranked_keys(result, table), sort=sort, limit=limit)
-        )
-    elif table == "companions":
-        rows = leading_pairs(batches, result.manifest, limit)
+    if sort:
+        rows = streamed(batches, limit, lambda rows: kind.for_programs(rows, result.manifest, sort, limit))
     else:
-        rows = leading_rows(batches, limit)
-    return result.schema(table).empty_table() if rows is None else rows
+        rows = kind.leading(batches, result.manifest, limit)
+    return result.schema(kind.name).empty_table() if rows is None else rows
 
 
-def _write_workbook(rows: pa.Table, table: str, path: Path, result: Readable, **options: Any) -> int:
+def _write_workbook(
+    rows: pa.Table, kind: TableKind, path: Path, result: Readable, sort: str | None = None
+) -> int:
     from basketry.output.workbook import write_workbook
 
-    write_workbook(rows, table, path, result, **options)
+    write_workbook(rows, kind, path, result, sort)
     return len(rows)
 
 
 def _write(
-    tables: Iterable[pa.Table], schema: pa.Schema, table: str, path: Path, extension: str, result: Readable
+    tables: Iterable[pa.Table],
+    schema: pa.Schema,
+    kind: TableKind,
+    path: Path,
+    extension: str,
+    result: Readable,
 ) -> int:
-    annotated, count = _Annotator(result, table), 0
+    annotated, count = _Annotator(result, kind), 0
 
     def batches() -> Iterator[pa.RecordBatch]:
         nonlocal count
@@ -177,21 +158,18 @@ def _write(
 class _Annotator:
     """Puts labels beside a batch's items, and a column that says so if the result is approximate."""
 
-    def __init__(self, result: Readable, table: str) -> None:
-        # Recommendations are stored with their labels.
-        self._labels = result.table("labels") if result.has("labels") and table != "recommendations" else None
+    def __init__(self, result: Readable, kind: TableKind) -> None:
+        self._labels = result.table("labels") if result.has("labels") and not kind.stored_labels else None
         self._exact = result.manifest.get("exact", True)
-        self._suffixes = dict.fromkeys(["items", "antecedent", "consequent"], "labels")
-        if table == "companions":
-            of_items = ["item"] if result.manifest["companion_level"] else ["item", "companion"]
-            self._suffixes = dict.fromkeys(of_items, "label")
+        self._labelled = kind.labelled_columns(result.manifest)
 
     def __call__(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         columns = []
         for name, column in zip(batch.schema.names, batch.columns, strict=True):
             columns.append((name, column))
-            if self._labels is not None and name in self._suffixes:
-                columns.append((f"{name}_{self._suffixes[name]}", labelled(column, self._labels)))
+            if self._labels is not None and name in self._labelled:
+                suffix = "labels" if pa.types.is_list(column.type) else "label"
+                columns.append((f"{name}_{suffix}", labelled(column, self._labels)))
         if not self._exact:
             columns.append(("approximate", pa.repeat(True, len(batch))))
         return pa.record_batch([column for _, column in columns], [name for name, _ in columns])

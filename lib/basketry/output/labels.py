@@ -1,13 +1,10 @@
 """Showing items by their names."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-ITEM_COLUMNS = ("item", "companion", "items", "antecedent", "consequent")
+from basketry.results.kind import Facts, TableKind
 
 
 def item_names(items: pa.Array | pa.ChunkedArray, labels: pa.Table | None) -> pa.Array:
@@ -71,10 +68,19 @@ def with_labels(batch: pa.RecordBatch, labels: pa.Table) -> pa.RecordBatch:
     )
 
 
-def with_names(rows: pa.Table, labels: pa.Table | None, manifest: Mapping[str, Any]) -> pa.Table:
+def named_rows(rows: pa.Table, labels: pa.Table | None, kind: TableKind, manifest: Facts) -> pa.Table:
     """The rows of a result with `item_names` in place of their items."""
+    have_labels = kind.labelled_columns(manifest)
     for at, name in enumerate(rows.column_names):
-        if name in ITEM_COLUMNS and name != manifest.get("by"):
-            is_category = name == "companion" and manifest.get("companion_level")
+        if name in kind.item_columns:
+            rows = rows.set_column(at, name, item_names(rows[name], labels if name in have_labels else None))
+    return rows
+
+
+def with_names(rows: pa.Table, labels: pa.Table | None, manifest: Facts) -> pa.Table:
+    """The report's rows, whose items stand in lists, with `item_names` in place of those."""
+    for at, name in enumerate(rows.column_names):
+        if name in ("items", "antecedent", "consequent"):
+            is_category = name == "consequent" and manifest.get("companion_level")
             rows = rows.set_column(at, name, item_names(rows[name], None if is_category else labels))
     return rows

@@ -5,6 +5,7 @@ from typing import Any
 
 from basketry.output.comparison import Comparison, compare
 from basketry.output.export import extension_of, write_table
+from basketry.results.comparison import ComparisonKind
 from basketry.store.readable import Readable
 
 
@@ -15,7 +16,5 @@ def compare_segments(
         extension_of(to)
     (comparison,) = compare(result, [(a, b)])
     if to is not None:
-        write_table(
-            comparison.rows, "comparison", to, overwrite, result, segments=(comparison.a, comparison.b)
-        )
+        write_table(comparison.rows, ComparisonKind(comparison.a, comparison.b), to, overwrite, result)
     return comparison

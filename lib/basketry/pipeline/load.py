@@ -23,18 +23,17 @@ from basketry.options import CatalogOptions, InputOptions, Tuning, split_options
 from basketry.passes.itemsets import MinedItemsets
 from basketry.passes.tables import PlainTables, SegmentTables, Tables
 from basketry.pipeline.outcome import Outcome
+from basketry.results import KINDS
 from basketry.store.manifest import Manifest
 from basketry.store.provenance import check_has_counts, cleaning_of
 from basketry.store.result import Stored, open_result
-
-_LARGE = ("itemsets", "rules", "companions", "recommendations")
 
 
 def load(engine: Engine, path: str | os.PathLike[str], catalog: Sequence[Any], tuning: Tuning) -> Outcome:
     stored = open_result(path, engine)
     request = stored.manifest["request"]
     tables: dict[str, Rows | pa.Table] = {
-        name: stored.read(engine, name) if name in _LARGE else stored.table(name)
+        name: stored.read(engine, name) if name in KINDS else stored.table(name)
         for name in stored.manifest["tables"]
     }
     asked = {

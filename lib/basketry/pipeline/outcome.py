@@ -10,14 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.items.labels import Cleaning, LabelCounts
-from basketry.core.ordering import leading_rows
 from basketry.engine import Engine, Rows
 from basketry.engine.table import Table
 from basketry.errors import InputError, LimitError
 from basketry.input import Input
-from basketry.output.best_pairs import leading_pairs
 from basketry.passes.dataset import Dataset
 from basketry.passes.tables import Tables
+from basketry.results import KINDS
 from basketry.run_log import RunLog
 from basketry.store.draft import Draft, writing
 from basketry.store.manifest import Manifest
@@ -27,7 +26,6 @@ from basketry.store.readable import Readable
 Data = list[str] | Table
 # The table `items` has at most so many.
 LISTED_ITEMS = 100_000
-_SHOWN = ("itemsets", "rules")
 
 
 def _no_counts() -> NoReturn:
@@ -87,14 +85,14 @@ class Outcome(Readable):
     @property
     def shown(self) -> list[str]:
         """The tables that a summary shows. The last matters most."""
-        return ["companions"] if self.has("companions") else [name for name in _SHOWN if self.has(name)]
+        return [*self.kind.shown_after, self.kind.name] if self.kind.brief else []
 
     def top(self, table: str, limit: int = 10) -> pa.Table:
         """The first rows, in the order in which people read them."""
-        manifest, are_pairs = self.manifest, table == "companions"
+        manifest, kind = self.manifest, KINDS[table]
 
         def best(batches: Iterable[pa.RecordBatch]) -> list[pa.RecordBatch]:
-            rows = leading_pairs(batches, manifest, limit) if are_pairs else leading_rows(batches, limit)
+            rows = kind.leading(batches, manifest, limit)
             return [] if rows is None else rows.combine_chunks().to_batches()
 
         rows = self.stream(table)
@@ -123,7 +121,7 @@ class Outcome(Readable):
 
     def require(self, min_results: int) -> None:
         """Raise LimitError if there are fewer rows in the table that matters most."""
-        name = self.shown[-1]
+        name = self.kind.name
         if (size := self.passing(name)) < min_results:
             raise LimitError(
                 f"There are {size:,} {name}, fewer than --min-results {min_results:,}. Nothing was written, "

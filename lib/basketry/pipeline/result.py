@@ -96,6 +96,8 @@ class BaseResult(ABC, Generic[Frame]):
         """A notebook shows the best rows, by name."""
         from basketry.output.display import html_table, shown_columns
 
-        name = self.outcome.shown[-1]
-        columns = shown_columns(self.outcome.top(name), self.outcome.labels, self.outcome.manifest)
-        return f"<p>{html.escape(repr(self)[1:-1])}. The top {name}:</p>{html_table(columns)}"
+        outcome, kind = self.outcome, self.outcome.kind
+        columns = shown_columns(outcome.top(kind.name), outcome.labels, kind, outcome.manifest)
+        return (
+            f"<p>{html.escape(repr(self)[1:-1])}. The top {kind.name}:</p>{html_table(columns, kind.figures)}"
+        )

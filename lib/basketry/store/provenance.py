@@ -6,6 +6,7 @@ from typing import Any
 from basketry.core.items.labels import Cleaning
 from basketry.errors import InputError
 from basketry.options import RULE_OPTIONS, as_flags
+from basketry.results import ITEMSETS, RULES, main_kind
 from basketry.store.manifest import Manifest
 
 
@@ -16,8 +17,8 @@ def cleaning_of(manifest: Manifest) -> Cleaning:
 
 def check_has_counts(manifest: Manifest, rule_options: dict[str, Any] | None = None) -> None:
     """Refuse to make rules from a result that lacks the counts of some subsets."""
-    if "companions" in manifest:
-        raise InputError("Rules are made from the itemsets of `mine`, and this result is of `companions`.")
+    if (kind := main_kind(manifest.__contains__)) not in (ITEMSETS, RULES):
+        raise InputError(f"Rules are made from the itemsets of `mine`, and this result is of `{kind.name}`.")
     request = manifest["request"]
     condensing = {name: request[name] for name in ("kind", "min_length") if name in request}
     if lacking := condensing | manifest.get("narrowed", {}):

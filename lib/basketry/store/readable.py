@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 
+from basketry.results import main_kind
+from basketry.results.kind import TableKind
 from basketry.store.manifest import Manifest
 
 
@@ -23,6 +25,11 @@ class Readable(ABC):
     @abstractmethod
     def batches(self, table: str, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
         """The table's rows in bounded batches. An empty table may have none."""
+
+    @property
+    def kind(self) -> TableKind:
+        """The kind of table that this result is about."""
+        return main_kind(self.has)
 
     def table(self, table: str, columns: Sequence[str] | None = None) -> pa.Table:
         """A whole table in memory."""

@@ -15,6 +15,7 @@ from basketry.errors import BasketryError, InputError
 from basketry.locations.faults import is_storage_fault, storage_errors
 from basketry.locations.locate import locate
 from basketry.locations.location import Location
+from basketry.results import KINDS
 from basketry.store.commit import current
 from basketry.store.manifest import (
     FORMAT_VERSION,
@@ -122,7 +123,7 @@ def _manifest_of(folder: Location) -> Manifest:
     if (manifest := read_manifest(folder)) is None:
         if folder.entry() is None:
             raise InputError(f"There is no result at {folder}. `basketry mine INPUT -o RESULT` writes one.")
-        if {"itemsets", "rules", "companions", "recommendations"} & set(folder.entries()):
+        if KINDS.keys() & folder.entries().keys():
             raise _damaged(folder, f"{MANIFEST} is missing or unreadable")
         raise InputError(f"{folder} is not a Basketry result. Give the folder that `basketry mine -o` wrote.")
     if manifest["format_version"] > FORMAT_VERSION:

@@ -54,6 +54,7 @@ def _show(found: "Comparison", clearest: "pa.Table", labels: "pa.Table | None") 
     from basketry.cli.printing import show_table
     from basketry.output.comparison import COLUMNS
     from basketry.output.display import shown_columns
+    from basketry.results.comparison import ComparisonKind
 
     (sides, base, share), rows = COLUMNS[found.table], clearest.to_pylist()
     numbers = {
@@ -67,4 +68,5 @@ def _show(found: "Comparison", clearest: "pa.Table", labels: "pa.Table | None") 
         for row in rows
     ]
     numbers["q_value"] = [f"{row['q_value']:.2g}" for row in rows]
-    show_table("Clearest differences", shown_columns(clearest.select(sides), labels) | numbers, numbers)
+    named = shown_columns(clearest, labels, ComparisonKind(found.a, found.b), {}, sides)
+    show_table("Clearest differences", named | numbers, numbers)

@@ -16,11 +16,11 @@ from basketry.cli.flags import general, value_flag
 def command(result: str, table: str | None, to: str, **values: Any) -> None:
     """Write a table of a result as CSV, JSON Lines, Parquet or Excel."""
     from basketry.cli.printing import say, show_json
-    from basketry.output.export import export, main_table
+    from basketry.output.export import export
     from basketry.store.result import open_result
 
     stored = open_result(result)
-    table, exact = table or main_table(stored), stored.manifest.get("exact", True)
+    table, exact = table or stored.kind.name, stored.manifest.get("exact", True)
     rows = export(
         stored, table, to, **{name: values[name] for name in ("sort", "limit", "overwrite", "where")}
     )

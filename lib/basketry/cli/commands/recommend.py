@@ -39,8 +39,9 @@ def command(result: str, input: tuple[str, ...], **values: Any) -> None:
 
 def _one_cart(path: str, ranking: Ranking, invocation: Invocation) -> None:
     from basketry.cli import printing
-    from basketry.output.display import FORMATS, shown_columns
+    from basketry.output.display import shown_columns
     from basketry.pipeline.serving.recommend import recommend_one
+    from basketry.results import RECOMMENDATIONS
     from basketry.store.result import open_result
 
     result = open_result(path)
@@ -52,12 +53,11 @@ def _one_cart(path: str, ranking: Ranking, invocation: Invocation) -> None:
     elif not len(rows):
         printing.say("No rule suggests anything for this cart. --fill --limit 5 would give best sellers.")
     else:
-        shown = shown_columns(rows, labels)
-        columns = {"rank": list(map(str, rows["rank"].to_pylist()))}
-        columns |= {name: shown[name] for name in ("item", "confidence", "lift", "antecedent")}
+        names = ("rank", "item", "confidence", "lift", "antecedent")
+        columns = shown_columns(rows, labels, RECOMMENDATIONS, result.manifest, names)
         if ranking.fill:
             columns["source"] = [source.replace("_", " ") for source in rows["source"].to_pylist()]
-        printing.show_table(f"Suggestions{_approximate(result.manifest)}", columns, ["rank", *FORMATS])
+        printing.show_table(f"Suggestions{_approximate(result.manifest)}", columns, RECOMMENDATIONS.figures)
 
 
 def _show(manifest: dict[str, Any], _tops: Any, _labels: Any, output: str) -> None:

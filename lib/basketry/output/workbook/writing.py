@@ -1,7 +1,7 @@
 """Writing the two tabs. Every cell is written by its type, so none is ever a formula."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,10 @@ from xlsxwriter.worksheet import Worksheet
 
 from basketry.errors import InputError
 from basketry.output import about
-from basketry.output.labels import ITEM_COLUMNS, as_text, joined_names, with_names
+from basketry.output.labels import as_text, joined_names, named_rows
 from basketry.output.workbook import notes
-from basketry.output.workbook.columns import Column, columns_of
+from basketry.results.columns import Column
+from basketry.results.kind import TableKind
 from basketry.store.readable import Readable
 
 EXCEL_ROWS = 1_048_576 - 1  # One row is the header.
@@ -27,10 +28,7 @@ _BATCH_ROWS = 8_192
 _WIDEST, _MARGIN, _LETTER = 64, 3, 1.15
 _NOTE_WIDTHS = (34, 110)
 _LINE_POINTS, _MOST_LINES = 15, 27
-_TABS = {"itemsets": "Combinations", "recommendations": "Suggestions"}
 _HEADER = {"bold": True, "font_color": "white", "bg_color": "#10403E", "text_wrap": True, "valign": "vcenter"}
-# Suggestions are stored with the labels of these columns.
-_LABEL_COLUMNS = {"item": "label", "antecedent": "antecedent_labels"}
 
 
 def check_rows(count: int) -> None:
@@ -42,29 +40,24 @@ def check_rows(count: int) -> None:
 
 
 def write_workbook(
-    rows: pa.Table,
-    table: str,
-    path: Path,
-    result: Readable,
-    sort: str | None = None,
-    segments: tuple[str, str] = ("A", "B"),
+    rows: pa.Table, kind: TableKind, path: Path, result: Readable, sort: str | None = None
 ) -> None:
-    """Write rows of `table` in the order given. `sort` is what that was by, and `segments` those compared."""
+    """Write the rows in the order given. `sort` is the column that they are sorted by, if there is one."""
     check_rows(len(rows))
-    cells, columns = _laid_out(rows, columns_of(table, segments), result, sort)
+    cells, columns = _laid_out(rows, kind, result, sort)
     first = next(iter(cells[:1].to_pylist()), None)
     explained = {
         "What was counted": notes.counted(
-            result.manifest, len(rows), result.rows(table) if result.has(table) else 0
+            result.manifest, len(rows), result.rows(kind.name) if result.has(kind.name) else 0
         ),
-        "How to read a row": notes.reading(table, first, columns[sort] if sort else None, segments),
+        "How to read a row": notes.reading(kind, first, columns[sort] if sort else None),
         "The columns": notes.meanings(columns.values(), are_main=True),
         "More columns, which the + above the table unfolds": notes.meanings(columns.values(), are_main=False),
         "How it ran": list(about.run_facts(result.manifest).items()),
     }
     try:
         with xlsxwriter.Workbook(path, {"constant_memory": True, "use_zip64": True}) as book:
-            _write_rows(book, _TABS.get(table, table.capitalize()), cells, list(columns.values()))
+            _write_rows(book, kind.title, cells, list(columns.values()))
             _write_notes(book, explained)
     except FileCreateError as error:
         # It wraps the OSError, which callers know how to explain.
@@ -72,36 +65,35 @@ def write_workbook(
 
 
 def _laid_out(
-    rows: pa.Table, known: dict[str, Column], result: Readable, sort: str | None
+    rows: pa.Table, kind: TableKind, result: Readable, sort: str | None
 ) -> tuple[pa.Table, dict[str, Column]]:
     """The cells and their columns: the user's own, such as a segment, then the main ones, then the rest."""
     labels = result.table("labels") if result.has("labels") else None
-    if {"rank", *_LABEL_COLUMNS.values()} <= set(rows.column_names):
-        labels, rows = _labels_in(rows), rows.drop_columns(list(_LABEL_COLUMNS.values()))
-    named = with_names(rows, labels, result.manifest)
+    known, stored = kind.columns, kind.stored_labels
+    if stored and set(stored.values()) <= set(rows.column_names):
+        labels, rows = _labels_in(rows, stored), rows.drop_columns(list(stored.values()))
+    named = named_rows(rows, labels, kind, result.manifest)
     columns = {name: Column(name) for name in rows.column_names if name not in known}
     columns |= {name: column for name, column in known.items() if name in rows.column_names}
     cells = {name: named[name] for name in columns}
-    for name in [name for name in cells if name in ITEM_COLUMNS and name in known and labels is not None]:
+    for name in [name for name in cells if name in kind.item_columns and labels is not None]:
         heading = columns[name].heading
         columns[f"{name} ids"] = Column(
             f"{heading}: ids", meaning=f"The ids under “{heading}”.", is_main=False
         )
-        cells[f"{name} ids"] = with_names(rows.select([name]), None, result.manifest)[name]
+        cells[f"{name} ids"] = named_rows(rows.select([name]), None, kind, result.manifest)[name]
     if sort:
         columns[sort] = columns[sort]._replace(is_main=True)
     columns = dict(sorted(columns.items(), key=lambda each: not each[1].is_main))
     return pa.table({name: _cells(cells[name].combine_chunks()) for name in columns}), columns
 
 
-def _labels_in(suggestions: pa.Table) -> pa.Table:
+def _labels_in(rows: pa.Table, stored: Mapping[str, str]) -> pa.Table:
     def flat(name: str) -> pa.Array:
-        column = suggestions[name].combine_chunks()
+        column = rows[name].combine_chunks()
         return as_text(column.flatten() if pa.types.is_list(column.type) else column)
 
-    items, labels = (
-        pa.concat_arrays(map(flat, names)) for names in zip(*_LABEL_COLUMNS.items(), strict=True)
-    )
+    items, labels = (pa.concat_arrays(map(flat, names)) for names in zip(*stored.items(), strict=True))
     return pa.table({"item": items, "label": labels}).take(pc.index_in(pc.unique(items), items))
 
 
@@ -143,7 +135,9 @@ def _write_rows(book: xlsxwriter.Workbook, title: str, cells: pa.Table, columns:
             width = max(width, math.ceil(_LETTER * lengths.max()) + _MARGIN)
             if column.is_main:
                 heights = np.maximum(heights, _lines(lengths, min(width, _WIDEST)))
-        style = book.add_format(align | {"num_format": column.format, "text_wrap": is_text, "valign": "top"})
+        style = book.add_format(
+            align | {"num_format": column.style.cell, "text_wrap": is_text, "valign": "top"}
+        )
         folded = {} if column.is_main else {"level": 1, "hidden": True}
         sheet.set_column(at, at, min(width, _WIDEST), style, folded)
         _write_text(

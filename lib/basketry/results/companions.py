@@ -1,0 +1,82 @@
+"""The table `companions`."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from basketry.core.ordering import distinct_keys
+from basketry.results import columns as shared
+from basketry.results.columns import COUNT, ESTIMATE, NAMES, RATIO, Column, folded
+from basketry.results.kind import Facts, TableKind, by_keys
+from basketry.run_log import plural
+
+_COLUMNS = {
+    "item": Column("Item", NAMES, "The item whose companions were looked for."),
+    "companion": Column("Companion", NAMES, "What sells with it."),
+    "confidence": shared.HOW_OFTEN._replace(
+        meaning="The share of the item's baskets that have the companion."
+    ),
+    "freq": shared.BASKETS,
+    "customers": shared.CUSTOMERS,
+    "expected_freq": Column("Expected", ESTIMATE, "What baskets of the same sizes would give with no link."),
+    "excess": Column("Extra baskets", ESTIMATE, "The baskets with both, less those expected."),
+    "adjusted_lift": Column("Lift", RATIO, "The baskets with both, over those expected. 1 means no link."),
+    "excess_value": Column(
+        "Extra value",
+        shared.MONEY,
+        "What the extra baskets spent on the companion. The link need not be the cause of it.",
+    ),
+    "p_value": shared.P_VALUE,
+    "rank": folded("Rank", "The companion's place among those of the item.", shared.WHOLE),
+    "lift": folded("Plain lift", "The lift with no allowance for the size of baskets.", RATIO),
+    "item_freq": folded("Baskets with the item", "The baskets that have the item.", COUNT),
+    "companion_freq": folded("Baskets with the companion", "The baskets that have the companion.", COUNT),
+    "frequent": shared.PASSES._replace(is_main=False),
+}
+
+
+class _Companions(TableKind):
+    name, title, columns = "companions", "Companions", _COLUMNS
+    brief = (
+        *("item", "companion", "confidence", "freq", "expected_freq", "adjusted_lift"),
+        *("excess", "excess_value", "customers", "p_value"),
+    )
+    order = "The pairs with the most extra value, or else the most extra baskets, come first."
+
+    def for_programs(
+        self, rows: pa.Table, manifest: Facts, sort: str | None = None, limit: int | None = None
+    ) -> pa.Table:
+        return by_keys(rows, [*filter(None, [manifest["by"]]), "item", "rank"], sort, limit)
+
+    def for_people(self, rows: pa.Table, manifest: Facts, limit: int | None = None) -> pa.Table:
+        return each_pair_once(rows, manifest, limit)
+
+    def labelled_columns(self, manifest: Facts) -> list[str]:
+        return ["item"] if manifest["companion_level"] else self.item_columns
+
+    def in_words(self, row: Facts) -> str:
+        return (
+            f"{row['item']} and {row['companion']} are together in {plural(row['freq'], 'basket')}. "
+            f"With no link between them, baskets of the same sizes would give {row['expected_freq']:,.1f}."
+        )
+
+
+def each_pair_once(rows: pa.Table, manifest: Facts, limit: int | None = None) -> pa.Table:
+    """The rows from the best down, with only the better of a with b and b with a."""
+    score = "excess_value" if "excess_value" in rows.column_names else "excess"
+    if limit and 2 * limit < len(rows):
+        # No pair has more than two rows.
+        scores = rows[score].to_numpy()
+        rows = rows.filter(scores >= np.partition(scores, -2 * limit)[-2 * limit])
+    segment = [manifest["by"]] if manifest["by"] else []
+    ties = [(name, "ascending") for name in ("item", "companion", *segment)]
+    rows = rows.sort_by([(score, "descending"), *ties])
+    if len(rows) and not manifest["companion_level"]:
+        items, companions = (rows[name].combine_chunks() for name in ("item", "companion"))
+        sides = np.asarray(pc.dictionary_encode(pa.concat_arrays([items, companions])).indices).reshape(2, -1)
+        keys = [*map(pa.array, np.sort(sides, axis=0)), *(rows[name].combine_chunks() for name in segment)]
+        rows = rows.take(np.sort(distinct_keys(keys)[0]))
+    return rows.slice(0, limit)
+
+
+COMPANIONS = _Companions()

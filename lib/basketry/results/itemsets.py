@@ -1,0 +1,27 @@
+"""The table `itemsets`."""
+
+import pyarrow as pa
+
+from basketry.core.ordering import first_rows
+from basketry.results.columns import BASKETS, CUSTOMERS, ITEMS, PASSES, SUPPORT
+from basketry.results.kind import Facts, TableKind
+from basketry.run_log import percent, plural
+
+_COLUMNS = {"items": ITEMS, "freq": BASKETS, "support": SUPPORT, "customers": CUSTOMERS, "frequent": PASSES}
+
+
+class _Itemsets(TableKind):
+    name, title, columns = "itemsets", "Combinations", _COLUMNS
+    brief = ("items", "freq", "customers", "support")
+    order = "The most common come first."
+
+    def for_programs(
+        self, rows: pa.Table, manifest: Facts, sort: str | None = None, limit: int | None = None
+    ) -> pa.Table:
+        return first_rows(rows, limit, sort)
+
+    def in_words(self, row: Facts) -> str:
+        return f"{row['items']} is in {plural(row['freq'], 'basket')}, which is {percent(row['support'])}."
+
+
+ITEMSETS = _Itemsets()

@@ -1,0 +1,72 @@
+"""What there is to know about one kind of result table."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pyarrow as pa
+
+from basketry.core.ordering import streamed
+from basketry.results.columns import Column
+
+Facts = Mapping[str, Any]
+
+
+class TableKind(ABC):
+    """A kind of table: its columns, its two orders, and how to say a row in words.
+
+    Programs get one order, which is stable between releases. People get another, with the best rows first.
+    Both take the result's manifest, and must choose the same first rows from any cut into batches.
+    """
+
+    name: str
+    # What people call these rows, as on a workbook's tab.
+    title: str
+    # In the order of a workbook. A table need not have them all, and may have the user's own besides.
+    columns: Mapping[str, Column]
+    # The columns that a terminal or a notebook shows. With none, a summary shows no rows.
+    brief: tuple[str, ...] = ()
+    # The tables that a summary shows before this one.
+    shown_after: tuple[str, ...] = ()
+    # The order for people, as a sentence.
+    order: str
+    # Where the table stores the labels of its items, the name of each such column by that of its ids.
+    stored_labels: Mapping[str, str] = {}
+
+    @abstractmethod
+    def for_programs(
+        self, rows: pa.Table, manifest: Facts, sort: str | None = None, limit: int | None = None
+    ) -> pa.Table:
+        """The first `limit` rows, or all. With `sort`, the highest of that column come first."""
+
+    def for_people(self, rows: pa.Table, manifest: Facts, limit: int | None = None) -> pa.Table:
+        return self.for_programs(rows, manifest, None, limit)
+
+    @abstractmethod
+    def in_words(self, row: Facts) -> str:
+        """One row as a sentence. Its items are already joined into text."""
+
+    def leading(
+        self, batches: Iterable[pa.RecordBatch], manifest: Facts, limit: int | None
+    ) -> pa.Table | None:
+        """The first rows for people, without holding the others. None if there are no batches."""
+        return streamed(batches, limit, lambda rows: self.for_people(rows, manifest, limit))
+
+    @property
+    def item_columns(self) -> list[str]:
+        return [name for name, column in self.columns.items() if column.style.is_items]
+
+    @property
+    def figures(self) -> list[str]:
+        """The columns of numbers, which stand to the right."""
+        return [name for name, column in self.columns.items() if column.style.text]
+
+    def labelled_columns(self, manifest: Facts) -> list[str]:
+        """The item columns that the result's labels apply to."""
+        return self.item_columns
+
+
+def by_keys(rows: pa.Table, keys: Iterable[str], sort: str | None, limit: int | None) -> pa.Table:
+    """The rows by these columns, rising, after `sort`, falling."""
+    first = [(sort, "descending")] if sort else []
+    return rows.sort_by(first + [(name, "ascending") for name in keys])[:limit]

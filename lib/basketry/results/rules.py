@@ -1,0 +1,56 @@
+"""The table `rules`."""
+
+import pyarrow as pa
+
+from basketry.core.ordering import first_rows, leading_rules
+from basketry.results import columns as shared
+from basketry.results.columns import folded
+from basketry.results.kind import Facts, TableKind
+from basketry.run_log import percent, plural
+
+_COLUMNS = {
+    "antecedent": shared.FIRST,
+    "consequent": shared.SECOND,
+    "confidence": shared.HOW_OFTEN,
+    "lift": shared.LIFT,
+    "freq": shared.BASKETS,
+    "support": shared.SUPPORT,
+    "customers": shared.CUSTOMERS,
+    "p_value": shared.P_VALUE,
+    "frequent": shared.PASSES,
+    "g_score": folded("Evidence", "How far the counts are from chance (the G statistic).", shared.ESTIMATE),
+    "antecedent_freq": shared.FIRST_FREQ,
+    "consequent_freq": shared.SECOND_FREQ,
+    "interest": folded("Interest", "How often, less the usual rate.", shared.POINTS),
+    "leverage": folded("Leverage", "The share of baskets, less what no link would give.", shared.TINY_SHARE),
+    "conviction": folded("Conviction", "How many times more often the rule would fail with no link."),
+    "certainty": folded("Certainty", "How much of the way from the usual rate to always the rule goes."),
+    "jaccard": folded("Jaccard", "The baskets with both sides, over those with either."),
+    "kulczynski": folded("Kulczynski", "The mean of how often the rule and its reverse hold."),
+    "zhangs_metric": folded("Zhang's metric", "From -1 for never together to 1 for only together."),
+}
+
+
+class _Rules(TableKind):
+    name, title, columns = "rules", "Rules", _COLUMNS
+    brief = ("antecedent", "consequent", "confidence", "lift", "freq", "g_score", "customers", "p_value")
+    shown_after = ("itemsets",)
+    order = "The strongest evidence comes first. Rules with the same items as a better one come last."
+
+    def for_programs(
+        self, rows: pa.Table, manifest: Facts, sort: str | None = None, limit: int | None = None
+    ) -> pa.Table:
+        return first_rows(rows, limit, sort)
+
+    def for_people(self, rows: pa.Table, manifest: Facts, limit: int | None = None) -> pa.Table:
+        return leading_rules(rows, limit)
+
+    def in_words(self, row: Facts) -> str:
+        return (
+            f"Of the {plural(row['antecedent_freq'], 'basket')} with {row['antecedent']}, "
+            f"{row['freq']:,} also have {row['consequent']}. That is {percent(row['confidence'])}, "
+            f"or {row['lift']:.1f} times the usual rate."
+        )
+
+
+RULES = _Rules()

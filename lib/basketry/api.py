@@ -1,17 +1,17 @@
 """The Spark API: DataFrames or paths in, DataFrames out. `basketry` has these names."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
 from basketry.engine import Engine
+from basketry.engine.choice import or_larger
 from basketry.engine.spark.engine import DriverThreads, SparkEngine
 from basketry.engine.spark.failures import unmarked_errors
 from basketry.engine.spark.reading.frames import FrameTable
-from basketry.errors import InputError, NeedsSparkError, OutgrownError
+from basketry.errors import InputError
 from basketry.options import Request, Tuning, split_options
 from basketry.options.companions import CompanionRequest
 from basketry.pipeline import load as loading
@@ -144,10 +144,12 @@ class _Call:
             with unmarked_errors():
                 return work(self.engine)
 
+        def on_driver() -> Outcome:
+            outcome = work(DriverThreads(self.engine, self._asked))
+            return replace(outcome, engine=self.engine, on_executors=on_executors)
+
         if self.engine.is_local and algorithm == self._asked.engine == "auto":
-            with suppress(NeedsSparkError, OutgrownError):
-                outcome = work(DriverThreads(self.engine, self._asked))
-                return Result(replace(outcome, engine=self.engine, on_executors=on_executors))
+            return Result(or_larger(on_driver, lambda _: on_executors()))
         return Result(on_executors())
 
 

@@ -4,7 +4,6 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -18,9 +17,10 @@ from basketry.core.items.blocks import BasketStats
 from basketry.core.items.labels import Cleaning
 from basketry.core.sets import narrowed
 from basketry.engine import Cache, Engine
+from basketry.engine.choice import or_larger
 from basketry.engine.embedded import EmbeddedEngine
 from basketry.engine.machine import usable_cores
-from basketry.errors import InputError, OutgrownError
+from basketry.errors import InputError
 from basketry.input.source import Source
 from basketry.passes.dataset import BLOCKS, BUCKETS, CHANNELS, ITEMS, SEGMENTS, STATS, Dataset
 from basketry.run_log import RunLog
@@ -59,14 +59,21 @@ def with_dataset(
     with run_log.timed("Read and pack"):
         fetched = _fetched(source, packing, most) if 0 < source.batches.size <= most else None
         dataset = fetched or pack(source, packing)
-    try:
-        if fetched or dataset.stats.nbytes <= most:
-            with suppress(OutgrownError):
-                run_log.details["mined_on"] = "the driver"
-                return work(fetched or _on_driver(engine, [dataset.cache.pairs(*range(CHANNELS))], packing))
-            del run_log.details["mined_on"]
-            dataset = pack(source, packing) if fetched else dataset
+
+    def on_driver() -> T:
+        run_log.details["mined_on"] = "the driver"
+        return work(fetched or _on_driver(engine, [dataset.cache.pairs(*range(CHANNELS))], packing))
+
+    def on_executors(_: object) -> T:
+        nonlocal dataset
+        del run_log.details["mined_on"]
+        dataset = pack(source, packing) if fetched else dataset
         return work(dataset)
+
+    try:
+        return (
+            or_larger(on_driver, on_executors) if fetched or dataset.stats.nbytes <= most else work(dataset)
+        )
     finally:
         dataset.cache.release()
 

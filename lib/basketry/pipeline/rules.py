@@ -6,7 +6,8 @@ from dataclasses import asdict, replace
 from basketry.core.items.names import ItemNames
 from basketry.core.rules.constraints import Constraints, category_ids
 from basketry.engine import Engine
-from basketry.errors import InputError, OutgrownError
+from basketry.engine.choice import or_larger
+from basketry.errors import InputError
 from basketry.options import RULE_OPTIONS, RuleFilter, Tuning, flag, plain_values
 from basketry.passes import customers
 from basketry.passes.tables import Tables
@@ -28,25 +29,26 @@ def rules_of_stored(
 
 def with_rules(outcome: Outcome, wanted: RuleFilter) -> Outcome:
     """The same itemsets with these rules."""
+    if (on_executors := outcome.on_executors) is None:
+        return _with_rules(outcome, wanted)
+    return or_larger(lambda: _with_rules(outcome, wanted), lambda _: with_rules(on_executors(), wanted))
+
+
+def _with_rules(outcome: Outcome, wanted: RuleFilter) -> Outcome:
     has_customers = customers.COLUMN in outcome.schema("itemsets").names
     if wanted.min_customers and not has_customers:
         raise InputError("--min-customers needs the column customers. Mine again with --customer COLUMN.")
     if (least := outcome.manifest.get("min_customers", 0)) > (wanted.min_customers or 0):
         # Itemsets with fewer are gone, and their rules with them.
         wanted = replace(wanted, min_customers=least)
-    try:
-        with RunLog().timed("Make rules") as this:
-            tables = outcome.counts()
-            listed = tables.rules(wanted, _constraints(outcome, tables, wanted))
-            if has_customers:
-                itemsets, by = outcome.stream("itemsets"), outcome.manifest["by"]
-                listed = customers.of_rules(listed, itemsets, tables.items, by, wanted.min_customers)
-            rules, passing = listed
-            this.survivors = passing
-    except OutgrownError:
-        if outcome.on_executors is None:
-            raise
-        return with_rules(outcome.on_executors(), wanted)
+    with RunLog().timed("Make rules") as this:
+        tables = outcome.counts()
+        listed = tables.rules(wanted, _constraints(outcome, tables, wanted))
+        if has_customers:
+            itemsets, by = outcome.stream("itemsets"), outcome.manifest["by"]
+            listed = customers.of_rules(listed, itemsets, tables.items, by, wanted.min_customers)
+        rules, passing = listed
+        this.survivors = passing
     manifest = outcome.manifest.copy()
     asked = {name: value for name, value in manifest["request"].items() if name not in RULE_OPTIONS}
     manifest["request"], manifest["rules"] = asked | plain_values(wanted.given()), passing

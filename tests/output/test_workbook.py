@@ -118,7 +118,7 @@ def test_a_comparison_names_its_segments(tmp_path, cli, confidence, share):
 def test_suggestions_use_their_stored_labels_and_long_keys_keep_their_digits(tmp_path):
     rows = {"order": [10**17 + 1], "rank": [1], "item": [5], "lift": [math.pi], "antecedent": [[6, 7]]}
     rows |= {"label": ["tea"], "antecedent_labels": [["milk", "tea"]]}
-    write_workbook(pa.table(rows), "recommendations", tmp_path / "out.xlsx", shops.plain().outcome)
+    write_workbook(pa.table(rows), RECOMMENDATIONS, tmp_path / "out.xlsx", shops.plain().outcome)
     book = Book(tmp_path / "out.xlsx")
     assert [book.rows[0][heading] for heading in book.shown] == [
         "100000000000000001",

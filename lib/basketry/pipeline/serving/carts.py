@@ -1,27 +1,22 @@
 """Reading carts as the mined baskets were read."""
 
 from dataclasses import replace
-from pathlib import PurePosixPath
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.arrays import is_text
 from basketry.core.items.labels import Cleaning, written
-from basketry.errors import InputError, NeedsSparkError
+from basketry.errors import InputError
 from basketry.input import Input
 from basketry.input.columns import has_column
 from basketry.input.items.levels import EXCLUDED
-from basketry.input.where.stored import UntrustedError, confined
-from basketry.options import CatalogOptions, InputOptions
+from basketry.input.replay import laid_out_like
+from basketry.input.where.stored import confined
+from basketry.options import CatalogOptions
 from basketry.pipeline.serving.items import mined_cleaning
 from basketry.store.readable import Readable
-
-_ITEMS = {"layout", "item", "items"}
-_LAYOUT = {*_ITEMS, "basket", "fill_down", "bins", "quantities"}
-# These describe one kind of file, and would misread another.
-_FILE = {"header", "separator", "encoding", "format"}
 
 
 class Carts(NamedTuple):
@@ -43,7 +38,8 @@ def open_carts(asked: Input, result: Readable | None) -> Carts:
     """The result's flags stand in for those that were not given, as far as they fit this input."""
     if result is None:
         return Carts(asked, asked.cleaning)
-    input, request, mined = _laid_out(asked, result), result.manifest["request"], mined_cleaning(result)
+    input = laid_out_like(asked, result.manifest)
+    request, mined = result.manifest["request"], mined_cleaning(result)
     if "level" in request and not input.catalog.level:
         leveled = replace(input.catalog, level=request["level"])
         table = input.source.table
@@ -70,33 +66,3 @@ def _with_categories(cleaning: Cleaning, result: Readable) -> Cleaning:
         names = names.filter(pc.invert(pc.is_in(cleaning.beside_categories(names), mined)))
     parts = [levels.set_column(0, "item", products), pa.table({"item": names, "value": names})]
     return cleaning._replace(levels=pa.concat_tables(parts).combine_chunks())
-
-
-def _laid_out(asked: Input, result: Readable) -> Input:
-    """With the most of the inherited flags under which the input opens."""
-    request, given = dict(result.manifest["request"]), asked.options.given()
-    if "bins" in request:
-        # Equally full bins are cut where they were for the baskets.
-        request["bins"] = dict(result.manifest["input"])["bins"]
-    same_files = _suffixes(asked.paths) == _suffixes(result.manifest["input"]["paths"])
-    file = _FILE if same_files else {"separator"} if "items" in request else set()
-    layout = _LAYOUT - _ITEMS if given.keys() & _ITEMS else _LAYOUT
-
-    def inheriting(names: set[str]) -> Input:
-        inherited: dict[str, Any] = {name: request[name] for name in request.keys() & {*names, "fold_case"}}
-        input = replace(asked, options=InputOptions(**inherited | given))
-        _ = input.source
-        return input
-
-    for names in (layout | file, layout, file):
-        try:
-            return inheriting(names)
-        except (NeedsSparkError, UntrustedError):
-            raise
-        except InputError:
-            continue
-    return inheriting(set())
-
-
-def _suffixes(paths: list[str]) -> set[str]:
-    return {PurePosixPath(path).suffix.lower() for path in paths}

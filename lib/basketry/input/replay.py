@@ -1,0 +1,79 @@
+"""Reading an input as a stored result's was read."""
+
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from pathlib import PurePosixPath
+from typing import Any
+
+from basketry.engine import Engine
+from basketry.engine.table import Table
+from basketry.errors import InputError, NeedsSparkError
+from basketry.input.input import Input
+from basketry.input.where.stored import UntrustedError, confined
+from basketry.options import CatalogOptions, InputOptions, split_options
+from basketry.run_log import log
+
+_ITEMS = {"layout", "item", "items"}
+_LAYOUT = {*_ITEMS, "basket", "fill_down", "bins", "quantities"}
+# These describe one kind of file, and would misread another.
+_FILE = {"header", "separator", "encoding", "format"}
+
+
+def replaying(
+    engine: Engine,
+    manifest: Mapping[str, Any],
+    data: list[str] | Table | None = None,
+    given: Mapping[str, Any] | None = None,
+    **asked: Any,
+) -> Input:
+    """The result's own input, or `data` in its place, under all the result's reading and naming flags.
+
+    The `given` flags override those. `asked` are further fields of the Input, such as `keys`.
+    """
+    known = {each.name for group in (InputOptions, CatalogOptions) for each in fields(group)}
+    stored = {name: value for name, value in _stored_flags(manifest).items() if name in known}
+    if data:
+        stored.pop("from_table", None)
+    elif not (data := list(manifest["input"]["paths"])) and "from_table" not in stored:
+        raise InputError("This result was mined from data in memory. Give that data again.")
+    options, catalog = split_options(stored | dict(given or {}), InputOptions, CatalogOptions)
+    input = Input(engine, data, options, catalog, **asked)
+    # The result may be someone else's, and so may the paths in it.
+    for path in input.files:
+        log.info("Reading %s", path)
+    return input
+
+
+def laid_out_like(asked: Input, manifest: Mapping[str, Any]) -> Input:
+    """Other baskets, such as carts, read like the result's as far as that fits them. Their own flags win."""
+    stored, given = _stored_flags(manifest), asked.options.given()
+    same_files = _suffixes(asked.paths) == _suffixes(manifest["input"]["paths"])
+    file = _FILE if same_files else {"separator"} if "items" in stored else set()
+    layout = _LAYOUT - _ITEMS if given.keys() & _ITEMS else _LAYOUT
+
+    def inheriting(names: set[str]) -> Input:
+        inherited = {name: stored[name] for name in stored.keys() & {*names, "fold_case"}}
+        input = replace(asked, options=InputOptions(**inherited | given))
+        _ = input.source
+        return input
+
+    for names in (layout | file, layout, file):
+        try:
+            return inheriting(names)
+        except (NeedsSparkError, UntrustedError):
+            raise
+        except InputError:
+            continue
+    return inheriting(set())
+
+
+def _stored_flags(manifest: Mapping[str, Any]) -> dict[str, Any]:
+    flags = confined(manifest["request"])
+    if "bins" in flags:
+        # Equally full bins are cut where they were for the baskets.
+        flags["bins"] = manifest["input"]["bins"]
+    return flags
+
+
+def _suffixes(paths: list[str]) -> set[str]:
+    return {PurePosixPath(path).suffix.lower() for path in paths}

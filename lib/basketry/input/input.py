@@ -21,7 +21,7 @@ from basketry.input.layouts.cells import compound
 from basketry.input.layouts.selection import compound_type
 from basketry.input.opening import Opened
 from basketry.input.source import Source
-from basketry.options import CatalogOptions, InputOptions
+from basketry.options import CatalogOptions, InputOptions, TimedOptions
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,17 @@ class Input:
 
     @cached_property
     def _opened(self) -> Opened:
-        return settled(self.engine, self.data, self.options, self.catalog)
+        options, customer = self.options, self.catalog.customer
+        time = self.catalog.time if isinstance(self.catalog, TimedOptions) else None
+        if options.item and not options.basket and customer and time:
+            options = replace(options, basket=(customer,))
+        opened = settled(self.engine, self.data, options, self.catalog)
+        if time and not isinstance(opened.data, Table):
+            raise InputError(
+                "--time needs columns, and the input is read as one basket on each line. If it has a header, "
+                "name its columns with --item, or with --items."
+            )
+        return opened
 
     @cached_property
     def _table(self) -> Table | None:

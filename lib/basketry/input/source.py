@@ -24,6 +24,7 @@ class Source:
       null in `items` counts as one.
     - `segment`, if `segment_field` is set: the basket's value of `--by`.
     - `customer`, with `--customer`: who bought the basket, or null.
+    - `time`, if `time_field` is set: when it was bought, or null.
     - `values`, if a value was asked for: a list of float64 with the money of each entry of `items`.
     - `key_0`, `key_1`, ..., one for each of `key_fields`.
     """
@@ -34,6 +35,8 @@ class Source:
     from_text: bool = False
     # The user's own names and types for those columns.
     segment_field: pa.Field | None = None
+    # Its type is int64, float64, date32, or timestamp[us] on the wall clock of the engine's zone.
+    time_field: pa.Field | None = None
     key_fields: tuple[pa.Field, ...] = ()
     # How the input was understood (format, layout, separator, ...), for the manifest and `inspect`.
     description: dict[str, Any] = field(default_factory=dict)

@@ -1,6 +1,6 @@
 """Every option, defined once for the CLI, TOML files and Python."""
 
-from basketry.options.catalog import CatalogOptions
+from basketry.options.catalog import CatalogOptions, TimedOptions
 from basketry.options.declaring import Options, as_flags, flag, plain_values, split_options
 from basketry.options.input import LAYOUTS, InputOptions
 from basketry.options.parsers import UNLIMITED
@@ -23,6 +23,7 @@ __all__ = [
     "Request",
     "RuleFilter",
     "Search",
+    "TimedOptions",
     "Tuning",
     "as_flags",
     "flag",

@@ -16,3 +16,10 @@ class CatalogOptions(Options):
     level: tuple[str, ...] = option((), text, "COLUMN", "Mine this column, a category, instead of the item.")
     by: tuple[str, ...] = option((), text, "COLUMN", "Mine each segment (store, country) at its own support.")
     customer: str | None = option(None, text, "COLUMN", "Who bought each basket. Adds the column customers.")
+
+
+@dataclass(frozen=True)
+class TimedOptions(CatalogOptions):
+    """Names, categories, customers and times"""
+
+    time: str | None = option(None, text, "SQL", "When each basket was bought: a column or an expression.")

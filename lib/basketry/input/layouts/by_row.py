@@ -70,7 +70,7 @@ class _Shape:
 
 def row_source(engine: Engine, wanted: Wanted) -> Source:
     table, layout, basket = wanted.table, wanted.options.layout, wanted.basket
-    apart = {*basket, *wanted.by_columns, *wanted.customer}
+    apart = {*basket, *wanted.by_columns, *wanted.customer, *wanted.time_columns}
     if layout == "lines" and isinstance(table, TextTable):
         wanted = replace(wanted, table=table.with_other_cells(sorted(apart)))
         items = _other_cells(wanted, table, apart)
@@ -94,6 +94,7 @@ def row_source(engine: Engine, wanted: Wanted) -> Source:
         items.type,
         from_text=items.from_text,
         segment_field=rows.segment_field,
+        time_field=rows.time_field,
         key_fields=key_fields if wanted.keys else (),
         description=items.description,
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from basketry.engine import Engine, Stream
 from basketry.engine.table import Table
@@ -13,9 +14,11 @@ from basketry.input.columns import has_column
 from basketry.input.layouts.cells import compound
 from basketry.input.table import require_flat
 from basketry.input.where import Watcher, mentioned, selected
-from basketry.options import CatalogOptions, InputOptions
+from basketry.options import CatalogOptions, InputOptions, TimedOptions
 
 _EXPRESSION = re.compile(r"\(|\sAS\s", re.IGNORECASE)
+# How programs write a missing customer in text. Na and Nan are left, since they are names.
+_NO_ONE = pa.array(["NULL", "null", "\\N", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "?", "-"])
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,14 @@ class Wanted:
     @property
     def customer(self) -> list[int]:
         return self.columns([self.catalog.customer] if self.catalog.customer else [], "--customer")
+
+    @property
+    def time(self) -> str | None:
+        return self.catalog.time if isinstance(self.catalog, TimedOptions) else None
+
+    @property
+    def time_columns(self) -> list[int]:
+        return mentioned(self.table, self.time) if self.time else []
 
     @cached_property
     def tested(self) -> list[int]:
@@ -64,30 +75,32 @@ class Wanted:
 
 @dataclass(frozen=True)
 class Selection:
-    """Batches of a layout's own columns, followed by those of `customer`, `values` and `segment` in use."""
+    """Batches of a layout's own columns, then those of `customer`, `values`, `time` and `segment` in use."""
 
     batches: Stream[pa.RecordBatch]
     extras: pa.Schema
     segment_field: pa.Field | None
+    time_field: pa.Field | None
 
 
 def select(
     engine: Engine, wanted: Wanted, columns: Sequence[int], every: bool = False, encoded: bool = False
 ) -> Selection:
     """With `encoded`, text or lists in the first column may come as a dictionary, as many sources hold it."""
-    table, by = wanted.table, wanted.by
+    table, by, where, time = wanted.table, wanted.by, wanted.options.where, wanted.time
     plain = [*columns, *wanted.customer, *(part for part in by if isinstance(part, int))]
     expressions, numbers = [part for part in by if isinstance(part, str)], [*filter(None, [wanted.value])]
-    is_plain = not (wanted.options.where or expressions or numbers or wanted.watchers)
+    is_plain = not (where or expressions or numbers or time or wanted.watchers)
     kind = table.type_of(columns[0])
     if encoded and is_plain and (pa.types.is_string(kind) or pa.types.is_list(kind)):
         table = table.encoded(columns[:1])
     batches, schema = selected(
-        engine, table, plain, expressions, wanted.options.where, every, numbers, wanted.watchers
+        engine, table, plain, expressions, where, every, numbers, wanted.watchers, time
     )
     count = len(columns)
     places = {"customer": count} if wanted.customer else {}
-    places |= {"values": len(schema) - 1} if numbers else {}
+    places |= {"values": len(plain) + len(expressions)} if numbers else {}
+    places |= {"time": len(schema) - 1} if time else {}
     extras = [schema.field(at).with_name(name) for name, at in places.items()]
     of_columns, of_expressions = iter(range(count + len(wanted.customer), len(plain))), len(plain)
     parts, names = [], []
@@ -97,15 +110,20 @@ def select(
         of_expressions += isinstance(part, str)
     segment = pa.field(" / ".join(names), compound_type([schema.types[at] for at in parts])) if by else None
     extras += [segment.with_name("segment")] if segment else []
-    named = [*(f"c{at}" for at in range(count)), *(field.name for field in extras)]
+    from_text = table.from_text
 
     def arranged(batch: pa.RecordBatch) -> pa.RecordBatch:
-        segments = [compound([batch[at] for at in parts])] if parts else []
-        return pa.record_batch(
-            [*batch.columns[:count], *(batch[at] for at in places.values()), *segments], named
-        )
+        found = {f"c{at}": batch[at] for at in range(count)} | {
+            name: batch[at] for name, at in places.items()
+        }
+        if "customer" in found and from_text:
+            found["customer"] = pc.if_else(pc.is_in(found["customer"], _NO_ONE), None, found["customer"])
+        if time and pa.types.is_floating(found["time"].type):
+            found["time"] = pc.if_else(pc.is_nan(found["time"]), None, found["time"])
+        return pa.record_batch(found | ({"segment": compound([batch[at] for at in parts])} if parts else {}))
 
-    return Selection(batches.map(arranged) if extras else batches, pa.schema(extras), segment)
+    time_field = schema.field(len(schema) - 1) if time else None
+    return Selection(batches.map(arranged) if extras else batches, pa.schema(extras), segment, time_field)
 
 
 def compound_type(types: Sequence[pa.DataType]) -> pa.DataType:

@@ -31,14 +31,15 @@ def selected(
     every: bool = False,
     numbers: Sequence[str] = (),
     watchers: Sequence[Watcher] = (),
+    time: str | None = None,
 ) -> tuple[Stream[pa.RecordBatch], pa.Schema]:
-    """The rows that pass: `columns` as c0, c1, ..., then `expressions`, then `numbers` as float64.
+    """The rows that pass: `columns` as c0, c1, ..., then `expressions`, `numbers` as float64, and `time`.
 
     The first column holds the items, unless `every` column does. A row with none there stops no run.
     """
     if watchers:
         read = [*columns, *{at for watcher in watchers for at in watcher.columns} - set(columns)]
-        batches, schema = selected(engine, table, read, expressions, where, every, numbers)
+        batches, schema = selected(engine, table, read, expressions, where, every, numbers, time=time)
         kept = [*range(len(columns)), *range(len(read), len(schema))]
 
         def watched(batch: pa.RecordBatch) -> pa.RecordBatch:
@@ -47,11 +48,11 @@ def selected(
             return batch.select(kept)
 
         return batches.map(watched), pa.schema([schema.field(at) for at in kept])
-    if where is None and not expressions and not numbers:
+    if where is None and not expressions and not numbers and not time:
         return table.read(engine, columns, every), table.schema_of(columns)
     from basketry.input.where.query import Query
 
-    return Query(engine, table, columns, every).run(where, expressions, numbers)
+    return Query(engine, table, columns, every).run(where, expressions, numbers, time)
 
 
 def mentioned(table: Table, expression: str) -> list[int]:

@@ -1,6 +1,6 @@
 """Reading a table's rows through a condition, and adding expressions to them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -16,11 +16,29 @@ from basketry.input.where.compiling import compiled
 from basketry.input.where.kinds import Kind
 from basketry.input.where.meanings import Meanings
 from basketry.input.where.parsing import Parsed, column_name, parsed
+from basketry.input.where.texts import Texts
 
 
 class _Column(NamedTuple):
     at: int
     type: pa.DataType
+
+
+class _Wanted(NamedTuple):
+    """An expression, the kind as which text is read for it, and what becomes of the type that it gives."""
+
+    source: Parsed
+    kind: Kind | None
+    final_type: Callable[[pa.DataType], pa.DataType]
+
+
+def _money_type(kind: pa.DataType) -> pa.DataType:
+    return pa.float64()
+
+
+def _time_type(kind: pa.DataType) -> pa.DataType:
+    # Whole numbers that a double would round, such as nanoseconds, are read as decimals.
+    return pa.int64() if pa.types.is_decimal(kind) and not kind.scale else rows.common_type(kind)
 
 
 class Query:
@@ -34,15 +52,14 @@ class Query:
         self._columns, self._every = list(columns), every
 
     def run(
-        self, where: str | None, expressions: Sequence[str], numbers: Sequence[str]
+        self, where: str | None, expressions: Sequence[str], numbers: Sequence[str], time: str | None
     ) -> tuple[Stream[pa.RecordBatch], pa.Schema]:
         table = self._table
         conditions = [] if where is None else [parsed(table, "--where", where)]
-        wanted: list[tuple[Parsed, Kind | None]] = [
-            (parsed(table, "--by", each), None) for each in expressions
-        ]
-        wanted += [(parsed(table, "--value", each), "number") for each in numbers]
-        later = [column for each, _ in wanted for column in each.columns]
+        wanted = [_Wanted(parsed(table, "--by", each), None, rows.common_type) for each in expressions]
+        wanted += [_Wanted(parsed(table, "--value", each), "number", _money_type) for each in numbers]
+        wanted += [self._wanted_time(parsed(table, "--time", time))] if time else []
+        later = [column for each in wanted for column in each.source.columns]
         kept = list(dict.fromkeys([*self._columns, *later]))
         read = list(dict.fromkeys([*kept, *(column for each in conditions for column in each.columns)]))
         self._batches = table.read(self._engine, read, self._every)
@@ -50,16 +67,22 @@ class Query:
         for condition in conditions:
             self._filter(condition, len(kept))
         places, schema = [kept.index(column) for column in self._columns], table.schema_of(self._columns)
-        for each, kind in wanted:
+        for each, kind, final_type in wanted:
             meant = Meanings(table, each, kind, self._sql.zone)
             at, own_type = self._evaluate(each, meant, meant.tree)
             if pa.types.is_nested(own_type):
                 raise InputError(f"{each.what}: this gives {own_type}, not plain values.")
             places.append(at)
-            schema = schema.append(pa.field(each.name, pa.float64() if kind else rows.common_type(own_type)))
+            schema = schema.append(pa.field(each.name, final_type(own_type)))
         return self._batches.map(
             partial(rows.arranged, places, schema, len(self._columns), self._sql.zone)
         ), schema
+
+    def _wanted_time(self, time: Parsed) -> _Wanted:
+        """Text is read as numbers if its first rows hold numbers, and otherwise as dates and timestamps."""
+        texts = Texts(self._table, time, self._sql.zone)
+        is_number = "number" in (texts.kind(time.tree), texts.likely(time.tree))
+        return _Wanted(time, "number" if is_number else "time", _time_type)
 
     def _filter(self, condition: Parsed, kept: int) -> None:
         """Keep the rows that pass, and their first columns."""

@@ -23,22 +23,30 @@ def long_source(engine: Engine, wanted: Wanted) -> Source:
     rows = select(engine, wanted, [*item, *basket], encoded=len(item) == 1)
     item_type = compound_type([table.type_of(at) for at in item])
     keys = [pa.field(f"key_{at}", table.type_of(column)) for at, column in enumerate(basket)]
-    group = [*keys, *(field for field in rows.extras if field.name == "segment")]
-    carried = [field for field in rows.extras if field.name != "segment"]
+    # Where the key is the customer, a basket is their rows at one time.
+    is_step = bool(wanted.time) and basket == wanted.customer
+    grouping = ("segment", "time") if is_step else ("segment",)
+    group = [*keys, *(field for field in rows.extras if field.name in grouping)]
+    carried = [field for field in rows.extras if field.name not in grouping]
     lists = [field.with_type(pa.list_(field.type)) for field in (pa.field("items", item_type), *carried)]
     schema = pa.schema([*lists, ("skipped", pa.int64()), *group])
     names = tuple(table.names[at] for at in (*item, *basket))
-    in_runs = rows.batches.map(_Runs(table.name, names, len(item), table.from_text, engine.shares_memory))
+    in_runs = rows.batches.map(
+        _Runs(table.name, names, len(item), grouping, table.from_text, engine.shares_memory)
+    )
     baskets = engine.group(in_runs, schema, [field.name for field in group])
     if wanted.customer:
         options = {"basket": (*wanted.options.basket, wanted.catalog.customer)}
         baskets = baskets.map(partial(_with_one_customer, options))
+    if wanted.time and not is_step:
+        baskets = baskets.map(_with_earliest_time)
     kept = [name for name in schema.names if wanted.keys or not name.startswith("key_")]
     return Source(
         baskets.map(lambda batch: batch.select(kept)),
         item_type,
         from_text=table.from_text,
         segment_field=rows.segment_field,
+        time_field=rows.time_field,
         key_fields=tuple(table.schema.field(at) for at in basket) if wanted.keys else (),
         description={"basket": list(names[len(item) :]), "item": " / ".join(names[: len(item)])},
     )
@@ -52,6 +60,8 @@ class _Runs:
     # The item's columns, and then the key's.
     names: tuple[str, ...]
     item_columns: int
+    # The extra columns that also tell baskets apart.
+    grouping: tuple[str, ...]
     from_text: bool
     # Whether to store each different item once, which pays where the baskets stay in this process.
     compact: bool
@@ -70,7 +80,7 @@ class _Runs:
                 used &= ~lacking.to_numpy(zero_copy_only=False)
         lists = {"items": item}
         for name in rows.schema.names[len(self.names) :]:
-            (keys if name == "segment" else lists)[name] = rows[name]
+            (keys if name in self.grouping else lists)[name] = rows[name]
         return runs(lists, keys, used)
 
     def _lacking(self, column: pa.Array) -> pa.BooleanArray:
@@ -97,3 +107,13 @@ def _with_one_customer(options: Mapping[str, object], baskets: pa.RecordBatch) -
             options,
         )
     return baskets.set_column(baskets.schema.get_field_index("customer"), "customer", customers)
+
+
+def _with_earliest_time(baskets: pa.RecordBatch) -> pa.RecordBatch:
+    times = baskets["time"]
+    rows = pa.table({"owner": pc.list_parent_indices(times), "time": times.flatten()})
+    earliest = rows.group_by("owner", use_threads=False).aggregate([("time", "min")])
+    places = np.full(len(baskets), -1)
+    places[earliest["owner"].to_numpy()] = np.arange(len(earliest))
+    times = earliest["time_min"].combine_chunks().take(pa.array(places, mask=places < 0))
+    return baskets.set_column(baskets.schema.get_field_index("time"), "time", times)

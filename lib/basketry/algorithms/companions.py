@@ -6,7 +6,7 @@ can hold is counted where they are, and its group receives the counts.
 """
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,8 +23,8 @@ from basketry.errors import CandidatesDoNotFitError, LimitError
 from basketry.passes.chunks import Received, even_groups, exchange, fitting_groups
 from basketry.passes.counting import Blocks, Table, count
 from basketry.passes.customers import by_customer
-from basketry.passes.dataset import check_unchanged
 from basketry.passes.job import Job
+from basketry.passes.values import summed_ticks
 
 # What a task needs for each item of its baskets: the pieces, the joined baskets, their layout and customers.
 _BYTES_PER_CELL = 24
@@ -59,21 +59,11 @@ def size_profiles(job: Job, coding: Coding, min_count: int) -> Members:
 
 def mean_values(job: Job, members: Members) -> np.ndarray:
     """Each companion's money, divided by the baskets that hold it."""
-
-    def added(parts: Iterable[tuple[Fingerprint, np.ndarray]]) -> Iterator[tuple[Fingerprint, np.ndarray]]:
-        fingerprint, total = Fingerprint(), np.zeros(members.size)
-        for seen, values in parts:
-            fingerprint, total = fingerprint.plus(seen), total + values
-        yield fingerprint, total
-
+    money, blocks = job.dataset.stats.money, job.dataset.blocks.map(lambda b: (b.stats.fingerprint, b))
     with job.run_log.timed("Sum the values"):
-        sums = job.dataset.blocks.map(lambda block: (block.stats.fingerprint, members.values_in(block)))
-        ((fingerprint, total),) = (
-            sums.pipe(added).map(lambda part: (0, part)).shuffle(1).pipe(added).collect()
-        )
-    check_unchanged(fingerprint, job.dataset.stats.fingerprint)
-    # Equal prices must tie, in whatever order they were added up.
-    return np.round(total / members.counts, 10)
+        ticks = summed_ticks(job, members.size, lambda block: members.values_in(block, money), blocks)
+    # Dividing the ticks first makes equal prices tie.
+    return money.amounts(ticks / members.counts)
 
 
 def companions(job: Job, judge: Judge, chosen: np.ndarray) -> tuple[Rows, Cache]:

@@ -34,6 +34,7 @@ class Search(Options):
     min_length: int = option(1, whole_or_all, "N", "Fewest items in an itemset.")
     max_length: int = option(UNLIMITED, whole_or_all, "N", "Most items in an itemset. No cap by default.")
     kind: str = option("all", one_of(*KINDS), "KIND", "all, closed, maximal or generators.")
+    value: str | None = option(None, text, "SQL", "The money on each row. Adds the column value.")
 
     def check(self) -> None:
         if self.min_support is None and self.min_count is None and self.top_k is None:

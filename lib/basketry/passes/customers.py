@@ -1,31 +1,26 @@
 """The column `customers` of itemsets and rules: how many different ones have a basket with all the items.
 
-Baskets are dealt by customer, so that the tasks' counts add up. A segment takes part as one more item of
-its baskets and of its rows.
+Baskets are dealt by customer, so that the tasks' counts add up.
 """
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from basketry.core.counting.counter import Trie
 from basketry.core.counting.pairs import Tally
 from basketry.core.customers import Purchases
 from basketry.core.hashing import label_hashes
-from basketry.core.index import FreqIndex
 from basketry.core.items.blocks import Block, Fingerprint
-from basketry.core.items.labels import places_in
 from basketry.core.ordering import distinct_rows
-from basketry.core.sets import Itemsets, Sets, groups
+from basketry.core.sets import Sets, groups
 from basketry.engine import Rows
 from basketry.errors import LimitError
 from basketry.passes.chunks import Received, exchange
 from basketry.passes.counting import Blocks, Table, count
 from basketry.passes.job import Job
+from basketry.passes.row_sets import RowSets, SetFigures, trie_of
 from basketry.passes.tables import Listed
 
 COLUMN = "customers"
@@ -33,29 +28,9 @@ COLUMN = "customers"
 _BYTES_PER_CELL = 32
 # So few baskets are no danger to any task, and chance alone may deal them unevenly.
 _FEW_CELLS = 2**14
-# The least that a row takes as a set, with its count and its place in the trie.
-_BYTES_PER_ROW = 32
 
 # Baskets, and the customer of each or null.
 Sales = tuple[Sets, pa.Array]
-
-
-class RowSets(NamedTuple):
-    """Turns rows into sets of ids: first the items', and then the segments' in the column `by`."""
-
-    items: pa.Array
-    by: str | None
-    segments: pa.Array | None
-
-    def __call__(self, rows: pa.RecordBatch) -> Sets:
-        names = [name for name in ("items", "antecedent", "consequent") if name in rows.schema.names]
-        owners = [np.asarray(pc.list_parent_indices(rows[name])) for name in names]
-        ids = [places_in(rows[name].flatten(), self.items) for name in names]
-        if self.by:
-            owners.append(np.arange(len(rows)))
-            ids.append(len(self.items) + places_in(rows[self.by], self.segments))
-        keys = np.sort(np.concatenate(owners) << 32 | np.concatenate(ids))
-        return Sets.of_lengths(np.bincount(keys >> 32, minlength=len(rows)), keys.astype(np.int32))
 
 
 def of_itemsets(job: Job, itemsets: Listed, by: str | None, min_customers: int | None) -> Listed:
@@ -64,32 +39,25 @@ def of_itemsets(job: Job, itemsets: Listed, by: str | None, min_customers: int |
     row_sets = RowSets(vocabulary.labels, by, segments and segments.labels)
 
     def sales(block: Block) -> tuple[Fingerprint, Sales]:
-        baskets = vocabulary.baskets_of(block)
-        if segments:
-            tags = vocabulary.size + block.segments_among(segments.labels)
-            baskets = baskets.take(np.arange(baskets.size), add=tags)
+        baskets = row_sets.with_segments(vocabulary.baskets_of(block), block)
         return block.stats.fingerprint, (baskets, block.customers)
 
     with job.run_log.timed("Count customers", itemsets.rows.size):
-        sets = _collected(itemsets.rows, row_sets).sets
-        trie = Trie.of(sets, np.append(vocabulary.counts, segments.counts if segments else []))
+        sets = row_sets.collected(itemsets.rows, COLUMN).sets
+        trie = trie_of(sets, vocabulary, segments)
         customers, size = np.zeros(sets.size, np.int64), sets.size
         table = Table(lambda purchases: [Tally(np.arange(size), trie.count_in(purchases))], size)
         tally, _ = count(job, table, by_customer(job, job.dataset.blocks.map(sales), job.items + job.baskets))
         customers[tally.keys] = tally.counts
-    return _with_column(itemsets, row_sets, Itemsets(sets, customers), min_customers)
+    return _with_column(itemsets, row_sets, SetFigures(sets, customers), min_customers)
 
 
 def of_rules(
     rules: Listed, itemsets: Rows, items: pa.Array, by: str | None, min_customers: int | None
 ) -> Listed:
     """A rule has the customers of its itemset. One whose itemset had too few is not among `itemsets`."""
-    segments = None
-    if by:
-        found = itemsets.batches.map(lambda rows: rows[by].unique()).collect()
-        segments = pa.chunked_array(found, itemsets.schema.field(by).type).unique()
-    row_sets = RowSets(items, by, segments)
-    return _with_column(rules, row_sets, _collected(itemsets, row_sets), min_customers)
+    row_sets = RowSets.of_table(itemsets, items, by)
+    return _with_column(rules, row_sets, row_sets.collected(itemsets, COLUMN), min_customers)
 
 
 def by_customer(job: Job, sales: Blocks, cells: int) -> Blocks:
@@ -136,52 +104,14 @@ def _purchases(pieces: list[Sales]) -> Purchases:
     return Purchases(Sets.join(baskets), numbers.astype(np.int32)).take(np.argsort(numbers, kind="stable"))
 
 
-def _collected(itemsets: Rows, row_sets: RowSets) -> Itemsets:
-    """The rows as sets, with their customers if they have any yet."""
-    budget = itemsets.batches.engine.budget
-    too_many = LimitError(
-        f"Counting the customers of {itemsets.size:,} itemsets takes too much memory. Raise --min-count, or "
-        "--task-memory on Spark and --memory otherwise. --max-length and --kind closed also give fewer sets."
-    )
-
-    def as_sets(batches: Iterator[pa.RecordBatch]) -> Iterator[Itemsets]:
-        nbytes = 0
-        for rows in batches:
-            counted = COLUMN in rows.schema.names
-            part = Itemsets(row_sets(rows), rows[COLUMN].to_numpy() if counted else np.zeros(len(rows), int))
-            if (nbytes := nbytes + part.nbytes) > budget:
-                raise too_many
-            yield part
-
-    if itemsets.size * _BYTES_PER_ROW > budget:
-        raise too_many
-    if (found := Itemsets.join(itemsets.batches.pipe(as_sets).collect())).nbytes > budget:
-        raise too_many
-    return found
-
-
-def _with_column(listed: Listed, row_sets: RowSets, counted: Itemsets, least: int | None) -> Listed:
-    (rows, passing), by = listed, row_sets.by
-    # The segment's column and `frequent` stay the last.
-    place = len(rows.schema) - 2 * bool(by)
-    schema = rows.schema.insert(place, pa.field(COLUMN, pa.int64()))
-
-    def extended(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        customers_of = FreqIndex(counted)
-        for batch in filter(len, batches):
-            columns = [
-                *batch.columns[:place],
-                pa.array(customers_of(row_sets(batch))),
-                *batch.columns[place:],
-            ]
-            batch = pa.RecordBatch.from_arrays(columns, schema=schema)
-            yield _passing(batch, least, by) if least else batch
-
-    batches, size = rows.batches.pipe(extended), rows.size
+def _with_column(listed: Listed, row_sets: RowSets, counted: SetFigures, least: int | None) -> Listed:
+    rows, by = row_sets.with_column(listed.rows, pa.field(COLUMN, pa.int64()), counted), row_sets.by
+    batches, size, passing = rows.batches, rows.size, listed.passing
     if least:
+        batches = batches.map(lambda batch: _passing(batch, least, by))
         sizes = batches.map(lambda batch: (len(batch), batch["frequent"].true_count if by else len(batch)))
         size, passing = np.sum([(0, 0), *sizes.collect()], axis=0).tolist()
-    return Listed(Rows(batches, schema, size), passing)
+    return Listed(Rows(batches, rows.schema, size), passing)
 
 
 def _passing(rows: pa.RecordBatch, least: int, by: str | None) -> pa.RecordBatch:

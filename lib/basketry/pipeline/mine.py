@@ -9,7 +9,7 @@ from basketry.engine import Engine
 from basketry.errors import InputError
 from basketry.input import Input
 from basketry.options import Request, plain_values
-from basketry.passes import customers
+from basketry.passes import customers, values
 from basketry.passes.dataset import Dataset
 from basketry.passes.packing import Packing, with_dataset
 from basketry.pipeline.outcome import Data, Outcome, described, item_tables
@@ -22,14 +22,16 @@ _RESERVED = {"items", "antecedent", "consequent", "frequent", "p_value", "custom
 
 def mine(engine: Engine, data: Data, request: Request, may_hand_over: bool = True) -> Outcome:
     """Without `may_hand_over`, and for a named algorithm, every pass runs on `engine` itself."""
-    input, run_log = Input(engine, data, request.input, request.catalog), RunLog()
-    by = segment_column(input)
+    input, run_log = Input(engine, data, request.input, request.catalog, value=request.search.value), RunLog()
+    by = segment_column(input, [values.COLUMN.name] if request.search.value else [])
 
     def work(dataset: Dataset) -> Outcome:
         search = ItemsetSearch(input, dataset, request, run_log)
         tables = search.whole() if by is None else search.by_segment(by)
         try:
             listed, least = tables.itemsets(), request.rules.min_customers
+            if request.search.value:
+                listed = values.of_itemsets(search.job(search.facts["min_count"]), listed, by)
             if request.catalog.customer:
                 listed = customers.of_itemsets(search.job(search.facts["min_count"]), listed, by, least)
                 search.facts["min_customers"] = least or 0

@@ -9,7 +9,7 @@ from basketry.engine import Engine
 from basketry.engine.choice import or_larger
 from basketry.errors import InputError
 from basketry.options import RULE_OPTIONS, RuleFilter, Tuning, flag, plain_values
-from basketry.passes import customers
+from basketry.passes import customers, values
 from basketry.passes.tables import Tables
 from basketry.pipeline.load import load
 from basketry.pipeline.outcome import Outcome
@@ -44,8 +44,10 @@ def _with_rules(outcome: Outcome, wanted: RuleFilter) -> Outcome:
     with RunLog().timed("Make rules") as this:
         tables = outcome.counts()
         listed = tables.rules(wanted, _constraints(outcome, tables, wanted))
+        itemsets, by = outcome.stream("itemsets"), outcome.manifest["by"]
+        if values.COLUMN.name in itemsets.schema.names and by != values.COLUMN.name:
+            listed = values.of_rules(listed, itemsets, tables.items, by)
         if has_customers:
-            itemsets, by = outcome.stream("itemsets"), outcome.manifest["by"]
             listed = customers.of_rules(listed, itemsets, tables.items, by, wanted.min_customers)
         rules, passing = listed
         this.survivors = passing

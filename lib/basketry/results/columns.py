@@ -51,6 +51,7 @@ LIFT = Column("Lift", RATIO, "How many times the usual rate that is. 1 means no 
 BASKETS = Column("Baskets", COUNT, "The baskets that have all the items of the row.")
 SUPPORT = Column("Share of baskets", SMALL_SHARE, "Those baskets as a share of all (support).")
 CUSTOMERS = Column("Customers", COUNT, "The different customers who bought those baskets.")
+VALUE = Column("Value", MONEY, "What was paid for the items of the row, in the baskets that have them all.")
 P_VALUE = Column(
     "Risk of chance",
     CHANCE,

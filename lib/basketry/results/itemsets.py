@@ -3,16 +3,23 @@
 import pyarrow as pa
 
 from basketry.core.ordering import first_rows
-from basketry.results.columns import BASKETS, CUSTOMERS, ITEMS, PASSES, SUPPORT
+from basketry.results.columns import BASKETS, CUSTOMERS, ITEMS, PASSES, SUPPORT, VALUE
 from basketry.results.kind import Facts, TableKind
 from basketry.run_log import percent, plural
 
-_COLUMNS = {"items": ITEMS, "freq": BASKETS, "support": SUPPORT, "customers": CUSTOMERS, "frequent": PASSES}
+_COLUMNS = {
+    "items": ITEMS,
+    "freq": BASKETS,
+    "support": SUPPORT,
+    "value": VALUE,
+    "customers": CUSTOMERS,
+    "frequent": PASSES,
+}
 
 
 class _Itemsets(TableKind):
     name, title, columns = "itemsets", "Combinations", _COLUMNS
-    brief = ("items", "freq", "customers", "support")
+    brief = ("items", "freq", "value", "customers", "support")
     order = "The most common come first."
 
     def for_programs(

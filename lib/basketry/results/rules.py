@@ -15,6 +15,7 @@ _COLUMNS = {
     "lift": shared.LIFT,
     "freq": shared.BASKETS,
     "support": shared.SUPPORT,
+    "value": shared.VALUE,
     "customers": shared.CUSTOMERS,
     "p_value": shared.P_VALUE,
     "frequent": shared.PASSES,
@@ -33,7 +34,17 @@ _COLUMNS = {
 
 class _Rules(TableKind):
     name, title, columns = "rules", "Rules", _COLUMNS
-    brief = ("antecedent", "consequent", "confidence", "lift", "freq", "g_score", "customers", "p_value")
+    brief = (
+        "antecedent",
+        "consequent",
+        "confidence",
+        "lift",
+        "freq",
+        "g_score",
+        "value",
+        "customers",
+        "p_value",
+    )
     shown_after = ("itemsets",)
     order = "The strongest evidence comes first. Rules with the same items as a better one come last."
 

@@ -10,6 +10,7 @@ from basketry.core.counting.pairs import Tally
 from basketry.core.items.blocks import Block
 from basketry.core.items.labels import places_in
 from basketry.core.sets import NO_ITEM, Sets, numbering
+from basketry.core.value.money import Money
 
 
 class Categories(NamedTuple):
@@ -142,13 +143,14 @@ class Members(NamedTuple):
         ids = self.ids(block, baskets)
         return Sets.of_lengths(baskets.sums(ids != NO_ITEM), ids[ids != NO_ITEM])
 
-    def values_in(self, block: Block) -> np.ndarray:
-        """The money that the block has for each companion."""
-        assert block.values is not None
+    def values_in(self, block: Block, money: Money) -> np.ndarray:
+        """The ticks that the block has for each companion."""
         items = places_in(block.items.labels, self.coding.items)[block.baskets.items]
         known = items != NO_ITEM
         sold = Sets.of_lengths(block.baskets.sums(known), self.coding.as_companions(items[known]))
-        return np.bincount(self.ids(block, sold) + 1, block.values[known], self.size + 1)[1:]
+        ticks = np.zeros(self.size + 1, np.int64)
+        np.add.at(ticks, self.ids(block, sold) + 1, block.valued(money).values[known])
+        return ticks[1:]
 
     def pairs_tried(self, chosen: np.ndarray) -> np.ndarray:
         """For each segment, the pairs with a chosen item. A with b and b with a are one test."""

@@ -2,7 +2,7 @@
 
 Candidates are sorted as a trie whose first level is their rarest item. For each such item, only
 the baskets that hold it are turned into one bitset for each other item. A candidate then costs an
-AND with its parent's bitset and a popcount.
+AND with its parent's bitset and a popcount. Its value costs one addition for each bit that is left.
 """
 
 from typing import Any, NamedTuple
@@ -15,10 +15,13 @@ from basketry.core.hashing import popcount
 from basketry.core.jit import kernel, step
 from basketry.core.occurrences import END, Occurrences, cell_counts, lay_out
 from basketry.core.sets import Sets, narrowed, numbering
+from basketry.core.value.money import ValuedBaskets
 
 # Baskets go through in tiles of this many 64-bit words, so that the bitsets stay in the cache.
 _WORDS = 32
 _NO_END = 2**62
+# A tile is made shorter where the values of its needed items would be more than this.
+_TILE_VALUES = 2**17
 
 
 class Trie(NamedTuple):
@@ -47,27 +50,40 @@ class Trie(NamedTuple):
         """The same or, if the baskets have customers, how many of those have such a basket."""
         return self._counts(purchases, np.array([_NO_END]))[0]
 
+    def value_in(self, valued: ValuedBaskets) -> np.ndarray:
+        """The ticks that were paid for each candidate's items, in the baskets that hold all of them."""
+        return self._counts(Purchases(valued.baskets), np.array([_NO_END]), valued.values)[0]
+
     def freq_in_segments(self, baskets: Sets, segments: np.ndarray) -> np.ndarray:
         """A row of freqs for each segment. `segments` numbers each basket's from 0, with no gap."""
         ordered = baskets.take(np.argsort(narrowed(segments), kind="stable"))
         ends = offsets_of(cell_counts(ordered, self.codes))[np.bincount(segments).cumsum()]
         return self._counts(Purchases(ordered), ends)
 
-    def _counts(self, purchases: Purchases, segment_ends: np.ndarray) -> np.ndarray:
+    def _counts(
+        self, purchases: Purchases, segment_ends: np.ndarray, values: np.ndarray | None = None
+    ) -> np.ndarray:
         baskets, customer_at = purchases.baskets, customer_of_cells(purchases, self.codes)
         size = int(self.codes.max(initial=-1)) + 1
+        layout, longest = lay_out(baskets, self.codes, size), self.paths.lengths.max(initial=0)
+        value_at = np.empty(0 if values is None else len(layout.cells) + 1, np.int64)
+        if values is not None:
+            _lay_out_values(ValuedBaskets(baskets, values), self.codes, value_at)
         work = _Workspace(
             needed=np.empty(size, np.int64),
             slots=np.full(size, -1, np.int64),
             column=np.empty(size, np.uint64),
             bitsets=np.empty((size, _WORDS), np.uint64),
-            stack=np.empty((self.paths.lengths.max(initial=0), _WORDS), np.uint64),
+            stack=np.empty((longest, _WORDS), np.uint64),
             customer_at=customer_at,
             lasts=np.empty(_WORDS, np.uint64),
             pending=np.zeros(self.paths.size if len(customer_at) else 0, np.uint8),
+            value_at=value_at,
+            values=np.empty(0 if values is None else max(_TILE_VALUES, 64 * (size + 1)), np.int64),
+            sums=np.empty((0 if values is None else longest, 64 * _WORDS), np.int64),
         )
         counts = np.zeros((len(segment_ends), self.paths.size), np.int64)
-        _count(lay_out(baskets, self.codes, size), segment_ends, self.paths, work, counts)
+        _count(layout, segment_ends, self.paths, work, counts)
         ordered = np.empty_like(counts)
         ordered[:, self.rows] = counts
         return ordered
@@ -82,6 +98,22 @@ class _Workspace(NamedTuple):
     customer_at: np.ndarray  # the customer of each cell. Empty, if baskets are to be counted
     lasts: np.ndarray  # which baskets of the tile are their customer's last with the first item
     pending: np.ndarray  # for each candidate, whether the customer at the tile's end has bought it
+    value_at: np.ndarray  # the ticks of each cell. Empty, unless values are to be summed
+    values: np.ndarray  # for each basket of the tile: a spare entry, and the ticks of each needed item
+    sums: np.ndarray  # for each prefix of the current path, its ticks in each basket that holds it
+
+
+@kernel
+def _lay_out_values(valued: ValuedBaskets, codes: np.ndarray, value_at: np.ndarray) -> None:
+    """Put each value where `lay_out` puts its item."""
+    offsets, items = valued.baskets
+    end = 0
+    for row in range(len(offsets) - 1):
+        start = end
+        for position in range(offsets[row], offsets[row + 1]):
+            value_at[np.uint64(end)] = valued.values[np.uint64(position)]
+            end += codes[np.uint64(items[np.uint64(position)])] >= 0
+        end += end > start
 
 
 @kernel
@@ -97,15 +129,19 @@ def _count(
             stop += 1
         needed = _choose_items(paths.items[paths.offsets[start] : paths.offsets[stop]], work)
         occurrences = layout.occurrences[layout.starts[first] : layout.starts[first + 1]]
-        segment = 0
+        segment, most_words = 0, _WORDS
+        if len(work.value_at):
+            most_words = min(_WORDS, len(work.values) // (64 * (needed + 1)))
         while len(occurrences):
             while occurrences[0] >= segment_ends[segment]:
                 segment += 1
-            tile = _tile_length(occurrences, segment_ends[segment])
+            tile = _tile_length(occurrences[: 64 * most_words], segment_ends[segment])
             words = _fill_bitsets(layout.cells, occurrences[:tile], needed, work)
             if len(work.customer_at):
                 _mark_lasts(occurrences, words, work)
-            _walk(paths, start, stop, words, work, counts[segment])
+            if len(work.value_at):
+                _fill_values(layout.cells, occurrences[:tile], needed, work)
+            _walk(paths, start, stop, words, needed, work, counts[segment])
             occurrences = occurrences[tile:]
         for slot in range(needed):
             work.slots[work.needed[slot]] = -1
@@ -114,9 +150,9 @@ def _count(
 
 @step
 def _tile_length(occurrences: np.ndarray, segment_end: int) -> int:
-    length, most = 0, min(64 * _WORDS, len(occurrences))
-    if occurrences[most - 1] < segment_end:
-        return most
+    if occurrences[-1] < segment_end:
+        return len(occurrences)
+    length = 0
     while occurrences[length] < segment_end:
         length += 1
     return length
@@ -152,8 +188,10 @@ def _fill_bitsets(cells: np.ndarray, baskets: np.ndarray, needed: int, work: _Wo
 
 
 @step
-def _walk(paths: Sets, start: int, stop: int, words: int, work: _Workspace, counts: np.ndarray) -> None:
-    previous = paths.items[:0]
+def _walk(
+    paths: Sets, start: int, stop: int, words: int, needed: int, work: _Workspace, counts: np.ndarray
+) -> None:
+    previous, ticks = paths.items[:0], np.int64(0)
     for row in range(start, stop):
         path = paths.items[paths.offsets[row] : paths.offsets[row + 1]]
         shared = 1
@@ -165,6 +203,10 @@ def _walk(paths: Sets, start: int, stop: int, words: int, work: _Workspace, coun
                 work.stack[depth, word] = work.stack[depth - 1, word] & work.bitsets[slot, word]
         if len(work.customer_at):
             counts[row] += _customers(len(path) - 1, row, words, work)
+        elif len(work.value_at):
+            for depth in range(min(shared, len(path) - 1), len(path)):
+                ticks = _add_values(depth, work.slots[path[depth]], words, needed, work)
+            counts[row] += ticks
         else:
             counts[row] += _baskets(len(path) - 1, words, work)
         previous = path
@@ -197,4 +239,31 @@ def _customers(depth: int, row: int, words: int, work: _Workspace) -> np.int64:
         total += popcount((carried | held) & work.lasts[word])
         carry = (ones & (held | ~carried)) >> np.uint64(63)
     work.pending[row] = carry
+    return total
+
+
+@step
+def _fill_values(cells: np.ndarray, baskets: np.ndarray, needed: int, work: _Workspace) -> None:
+    for basket in range(len(baskets)):
+        at, first = np.uint64(baskets[basket]), basket * (needed + 1) + 1
+        while cells[at] != END:
+            work.values[np.uint64(first + work.slots[np.uint64(cells[at])])] = work.value_at[at]
+            at += np.uint64(1)
+        work.sums[0, basket] = work.values[first]
+
+
+@step
+def _add_values(depth: int, slot: int, words: int, needed: int, work: _Workspace) -> np.int64:
+    """Add one item's ticks to those of the prefix before it, in the baskets that hold both."""
+    total = np.int64(0)
+    for word in range(words):
+        held = work.stack[depth, word]
+        while held:
+            rest = held & (held - np.uint64(1))
+            basket = 64 * word + popcount((held ^ rest) - np.uint64(1))
+            ticks = work.values[np.uint64(basket * (needed + 1) + 1 + slot)]
+            if depth:
+                ticks += work.sums[depth - 1, np.uint64(basket)]
+            work.sums[depth, np.uint64(basket)] = ticks
+            total, held = total + ticks, rest
     return total

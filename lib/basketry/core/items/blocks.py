@@ -11,7 +11,8 @@ from basketry.core.hashing import label_hashes, mix, mixed, wrapping
 from basketry.core.items.labels import Cleaning, LabelCounts, is_blank, places_in
 from basketry.core.jit import kernel
 from basketry.core.sets import NO_ITEM, Sets
-from basketry.errors import LimitError
+from basketry.core.value.money import Money, ValuedBaskets, in_ticks
+from basketry.errors import BasketryError, LimitError
 
 # Work on one basket grows with the square of its length.
 LONGEST_BASKET = 100_000
@@ -42,12 +43,14 @@ class BasketStats(NamedTuple):
     label_bytes: int = 0
     skipped_rows: int = 0
     large_baskets: int = 0
+    money: Money = Money()
 
     def plus(self, other: "BasketStats") -> "BasketStats":
         size = max(len(self.lengths), len(other.lengths))
         lengths = sum(np.pad(stats.lengths, (0, size - len(stats.lengths))) for stats in (self, other))
-        sums = (mine + theirs for mine, theirs in zip(self[2:], other[2:], strict=True))
-        return BasketStats(self.fingerprint.plus(other.fingerprint), np.asarray(lengths), *sums)
+        sums = (mine + theirs for mine, theirs in zip(self[2:-1], other[2:-1], strict=True))
+        total = BasketStats(self.fingerprint.plus(other.fingerprint), np.asarray(lengths), *sums)
+        return total._replace(money=self.money.plus(other.money))
 
     @property
     def baskets(self) -> int:
@@ -64,7 +67,8 @@ class BasketStats(NamedTuple):
     @property
     def nbytes(self) -> int:
         """The size of the blocks."""
-        return 8 * self.baskets + 4 * self.items + 8 * self.labels + self.label_bytes
+        item_bytes = 12 if self.money.turnover else 4
+        return 8 * self.baskets + item_bytes * self.items + 8 * self.labels + self.label_bytes
 
     @property
     def pairs(self) -> int:
@@ -81,7 +85,14 @@ class Block(NamedTuple):
     segments: LabelCounts | None = None
     segment_ids: np.ndarray | None = None
     customers: pa.Array | None = None  # for each basket, and null where it has none
-    values: np.ndarray | None = None  # the money of each entry of `baskets.items`
+    values: np.ndarray | None = None  # for each entry of `baskets.items`, in the ticks of `stats.money`
+
+    def valued(self, money: Money) -> ValuedBaskets:
+        """The baskets with their values in the ticks that all the blocks share."""
+        assert self.values is not None
+        if (finer := money.decimals - self.stats.money.decimals) < 0:
+            raise BasketryError("The input's values changed while it was being mined. Mine a copy of it.")
+        return ValuedBaskets(self.baskets, self.values * 10**finer if finer else self.values)
 
     def segments_among(self, known: pa.Array) -> np.ndarray:
         """The place of each basket's segment."""
@@ -99,7 +110,9 @@ def pack(rows: pa.Table, cleaning: Cleaning, max_basket_size: int | None = None)
     hashes = np.empty(raw.size, np.int64)
     _tidy(raw, codes, label_hashes(labels), np.full(len(labels), -1), baskets, hashes)
     baskets = Sets(baskets.offsets, baskets.items[: baskets.offsets[-1]])
-    values = _values(raw, codes, rows["values"], baskets) if "values" in rows.column_names else None
+    values, money = None, Money()
+    if "values" in rows.column_names:
+        values, money = _values(raw, codes, rows["values"], baskets)
     rows = rows.select([name for name in ("segment", "customer") if name in rows.column_names])
     if max_basket_size:
         small = baskets.lengths <= max_basket_size
@@ -124,7 +137,7 @@ def pack(rows: pa.Table, cleaning: Cleaning, max_basket_size: int | None = None)
     unsigned = hashes.view(np.uint64)
     fingerprint = Fingerprint(baskets.size, int(unsigned.sum()), int(np.cumsum(unsigned).sum()))
     stats = BasketStats(
-        fingerprint, lengths, len(labels), labels.nbytes, skipped_rows, raw.size - baskets.size
+        fingerprint, lengths, len(labels), labels.nbytes, skipped_rows, raw.size - baskets.size, money
     )
     counts = np.zeros(len(labels), np.int64)
     _count_items(baskets.items, counts)
@@ -144,17 +157,23 @@ def encode(lists: pa.ChunkedArray, cleaning: Cleaning) -> tuple[Sets, pa.Array, 
     return Sets(offsets_of(lengths), np.asarray(ids)), clean.dictionary, codes
 
 
-def _values(raw: Sets, codes: np.ndarray, lists: pa.ChunkedArray, tidy: Sets) -> np.ndarray:
+def _values(raw: Sets, codes: np.ndarray, lists: pa.ChunkedArray, tidy: Sets) -> tuple[np.ndarray, Money]:
     """The money of each entry of `tidy`. Repeated items add up, and a missing amount adds nothing."""
-    amounts = np.nan_to_num(pc.list_flatten(lists).to_numpy(), posinf=0, neginf=0)
-    values = np.zeros(len(tidy.items))
-    _add_values(raw, codes, amounts, np.empty(len(codes), np.int64), tidy, values)
-    return values
+    amounts = pc.list_flatten(lists).fill_null(0).to_numpy()
+    if (codes[:-1] == NO_ITEM).any():
+        # What is excluded must not set the size of a tick, or count towards the limit.
+        amounts = np.where(codes[raw.items] == NO_ITEM, 0, amounts)
+    ticks, money = in_ticks(amounts)
+    if len(ticks) == len(tidy.items):
+        return ticks, money
+    values = np.zeros(len(tidy.items), np.int64)
+    _add_values(raw, codes, ticks, np.empty(len(codes), np.int64), tidy, values)
+    return values, money
 
 
 @kernel
 def _add_values(
-    raw: Sets, codes: np.ndarray, amounts: np.ndarray, places: np.ndarray, tidy: Sets, values: np.ndarray
+    raw: Sets, codes: np.ndarray, ticks: np.ndarray, places: np.ndarray, tidy: Sets, values: np.ndarray
 ) -> None:
     for row in range(len(raw.offsets) - 1):
         for position in range(tidy.offsets[row], tidy.offsets[row + 1]):
@@ -162,7 +181,7 @@ def _add_values(
         for position in range(raw.offsets[row], raw.offsets[row + 1]):
             item = codes[raw.items[position]]
             if item != NO_ITEM:
-                values[places[item]] += amounts[position]
+                values[places[item]] += ticks[position]
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Reading a table's rows through a condition, and adding expressions to them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -69,14 +69,22 @@ class Query:
         places, schema = [kept.index(column) for column in self._columns], table.schema_of(self._columns)
         for each, kind, final_type in wanted:
             meant = Meanings(table, each, kind, self._sql.zone)
-            at, own_type = self._evaluate(each, meant, meant.tree)
+            money_row = self._row_names(dict.fromkeys(self._columns)) if final_type is _money_type else ()
+            at, own_type = self._evaluate(each, meant, meant.tree, money_row)
             if pa.types.is_nested(own_type):
                 raise InputError(f"{each.what}: this gives {own_type}, not plain values.")
             places.append(at)
             schema = schema.append(pa.field(each.name, final_type(own_type)))
-        return self._batches.map(
+        batches = self._batches.map(
             partial(rows.arranged, places, schema, len(self._columns), self._sql.zone)
-        ), schema
+        )
+        for at in range(len(numbers)):
+            place, money = f"--value: in {table.name}", len(self._columns) + len(expressions) + at
+            batches = batches.map(partial(rows.finite, place, self._row_names(self._columns), money))
+        return batches, schema
+
+    def _row_names(self, columns: Iterable[int]) -> list[str]:
+        return [self._table.names[column] for column in columns]
 
     def _wanted_time(self, time: Parsed) -> _Wanted:
         """Text is read as numbers if its first rows hold numbers, and otherwise as dates and timestamps."""
@@ -103,7 +111,9 @@ class Query:
         self._batches = self._batches.map(partial(rows.filtered, at, kept))
         self._schema = pa.schema(list(self._schema)[:kept])
 
-    def _evaluate(self, source: Parsed, meant: Meanings, tree: exp.Expr) -> _Column:
+    def _evaluate(
+        self, source: Parsed, meant: Meanings, tree: exp.Expr, money_row: Sequence[str] = ()
+    ) -> _Column:
         """Add a column with the tree's values, and refuse unreadable text that one of them hangs on."""
         doubts = []
         for read in meant.reads:
@@ -118,7 +128,7 @@ class Query:
         if doubts:
             place = f"{source.what.split()[0]}: in {self._table.name}"
             self._batches = self._batches.map(
-                partial(rows.checked, place, doubts, answer.at, not self._every)
+                partial(rows.checked, place, doubts, answer.at, not self._every, money_row)
             )
         return answer
 

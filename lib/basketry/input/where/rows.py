@@ -35,9 +35,17 @@ def with_values(what: str, step: steps.Step | pa.Scalar, batch: pa.RecordBatch) 
 
 
 def checked(
-    place: str, doubts: Sequence[Doubt], answer: int, items_lead: bool, batch: pa.RecordBatch
+    place: str,
+    doubts: Sequence[Doubt],
+    answer: int,
+    items_lead: bool,
+    money_row: Sequence[str],
+    batch: pa.RecordBatch,
 ) -> pa.RecordBatch:
-    """A value that cannot be read matters only in a row that has an item, and whose answer hangs on it."""
+    """A value that cannot be read matters only in a row that has an item, and whose answer hangs on it.
+
+    For money, `money_row` names the first columns, which tell the row. NaN is then not an empty cell.
+    """
     for column, reading, text, value, is_hidden in doubts:
         if batch[value].null_count == batch[text].null_count:
             continue
@@ -46,11 +54,35 @@ def checked(
         )
         cells = steps.decoded(batch[text].filter(unread))
         harmless = steps.is_missing(cells)
+        if money_row and not is_hidden:
+            harmless = pc.and_not(
+                harmless, pc.match_substring(cells, "nan", ignore_case=True).fill_null(False)
+            )
         if items_lead:
             harmless = pc.or_(harmless, is_blank(steps.decoded(batch[0].filter(unread))))
-        for cell in cells.filter(pc.invert(harmless))[:1].to_pylist():
-            raise InputError(f"{place}, {column} holds {cell!r}, not {reading.wanted(cell.strip(), column)}.")
+        if (at := pc.index(harmless, False).as_py()) >= 0:
+            cell, row = cells[at].as_py(), _row(money_row, batch.filter(unread), at)
+            raise InputError(
+                f"{place}, {column} holds {cell!r}{row}, not {reading.wanted(cell.strip(), column)}."
+            )
     return batch
+
+
+def finite(place: str, money_row: Sequence[str], money: int, batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Refuse an amount that is NaN or infinite, in a row that has an item."""
+    if pc.all(is_finite := pc.is_finite(batch[money])).as_py() is False:
+        harmless = pc.or_(is_finite.fill_null(True), is_blank(steps.decoded(batch[0])))
+        if (at := pc.index(harmless, False).as_py()) >= 0:
+            raise InputError(
+                f"{place}, the amount is {batch[money][at]}{_row(money_row, batch, at)}. Correct it, leave "
+                "it empty, or drop such rows with --where."
+            )
+    return batch
+
+
+def _row(names: Sequence[str], batch: pa.RecordBatch, at: int) -> str:
+    cells = [f"{name} is {batch[column][at]}" for column, name in enumerate(names)]
+    return f" in the row where {' and '.join(cells)}" if cells else ""
 
 
 def filtered(passes: int, kept: int, batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -37,6 +37,12 @@ class Table(NamedTuple):
     least: int = 1
     # Whether counts stop at `least`, because only reaching it matters.
     capped: bool = False
+    # Whether an array sums ticks, which need 64 bits and may be negative. All its sums are kept.
+    is_money: bool = False
+
+    @property
+    def count_bytes(self) -> int:
+        return 8 if self.is_money else TRIANGLE_BYTES
 
 
 class Counter(ABC):
@@ -68,7 +74,7 @@ def sums_of(table: Table, memory: int) -> list[Sum]:
     """A Sum for each pass that the table needs. An array that exceeds the memory is counted in stripes."""
     if table.occurring is not None:
         return [_TriplesSum(table, table.occurring, memory)]
-    stripe = memory // TRIANGLE_BYTES
+    stripe = memory // table.count_bytes
     if table.size > _MOST_PASSES * stripe:
         raise CandidatesDoNotFitError.of(
             f"An array of {table.size:,} counts, even in {_MOST_PASSES} stripes,"
@@ -79,10 +85,10 @@ def sums_of(table: Table, memory: int) -> list[Sum]:
 class _ArraySum(Sum):
     def __init__(self, table: Table, stripe: range) -> None:
         self.table, self._stripe = table, stripe
-        self.reducers, self.nbytes = math.ceil(len(stripe) / _SLICE), TRIANGLE_BYTES * len(stripe)
+        self.reducers, self.nbytes = math.ceil(len(stripe) / _SLICE), table.count_bytes * len(stripe)
 
     def counter(self) -> Counter:
-        return _ArrayCounter(self._stripe, self.table.least if self.table.capped else None)
+        return _ArrayCounter(self._stripe, self.table)
 
     def reduce(self, sent: Iterable[tuple[int, np.ndarray]]) -> Tally:
         start, totals = 0, np.zeros(min(_SLICE, len(self._stripe)), np.int64)
@@ -93,8 +99,9 @@ class _ArraySum(Sum):
 
 
 class _ArrayCounter(Counter):
-    def __init__(self, stripe: range, cap: int | None) -> None:
-        self._stripe, self._cap, self._counts = stripe, cap, np.zeros(len(stripe), np.uint32)
+    def __init__(self, stripe: range, table: Table) -> None:
+        self._stripe, self._table = stripe, table
+        self._counts = np.zeros(len(stripe), np.int64 if table.is_money else np.uint32)
 
     def add(self, batches: Iterable[Any]) -> Iterator[tuple[int, Any]]:
         start, stop = self._stripe.start, self._stripe.stop
@@ -103,7 +110,7 @@ class _ArrayCounter(Counter):
                 self._counts += keys.counts[start:stop]
             elif isinstance(keys, Tally):
                 inside = (keys.keys >= start) & (keys.keys < stop)
-                self._counts[keys.keys[inside] - start] += keys.counts[inside].astype(np.uint32)
+                self._counts[keys.keys[inside] - start] += keys.counts[inside].astype(self._counts.dtype)
             else:
                 add_keys(self._counts, start, keys)
         return iter(())
@@ -111,10 +118,8 @@ class _ArrayCounter(Counter):
     def close(self) -> Iterator[tuple[int, Any]]:
         for reducer, at in enumerate(range(0, len(self._counts), _SLICE)):
             piece = self._counts[at : at + _SLICE]
-            yield (
-                reducer,
-                (self._stripe.start + at, narrowed(piece.clip(0, self._cap) if self._cap else piece)),
-            )
+            piece = piece.clip(0, self._table.least) if self._table.capped else piece
+            yield reducer, (self._stripe.start + at, piece if self._table.is_money else narrowed(piece))
 
 
 class _TriplesSum(Sum):

@@ -13,8 +13,8 @@ def baseline_of(segments):
         for basket in baskets
         for item in [None, *basket]
     ]
-    table = pa.Table.from_pylist(rows)
-    return Baseline.of_rows(table, pa.array(range(40)), table["segment"].to_numpy(), len(segments))
+    table = pa.Table.from_pylist(rows).group_by(["item", "size", "segment"]).aggregate([("freq", "sum")])
+    return Baseline.of_rows(table.rename_columns({"freq_sum": "freq"}), pa.array(range(40)))
 
 
 def expected(baseline, segments, rules):

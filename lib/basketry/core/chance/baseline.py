@@ -49,31 +49,29 @@ class Baseline(NamedTuple):
     counts: np.ndarray  # the baskets of each key
 
     @staticmethod
-    def of_rows(rows: pa.Table, items: pa.Array, segments: np.ndarray, segment_count: int) -> "Baseline":
-        """From the table `sizes`, and the segment of each of its rows. Other items are left out."""
-        sizes, bands = np.unique(rows["size"].to_numpy(), return_inverse=True)
-        freq, is_all = rows["freq"].to_numpy(), rows["item"].is_null().to_numpy()
-        baskets = np.zeros((segment_count, len(sizes)), np.int64)
-        np.add.at(baskets, (segments[is_all], bands[is_all]), freq[is_all])
-        ids = pc.index_in(rows["item"], items).fill_null(-1).to_numpy()
+    def of_rows(rows: pa.Table, items: pa.Array) -> "Baseline":
+        """From the table `sizes`, for these items."""
+        size, segments, freq = (rows[name].to_numpy() for name in ("size", "segment", "freq"))
+        sizes = np.flatnonzero(np.bincount(size))
+        bands, is_all = np.searchsorted(sizes, size), rows["item"].is_null().to_numpy()
+        baskets = np.zeros((segments.max() + 1, len(sizes)), np.int64)
+        baskets[segments[is_all], bands[is_all]] = freq[is_all]
+        ids = pc.index_in(rows["item"], items.cast(rows["item"].type)).fill_null(-1).to_numpy()
         keys = ((segments.astype(np.int64) * len(items) + ids) * len(sizes) + bands)[ids >= 0]
-        keys, places = np.unique(keys, return_inverse=True)
-        return Baseline(items, sizes, baskets, keys, np.bincount(places, freq[ids >= 0]).astype(np.int64))
+        order = np.argsort(keys, kind="stable")
+        return Baseline(items, sizes, baskets, keys[order], freq[ids >= 0][order])
 
-    def rows(self, by: str | None = None, segments: pa.Array | None = None) -> pa.Table:
-        """The table `sizes`. A row with no item counts all the baskets of its size."""
-        occurring, (segment, item, band) = np.nonzero(self.baskets), self._places()
+    def rows(self) -> pa.Table:
+        """The table `sizes`. A row with no item counts all the baskets of its segment and size."""
+        occurring, (segment, item, band) = np.nonzero(self.baskets), self.places()
         nothing = pa.nulls(len(occurring[0]), self.items.type)
-        table = pa.table(
+        return pa.table(
             {
                 "item": pa.concat_arrays([nothing, self.items.take(item)]),
-                "size": self.sizes[np.append(occurring[1], band)],
+                "segment": np.append(occurring[0], segment).astype(np.int32),
+                "size": self.sizes[np.append(occurring[1], band)].astype(np.int32),
                 "freq": np.append(self.baskets[occurring], self.counts),
             }
-        )
-        # The column is not named for --by, whose name could be one of the others.
-        return (
-            table.append_column("segment", segments.take(np.append(occurring[0], segment))) if by else table
         )
 
     def pooled(self) -> "Baseline":
@@ -98,6 +96,14 @@ class Baseline(NamedTuple):
     def expected_freq(self, left: Side, right: Side, segments: np.ndarray | None = None) -> np.ndarray:
         """The baskets that chance would give both sides of each rule, in that rule's segment."""
         segments = None if len(self.baskets) == 1 else segments
+        both = left.freq.astype(float) * right.freq
+        if len(self.sizes) == 1:
+            return np.asarray(both / self.baskets[0 if segments is None else segments, 0])
+        # A side of several items may be spread more thickly than a size has room for.
+        return np.minimum(both * self._overlap(left, right, segments), np.minimum(left.freq, right.freq))
+
+    def _overlap(self, left: Side, right: Side, segments: np.ndarray | None) -> np.ndarray:
+        """The chance that one basket of each side, placed at random, is the same basket."""
         (left_shares, left), (right_shares, right) = (self._shares(side, segments) for side in (left, right))
         baskets, overlap = self.baskets.astype(float), np.zeros(len(left.freq))
         for rows in _of_one_shape(left, right, max(_TOGETHER // len(self.sizes), 256)):
@@ -106,8 +112,7 @@ class Baseline(NamedTuple):
             spread = _sums(a, here) * _sums(c, here)
             a *= c
             overlap[rows] = _sums(a, here) / np.maximum(spread, 1e-300)
-        # A side of several items may be spread more thickly than a size has room for.
-        return np.minimum(overlap * left.freq * right.freq, np.minimum(left.freq, right.freq))
+        return overlap
 
     def _shares(self, side: Side, segments: np.ndarray | None) -> tuple[np.ndarray, Side]:
         """A row for each item in use, with its share of each band, and the side with those rows as ids."""
@@ -124,12 +129,13 @@ class Baseline(NamedTuple):
         starts, stops = np.searchsorted(self.keys, [used * width, (used + 1) * width])
         rows = np.repeat(np.arange(len(used)), stops - starts)
         entries = np.arange(len(rows)) + (starts - offsets_of(stops - starts)[:-1])[rows]
-        (segment, _, band), shares = self._places(entries), np.zeros((len(used), width))
+        (segment, _, band), shares = self.places(entries), np.zeros((len(used), width))
         shares[rows, band] = self.counts[entries] / self.baskets[segment, band]
         # Only proportions matter, and a product of many small shares would underflow.
         return shares / np.maximum(shares.max(axis=1, keepdims=True), 1e-300), side
 
-    def _places(self, entries: np.ndarray | slice = slice(None)) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def places(self, entries: np.ndarray | slice = slice(None)) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The segment, item and band of some keys."""
         cell, band = np.divmod(self.keys[entries], len(self.sizes))
         return *np.divmod(cell, max(len(self.items), 1)), band
 

@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from basketry import local
-from basketry.errors import InputError
+from basketry.errors import InputError, LimitError
 from basketry.output import external_sort, formats
 from basketry.output.export import export, write_table
 from basketry.results.comparison import ComparisonKind
@@ -126,22 +126,22 @@ def test_rows_that_are_sorted_on_disk_come_in_the_same_order(tmp_path, monkeypat
     batches = shops.table("rules").to_batches(5)
     monkeypatch.setattr(type(shops), "batches", lambda *_: iter(batches))
     expected = exported(shops, "rules", tmp_path / "in memory.jsonl", **options)
-    monkeypatch.setattr(external_sort, "RUN_BYTES", 1500)
+    monkeypatch.setattr("basketry.output.export._RUN_BYTES", 1500)
     monkeypatch.setattr(external_sort, "_LEAST_CHUNK_ROWS", 4)
-    monkeypatch.setattr("basketry.output.export._FEW_ROWS", 0)
     assert exported(shops, "rules", tmp_path / "on disk.jsonl", **options) == expected
     assert len(expected) > 20
 
 
 @given(st.lists(st.lists(st.integers(0, 30), max_size=40), max_size=20), st.integers(1, 600), st.booleans())
 def test_the_external_sort_agrees_with_a_plain_one(tmp_path, monkeypatch, parts, run_bytes, in_order):
-    monkeypatch.setattr(external_sort, "RUN_BYTES", run_bytes)
     monkeypatch.setattr(external_sort, "_LEAST_CHUNK_ROWS", 3)
     batches = [
         pa.record_batch({"n": pa.array(part, pa.int64())}) for part in (sorted(parts) if in_order else parts)
     ]
     expected = sorted(n for part in parts for n in part)
-    tables = external_sort.sorted_tables(batches, len(expected), lambda rows: rows.sort_by("n"), tmp_path)
+    tables = external_sort.sorted_tables(
+        batches, len(expected), lambda rows: rows.sort_by("n"), tmp_path, run_bytes
+    )
     assert [n for table in tables for n in table["n"].to_pylist()] == expected
     assert os.listdir(tmp_path) == []
 
@@ -156,6 +156,56 @@ def test_where_chooses_rows_before_the_limit(cli, tmp_path):
         each["confidence"] for each in rules if each["consequent"] == ["milk"] and each["confidence"] < 1
     ]
     assert pq.read_table(to)["confidence"].to_pylist() == sorted(fitting, reverse=True)[:2]
+
+
+@pytest.mark.parametrize("where", ["lift > 1", "lift <> 7", "NOT lift <= 1", "lift * 2 + abs(lift) >= 3"])
+def test_a_measure_that_is_no_number_passes_no_comparison(tmp_path, where):
+    stored = mined(tmp_path / "r", {"north": [["a", "b"], ["c"]], "south": [["c"]]})
+    rows = exported(stored, "rules", tmp_path / "some.parquet", where=where)
+    assert [row["store"] for row in rows] == ["north"] * 2
+    rows = exported(stored, "rules", tmp_path / "others.parquet", where="lift IS NULL")
+    assert [math.isnan(row["lift"]) for row in rows] == [True] * 2
+
+
+@pytest.mark.parametrize("limit", [None, 3, 10**6])
+def test_sorted_companions_list_each_pair_once(tmp_path, limit):
+    local.companions(SHOP * 5, min_count=1).save(tmp_path / "r")
+    stored, best = open_result(tmp_path / "r"), {}
+    for row in stored.table("companions").to_pylist():
+        pair = frozenset([row["item"], row["companion"]])
+        best[pair] = max(row["confidence"], best.get(pair, 0))
+    rows = exported(stored, None, tmp_path / "out.parquet", sort="confidence", limit=limit)
+    assert [row["confidence"] for row in rows] == sorted(best.values(), reverse=True)[:limit]
+    assert len({frozenset([row["item"], row["companion"]]) for row in rows}) == len(rows)
+    assert len(best) < export(stored, None, tmp_path / "all.csv")
+
+
+@pytest.mark.parametrize("extension", [*FORMATS, ".xlsx"])
+def test_suggestions_for_carts_with_no_key_are_exported(cli, tmp_path, extension):
+    mined(tmp_path / "r", SHOP)
+    pq.write_table(pa.table({"items": [["bread"], ["yogurt", "milk"]]}), carts := tmp_path / "carts.parquet")
+    assert cli("recommend", tmp_path / "r", carts, "--limit", 2, "-o", tmp_path / "offers").status == 0
+    assert export(open_result(tmp_path / "offers"), None, to := tmp_path / f"out{extension}") == 4
+    assert extension != ".parquet" or pq.read_table(to)["rank"].to_pylist() == [1, 2, 1, 2]
+
+
+def test_the_next_export_removes_what_a_killed_one_left(tmp_path):
+    stored = mined(tmp_path / "r", SHOP)
+    code = (
+        "import os, pathlib; from basketry.output.whole_file import whole_file\n"
+        "with whole_file('out.csv', False) as path: path.write_text('half'); os._exit(9)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == 9
+    assert len(os.listdir(tmp_path)) > 1
+    export(stored, "rules", tmp_path / "out.csv")
+    assert sorted(os.listdir(tmp_path)) == ["out.csv", "r"]
+
+
+def test_a_workbook_that_outgrows_the_memory_is_refused_unless_limited(tmp_path):
+    stored = mined(tmp_path / "r", SHOP)
+    with pytest.raises(LimitError, match=r"--memory.*--limit"):
+        export(stored, "rules", tmp_path / "out.xlsx", memory="8k")
+    assert export(stored, "rules", tmp_path / "out.xlsx", memory="8k", limit=2) == 2
 
 
 def test_an_approximate_result_says_so_in_each_row(tmp_path):

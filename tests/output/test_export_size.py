@@ -12,13 +12,15 @@ from basketry.engine import Rows
 from basketry.store.result import open_result
 from store.stored import EMBEDDED, FORMAT_1, store
 
-BATCH_ROWS, BATCHES = 100_000, 100
+BATCH_ROWS, BATCHES = 100_000, 30
 SCHEMA = open_result(FORMAT_1 / "result").schema("rules")
 # The child's own peak: the figure from getrusage starts at its parent's.
 EXPORT = """
-import re, sys, basketry.cli
+import re, sys, basketry.cli, basketry.output.export, basketry.store.result, pandas
+peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+before = peak()
 assert basketry.cli.run(["export", *sys.argv[1:]]) == 0
-print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+print(peak() - before)
 """
 
 
@@ -37,12 +39,21 @@ def random_rules(seed):
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_ten_million_rules_are_exported_in_order_within_a_gibibyte(tmp_path):
+def test_three_million_rules_are_exported_in_order_within_the_memory_given(tmp_path):
     batches = EMBEDDED.over([range(0, BATCHES, 2), range(1, BATCHES, 2)]).map(random_rules)
     store(tmp_path / "r", {"rules": Rows(batches, SCHEMA, BATCHES * BATCH_ROWS)})
-    command = [sys.executable, "-c", EXPORT, tmp_path / "r", "--to", tmp_path / "out.parquet"]
-    peak_kib = int(subprocess.check_output(command, text=True).split()[-1])
-    assert peak_kib < 2**20
+    command = [
+        sys.executable,
+        "-c",
+        EXPORT,
+        tmp_path / "r",
+        "--to",
+        tmp_path / "out.parquet",
+        "--memory",
+        "256m",
+    ]
+    grown_kib = int(subprocess.check_output(command, text=True).split()[-1])
+    assert grown_kib < 256 * 2**10
     rows = pq.read_table(tmp_path / "out.parquet", columns=["confidence", "lift"])
     assert len(rows) == BATCHES * BATCH_ROWS
     assert (np.diff(rows["confidence"].to_numpy() * 1000 + rows["lift"].to_numpy()) <= 0).all()

@@ -1,5 +1,7 @@
+import errno
 import math
 import os
+import tempfile
 
 import openpyxl
 import pyarrow as pa
@@ -7,7 +9,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from basketry import local
-from basketry.errors import InputError
+from basketry.errors import BasketryError, InputError
 from basketry.output.workbook import write_workbook
 from basketry.results import ITEMSETS, RECOMMENDATIONS
 from report import shops
@@ -69,6 +71,8 @@ def test_any_text_stays_as_it_is(tmp_path):
         "_x000D_",
         " padded ",
         "<r>&</r>",
+        "_x0041\x07_x005F_",
+        "a\rb\ufffe",
     ]
     rows = pa.table({"<r>key</r>": names, "items": [[name] for name in names]})
     rows = rows.append_column("freq", [[1] * len(names)]).append_column("support", [[0.5] * len(names)])
@@ -147,6 +151,25 @@ def test_too_many_rows_for_excel_is_an_error_unless_limited(exported, monkeypatc
     with pytest.raises(InputError, match="--limit 5"):
         exported(shops.plain())
     assert len(exported(shops.plain(), limit=5).rows) == 5
+
+
+def test_a_failed_workbook_leaves_no_temporary_file(exported, tmp_path, monkeypatch):
+    def full_disk(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr("basketry.output.workbook.writing._write_notes", full_disk)
+    monkeypatch.setattr("zipfile.ZipFile.write", full_disk)
+    with pytest.raises(BasketryError, match="space"):
+        exported(shops.plain())
+    assert os.listdir(tmp_path) == []
+
+
+def test_a_reader_that_trusts_the_sheets_stated_size_gets_every_row(exported, tmp_path):
+    rows = exported(shops.plain()).rows
+    assert len(list(openpyxl.load_workbook(tmp_path / "out.xlsx", read_only=True).active.values)) == 1 + len(
+        rows
+    )
 
 
 def test_a_cell_too_long_for_excel_is_refused_and_the_earlier_file_kept(exported, tmp_path):

@@ -5,10 +5,13 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from basketry.core.ordering import streamed
-from basketry.errors import InputError
+from basketry.errors import InputError, LimitError
+from basketry.options import EngineOptions
 from basketry.output.external_sort import sorted_tables
 from basketry.output.formats import WRITERS
 from basketry.output.labels import labelled
@@ -17,10 +20,15 @@ from basketry.results import KINDS
 from basketry.results.kind import TableKind
 from basketry.store.readable import Readable
 
-BATCH_ROWS = 32_768
+BATCH_ROWS = 16_384
 _WORKBOOK = ".xlsx"
-# Up to this limit the best rows are picked as they stream by, which spares sorting the rest.
-_FEW_ROWS = 100_000
+_ROW = "_row"
+# The most that is sorted at once, and how many times as much memory sorting and writing it then take.
+_RUN_BYTES, _COPIES = 2**25, 24
+# With so many bytes of a run for each row of the limit, the best are picked as the rows stream by.
+_BYTES_OF_FEW = 320
+# How many times the memory of its rows a table takes if it is sorted and written all at once.
+_COPIES_AT_ONCE = 6
 
 
 def export(
@@ -31,17 +39,18 @@ def export(
     limit: int | None = None,
     overwrite: bool = False,
     where: str | None = None,
+    memory: int | str | None = None,
 ) -> int:
     """Write the table's best rows in the format that the name `to` ends in. Returns how many."""
     extension, table = extension_of(to), table or result.kind.name
     _check(result, table, sort, limit)
-    kind = KINDS[table]
+    kind, most = KINDS[table], EngineOptions(memory=memory).memory
     with whole_file(to, overwrite, result) as path:
         batches = _chosen(result, kind, where)
         if extension == _WORKBOOK:
-            rows = _workbook_rows(result, kind, batches, sort, limit, where)
+            rows = _workbook_rows(result, kind, _within(batches, limit, most), sort, limit, where)
             return _write_workbook(rows, kind, path, result, sort)
-        tables = _ordered(result, kind, batches, sort, limit, path.parent)
+        tables = _ordered(result, kind, batches, sort, limit, path.parent, most)
         return _write(tables, result.schema(table), kind, path, extension, result)
 
 
@@ -75,15 +84,27 @@ def _check(result: Readable, table: str, sort: str | None, limit: int | None) ->
 
 
 def _chosen(result: Readable, kind: TableKind, where: str | None) -> Iterator[pa.RecordBatch]:
+    stored = result.batches(kind.name)
+    batches = (each.slice(at, BATCH_ROWS) for each in stored for at in range(0, len(each), BATCH_ROWS))
     if where is None:
-        return result.batches(kind.name)
+        return batches
     from basketry.input.where import passing
 
     # The condition may name the columns of labels, which are costly to make for nothing.
-    schema = result.schema(kind.name)
     annotated = _Annotator(result, kind) if "label" in where.lower() else lambda batch: batch
-    passes = passing(annotated(pa.RecordBatch.from_pylist([], schema)).schema, where)
-    return (passes(annotated(batch)).select(schema.names) for batch in result.batches(kind.name))
+
+    def comparable(batch: pa.RecordBatch) -> pa.RecordBatch:
+        batch = annotated(batch)
+        columns = [*map(_without_nan, batch.columns), np.arange(len(batch))]
+        return pa.record_batch(columns, [*batch.schema.names, _ROW])
+
+    passes = passing(comparable(pa.RecordBatch.from_pylist([], result.schema(kind.name))).schema, where)
+    return (batch.take(passes(comparable(batch))[_ROW]) for batch in batches)
+
+
+def _without_nan(column: pa.Array) -> pa.Array:
+    """In SQL, NaN is the highest number. Here it is a measure that a row lacks, so it must be null."""
+    return pc.if_else(pc.is_nan(column), None, column) if pa.types.is_floating(column.type) else column
 
 
 def _ordered(
@@ -93,17 +114,39 @@ def _ordered(
     sort: str | None,
     limit: int | None,
     scratch: Path,
+    memory: int | None,
 ) -> Iterator[pa.Table]:
     best = partial(kind.for_programs, manifest=result.manifest, sort=sort)
-    if limit is not None and limit <= _FEW_ROWS:
-        few = streamed(batches, limit, partial(best, limit=limit))
-        yield from [] if few is None else [few]
+    run_bytes = min(_RUN_BYTES, memory // _COPIES) if memory else _RUN_BYTES
+    are_few = limit is not None and limit * _BYTES_OF_FEW <= run_bytes
+    # A pair's two rows must meet for one of them to be dropped, which they may not do in a sort on disk.
+    if are_few or (sort and kind.has_mirrors(result.manifest)):
+        rows = streamed(
+            batches if are_few else _within(batches, limit, memory), limit, partial(best, limit=limit)
+        )
+        yield from [] if rows is None else [rows]
         return
     wanted = limit or result.rows(kind.name)
-    for rows in sorted_tables(batches, result.rows(kind.name), best, scratch):
+    for rows in sorted_tables(batches, result.rows(kind.name), best, scratch, run_bytes):
         yield rows[:wanted]
         if (wanted := wanted - len(rows)) <= 0:
             return
+
+
+def _within(
+    batches: Iterable[pa.RecordBatch], limit: int | None, memory: int | None
+) -> Iterator[pa.RecordBatch]:
+    """The batches, unless the rows that are kept of them would outgrow `memory`."""
+    rows = size = 0
+    for batch in filter(len, batches):
+        rows, size = rows + len(batch), size + batch.nbytes
+        kept = size * min(1, 2 * (limit or rows) / rows)
+        if memory and _COPIES_AT_ONCE * kept > memory:
+            raise LimitError(
+                "This export is put together in memory, and needs more than --memory allows. "
+                "Raise that, or write fewer rows with --limit or --where."
+            )
+        yield batch
 
 
 def _workbook_rows(

@@ -9,22 +9,21 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-# What is sorted at once. Merging holds twice as much, and a sort a few copies of what it is given.
-RUN_BYTES = 2**25
 _LEAST_CHUNK_ROWS = 16
 # It must leave the other columns alone, and take no notice of a first column that it does not know.
 Order = Callable[[pa.Table], pa.Table]
 
 
 def sorted_tables(
-    batches: Iterable[pa.RecordBatch], rows: int, order: Order, scratch: Path
+    batches: Iterable[pa.RecordBatch], rows: int, order: Order, scratch: Path, run_bytes: int
 ) -> Iterator[pa.Table]:
     """The batches, which have at most `rows` rows, in order. They spill to a nameless file in `scratch`.
 
+    Runs of `run_bytes` are sorted at once. Merging holds two, and a sort a few copies of what it is given.
     Sorted runs are cut into chunks, which are then read in the order of their first rows. Of the rows read
     so far, only those of each run's latest chunk can belong after a row that is still to come.
     """
-    runs = map(order, _gathered(batches))
+    runs = map(order, _gathered(batches, run_bytes))
     opening = list(itertools.islice(runs, 2))
     if len(opening) < 2:
         yield from opening
@@ -33,12 +32,11 @@ def sorted_tables(
     with tempfile.TemporaryFile(dir=scratch) as file:
         spill = _Spill(file, opening[0].schema, chunk_rows)
         firsts = (batch for run in itertools.chain(opening, runs) for batch in spill.add(run))
-        turns = [
-            table[0].to_numpy() for table in sorted_tables(firsts, rows // chunk_rows + 1, order, scratch)
-        ]
+        ordered_firsts = sorted_tables(firsts, rows // chunk_rows + 1, order, scratch, run_bytes)
+        turns = [table[0].to_numpy() for table in ordered_firsts]
         unsure = spill.runs * chunk_rows
         held: list[pa.Table] = []
-        for table in _gathered(spill.chunks(np.concatenate(turns))):
+        for table in _gathered(spill.chunks(np.concatenate(turns)), run_bytes):
             table = order(pa.concat_tables([*held, table]))
             sure = max(len(table) - unsure, 0)
             held = [table[sure:]]
@@ -68,14 +66,14 @@ class _Spill:
         return map(pa.ipc.open_file(self._file).get_batch, numbers)
 
 
-def _gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+def _gathered(batches: Iterable[pa.RecordBatch], run_bytes: int) -> Iterator[pa.Table]:
     """Tables of a run's size. However wide the rows are, each has enough to have fewer chunks than rows."""
     held: list[pa.RecordBatch] = []
     weight = rows = 0
     for batch in filter(len, batches):
         held.append(batch)
         weight, rows = weight + batch.nbytes, rows + len(batch)
-        if weight >= RUN_BYTES and rows >= _LEAST_CHUNK_ROWS:
+        if weight >= run_bytes and rows >= _LEAST_CHUNK_ROWS:
             yield pa.Table.from_batches(held)
             held, weight, rows = [], 0, 0
     if held:

@@ -1,7 +1,6 @@
 """Writing one local file so that it appears whole or not at all."""
 
 import os
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,8 +8,10 @@ from pathlib import Path
 from basketry.errors import InputError
 from basketry.interrupts import putting_in_place
 from basketry.locations.faults import storage_errors
-from basketry.locations.location import LocalFiles
+from basketry.locations.location import LocalFiles, Location
 from basketry.redact import redact
+from basketry.store.commit import aside
+from basketry.store.lease import claiming
 from basketry.store.manifest import MANIFEST
 from basketry.store.readable import Readable
 from basketry.store.result import Stored
@@ -24,7 +25,6 @@ def whole_file(to: str | os.PathLike[str], overwrite: bool, source: Readable | N
             f"--to {redact(os.fspath(to))}: give a path on this machine, and copy the file after."
         )
     target = Path(os.path.realpath(os.path.expanduser(to)))
-    draft = target.with_name(f".basketry-{uuid.uuid4().hex[:8]}.tmp")
     with storage_errors("write", target):
         if isinstance(source, Stored) and any(
             target.is_relative_to((source.folder / name).path)
@@ -33,7 +33,7 @@ def whole_file(to: str | os.PathLike[str], overwrite: bool, source: Readable | N
             raise InputError(f"{target} is among the result's own files. Choose another folder.")
         _check_free(target, overwrite)
         target.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        with _draft_of(target) as draft:
             draft.touch(0o600 if target.exists() else 0o666)
             yield draft
             _check_free(target, overwrite)
@@ -41,6 +41,17 @@ def whole_file(to: str | os.PathLike[str], overwrite: bool, source: Readable | N
                 LocalFiles().copy_access(str(target), str(draft))
             with putting_in_place(target):
                 draft.replace(target)
+
+
+@contextmanager
+def _draft_of(target: Path) -> Iterator[Path]:
+    """A hidden name beside the target. One run at a time has it, so a file there is that of a killed run."""
+    place = Location(LocalFiles(), str(target))
+    with claiming(place):
+        draft = Path(aside(place, "draft").path)
+        draft.unlink(missing_ok=True)
+        try:
+            yield draft
         finally:
             with suppress(OSError):
                 draft.unlink()

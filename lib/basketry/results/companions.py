@@ -43,10 +43,16 @@ class _Companions(TableKind):
     )
     order = "The pairs with the most extra value, or else the most extra baskets, come first."
 
+    def has_mirrors(self, manifest: Facts) -> bool:
+        return not manifest["companion_level"]
+
     def for_programs(
         self, rows: pa.Table, manifest: Facts, sort: str | None = None, limit: int | None = None
     ) -> pa.Table:
-        return by_keys(rows, [*filter(None, [manifest["by"]]), "item", "rank"], sort, limit)
+        keys = [*filter(None, [manifest["by"]]), "item", "rank"]
+        if not (sort and self.has_mirrors(manifest)):
+            return by_keys(rows, keys, sort, limit)
+        return _without_mirrors(by_keys(rows, keys, sort, None), manifest)[:limit]
 
     def for_people(self, rows: pa.Table, manifest: Facts, limit: int | None = None) -> pa.Table:
         return each_pair_once(rows, manifest, limit)
@@ -71,12 +77,17 @@ def each_pair_once(rows: pa.Table, manifest: Facts, limit: int | None = None) ->
     segment = [manifest["by"]] if manifest["by"] else []
     ties = [(name, "ascending") for name in ("item", "companion", *segment)]
     rows = rows.sort_by([(score, "descending"), *ties])
-    if len(rows) and not manifest["companion_level"]:
-        items, companions = (rows[name].combine_chunks() for name in ("item", "companion"))
-        sides = np.asarray(pc.dictionary_encode(pa.concat_arrays([items, companions])).indices).reshape(2, -1)
-        keys = [*map(pa.array, np.sort(sides, axis=0)), *(rows[name].combine_chunks() for name in segment)]
-        rows = rows.take(np.sort(distinct_keys(keys)[0]))
-    return rows.slice(0, limit)
+    return (rows if manifest["companion_level"] else _without_mirrors(rows, manifest)).slice(0, limit)
+
+
+def _without_mirrors(rows: pa.Table, manifest: Facts) -> pa.Table:
+    """The first row of each pair in each segment, whichever way round it is."""
+    if not len(rows):
+        return rows
+    items, companions = (rows[name].combine_chunks() for name in ("item", "companion"))
+    sides = np.asarray(pc.dictionary_encode(pa.concat_arrays([items, companions])).indices).reshape(2, -1)
+    segment = [rows[manifest["by"]].combine_chunks()] if manifest["by"] else []
+    return rows.take(np.sort(distinct_keys([*map(pa.array, np.sort(sides, axis=0)), *segment])[0]))
 
 
 COMPANIONS = _Companions()

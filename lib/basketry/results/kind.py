@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from basketry.core.ordering import streamed
 from basketry.results.columns import Column
@@ -32,6 +33,10 @@ class TableKind(ABC):
     order: str
     # Where the table stores the labels of its items, the name of each such column by that of its ids.
     stored_labels: Mapping[str, str] = {}
+
+    def has_mirrors(self, manifest: Facts) -> bool:
+        """Whether a pair may have two rows, one for each way round. If so, a sorted table lists it once."""
+        return False
 
     @abstractmethod
     def for_programs(
@@ -69,4 +74,12 @@ class TableKind(ABC):
 def by_keys(rows: pa.Table, keys: Iterable[str], sort: str | None, limit: int | None) -> pa.Table:
     """The rows by these columns, rising, after `sort`, falling."""
     first = [(sort, "descending")] if sort else []
-    return rows.sort_by(first + [(name, "ascending") for name in keys])[:limit]
+    order = first + [(name, "ascending") for name in keys]
+    sortable = pa.table({name: _sortable(rows[name]) for name, _ in order})
+    return rows.take(pc.sort_indices(sortable, sort_keys=order)[:limit])
+
+
+def _sortable(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Arrow cannot sort lists, such as a cart that has no key but its items."""
+    is_list = pa.types.is_list(column.type) or pa.types.is_large_list(column.type)
+    return pc.binary_join(column.cast(pa.list_(pa.string())), "\0") if is_list else column

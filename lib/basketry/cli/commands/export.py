@@ -12,6 +12,7 @@ from basketry.cli.flags import general, value_flag
 @value_flag("--where", metavar="SQL", help='Write only the rows that pass, such as "lift > 2".')
 @value_flag("--sort", metavar="MEASURE", help="Put the highest of this column first.")
 @value_flag("--limit", type=click.IntRange(1), metavar="N", help="Write only the first N rows.")
+@value_flag("--memory", metavar="SIZE", help="What the rows may take, such as 256m. More are sorted on disk.")
 @general()
 def command(result: str, table: str | None, to: str, **values: Any) -> None:
     """Write a table of a result as CSV, JSON Lines, Parquet or Excel."""
@@ -22,7 +23,10 @@ def command(result: str, table: str | None, to: str, **values: Any) -> None:
     stored = open_result(result)
     table, exact = table or stored.kind.name, stored.manifest.get("exact", True)
     rows = export(
-        stored, table, to, **{name: values[name] for name in ("sort", "limit", "overwrite", "where")}
+        stored,
+        table,
+        to,
+        **{name: values[name] for name in ("sort", "limit", "overwrite", "where", "memory")},
     )
     if values["json"]:
         show_json({"table": table, "rows": rows, "exact": exact, "to": to})

@@ -1,7 +1,9 @@
 """Writing the two tabs. Every cell is written by its type, so none is ever a formula."""
 
+import functools
+import io
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +11,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import xlsxwriter
-from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
 from basketry.errors import InputError
 from basketry.output import about
 from basketry.output.labels import as_text, joined_names, named_rows
 from basketry.output.workbook import notes
+from basketry.output.workbook.sheet_rows import add_rows
 from basketry.results.columns import Column
 from basketry.results.kind import TableKind
 from basketry.store.readable import Readable
@@ -23,7 +26,6 @@ from basketry.store.readable import Readable
 EXCEL_ROWS = 1_048_576 - 1  # One row is the header.
 EXCEL_CELL = 32_767
 EXCEL_DIGITS = 15
-_BATCH_ROWS = 8_192
 # Widths are in digits. A capital letter is a little wider.
 _WIDEST, _MARGIN, _LETTER = 64, 3, 1.15
 _NOTE_WIDTHS = (34, 110)
@@ -55,13 +57,10 @@ def write_workbook(
         "More columns, which the + above the table unfolds": notes.meanings(columns.values(), are_main=False),
         "How it ran": list(about.run_facts(result.manifest).items()),
     }
-    try:
-        with xlsxwriter.Workbook(path, {"constant_memory": True, "use_zip64": True}) as book:
-            _write_rows(book, kind.title, cells, list(columns.values()))
-            _write_notes(book, explained)
-    except FileCreateError as error:
-        # It wraps the OSError, which callers know how to explain.
-        raise error.args[0] from None
+    with xlsxwriter.Workbook(without_rows := io.BytesIO(), {"in_memory": True}) as book:
+        styles, lines = _write_headings(book, kind.title, cells, list(columns.values()))
+        _write_notes(book, explained)
+    add_rows(without_rows, path, cells, [style.xf_index for style in styles], _heights(lines))
 
 
 def _laid_out(
@@ -120,11 +119,15 @@ def _lengths(text: pa.Array | pa.ChunkedArray) -> np.ndarray:
     return np.asarray(pc.utf8_length(text).fill_null(0))
 
 
-def _write_rows(book: xlsxwriter.Workbook, title: str, cells: pa.Table, columns: list[Column]) -> None:
+def _write_headings(
+    book: xlsxwriter.Workbook, title: str, cells: pa.Table, columns: list[Column]
+) -> tuple[list[Format], np.ndarray]:
+    """Set up the tab for these cells. Returns each column's format, and the lines of text in each row."""
     sheet, last = _sheet(book, title), len(columns) - 1
     sheet.set_row(0, 34)
-    writers: list[Callable[..., Any]] = []
-    heights = np.ones(len(cells), int)
+    # XlsxWriter gives a number to only the first of equal formats, so those must be one object.
+    format_of = functools.cache(lambda **properties: book.add_format(properties))
+    styles, lines = [], np.ones(len(cells), int)
     for at, (column, values) in enumerate(zip(columns, cells.columns, strict=True)):
         is_text = pa.types.is_string(values.type)
         align = {"align": "left" if is_text else "right", "indent": 1}
@@ -134,29 +137,23 @@ def _write_rows(book: xlsxwriter.Workbook, title: str, cells: pa.Table, columns:
             lengths = _lengths(values)
             width = max(width, math.ceil(_LETTER * lengths.max()) + _MARGIN)
             if column.is_main:
-                heights = np.maximum(heights, _lines(lengths, min(width, _WIDEST)))
-        style = book.add_format(
-            align | {"num_format": column.style.cell, "text_wrap": is_text, "valign": "top"}
-        )
+                lines = np.maximum(lines, _lines(lengths, min(width, _WIDEST)))
+        style = format_of(**align, num_format=column.style.cell, text_wrap=is_text, valign="top")
         folded = {} if column.is_main else {"level": 1, "hidden": True}
         sheet.set_column(at, at, min(width, _WIDEST), style, folded)
         _write_text(
             sheet, 0, at, column.heading, book.add_format(_HEADER | align | {"indent": 1 + (not is_text)})
         )
-        writers.append(_write_text if is_text else _write_number)
+        styles.append(style)
     if not columns[last].is_main:
         sheet.set_column(last + 1, last + 1, None, None, {"collapsed": True})
     sheet.freeze_panes(1, 0)
     sheet.repeat_rows(0)
     sheet.autofilter(0, 0, len(cells), last)
     sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
-    for start in range(0, len(cells), _BATCH_ROWS):
-        lines = zip(*cells.slice(start, _BATCH_ROWS).to_pydict().values(), strict=True)
-        for row, line in enumerate(lines, start + 1):
-            _set_height(sheet, row, heights[row - 1])
-            for at, value in enumerate(line):
-                if value is not None:
-                    writers[at](sheet, row, at, value)
+    # Some readers take the sheet's size from its last cell, which is not written here.
+    sheet.dim_rowmax = len(cells)
+    return styles, lines
 
 
 def _write_notes(book: xlsxwriter.Workbook, explained: notes.Notes) -> None:
@@ -169,7 +166,8 @@ def _write_notes(book: xlsxwriter.Workbook, explained: notes.Notes) -> None:
     for title, lines in filter(all, explained.items()):
         _write_text(sheet, row, 0, title, heading)
         for below, line in enumerate(lines, row + 1):
-            _set_height(sheet, below, _lines(np.array(list(map(len, line))), np.array(_NOTE_WIDTHS)).max())
+            if height := _heights(_lines(np.array(list(map(len, line))), np.array(_NOTE_WIDTHS))).max():
+                sheet.set_row(below, int(height))
             for at, text in enumerate(line):
                 _write_text(sheet, below, at, text[:EXCEL_CELL])
         row += len(lines) + 2
@@ -179,10 +177,9 @@ def _lines(lengths: np.ndarray, width: np.ndarray | int) -> np.ndarray:
     return np.asarray(np.ceil(_LETTER * lengths / (width - _MARGIN)), int)
 
 
-def _set_height(sheet: Worksheet, row: int, lines: int) -> None:
-    """LibreOffice does not make room for wrapped text by itself."""
-    if lines > 1:
-        sheet.set_row(row, _LINE_POINTS * min(int(lines), _MOST_LINES))
+def _heights(lines: np.ndarray) -> np.ndarray:
+    """In points, or 0 for the usual height. LibreOffice does not make room for wrapped text by itself."""
+    return np.where(lines > 1, _LINE_POINTS * np.minimum(lines, _MOST_LINES), 0)
 
 
 def _sheet(book: xlsxwriter.Workbook, title: str) -> Worksheet:
@@ -198,10 +195,3 @@ def _write_text(sheet: Worksheet, row: int, column: int, text: str, *style: Any)
         sheet.write_rich_string(row, column, "<", "r", text[2:], *style)
     else:
         sheet.write_string(row, column, text, *style)
-
-
-def _write_number(sheet: Worksheet, row: int, column: int, number: float) -> None:
-    if math.isfinite(number):
-        sheet.write_number(row, column, number)
-    elif not math.isnan(number):
-        sheet.write_string(row, column, str(number))

@@ -7,7 +7,7 @@ import pytest
 import basketry
 import oracle
 from basketry import BasketryError, LimitError, local
-from basketry.algorithms import apriori, planner, projection, son
+from basketry.algorithms import apriori, planner, projection, son, son_plan
 from basketry.core.miner import projections
 from basketry.engine.embedded import EmbeddedEngine
 from basketry.passes import chunks, itemsets
@@ -147,7 +147,7 @@ def test_son_merges_chunks_whose_candidates_explode(api):
 
 
 def test_son_is_exact_when_chunks_report_their_near_misses(spark, monkeypatch):
-    monkeypatch.setattr(son, "_MARGIN_FROM_ITEMS", 0)
+    monkeypatch.setattr(son_plan, "_MARGIN_FROM_ITEMS", 0)
     baskets = spark.range(0, 20_000, 1, 3).selectExpr(
         "array(abs(hash(id)) % 5, 5 + abs(hash(id, 1)) % 4) AS items"
     )

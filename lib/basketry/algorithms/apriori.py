@@ -5,13 +5,14 @@ the cells of a pair table. After that, a set is a candidate if all its immediate
 While candidates are few, a pass also counts the next levels, joined from the candidates themselves.
 """
 
+import itertools
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
 
-from basketry.core.counting.candidates import next_level
+from basketry.core.counting.candidates import join_and_prune
 from basketry.core.counting.pairs import Triangle
 from basketry.core.sets import NO_ITEM, Itemsets, Sets
 from basketry.passes.counting import count
@@ -34,40 +35,48 @@ def frequent_pairs(job: Job) -> Itemsets:
 
 
 def apriori(job: Job, second_pass: Callable[[Job], Itemsets] = frequent_pairs) -> Itemsets:
-    def grow(level: Sets) -> Iterator[Sets]:
-        return next_level(level) if level.offsets[1] < job.max_length else iter(())
-
-    levels, passes = [job.vocabulary.singletons()], 2
+    frequent = [job.vocabulary.singletons()]  # L1, L2, ...
     if job.max_length > 1:
-        levels.append(second_pass(job))
+        frequent.append(second_pass(job))
     with ExitStack() as caches:
-        while len(levels) < job.max_length and levels[-1].size > len(levels):
-            job, passes = _trimmed(job, levels[-1], caches), passes + 1
-            with job.run_log.timed(f"Pass {passes}") as this:
-                found, this.candidates = frequent_levels(job, next_level(levels[-1].sets), grow)
-                this.survivors = sum(level.size for level in found)
-            levels += found
+        for number in itertools.count(3):
+            k, last = len(frequent), frequent[-1]
+            # A set of k + 1 items needs as many frequent subsets.
+            if k == job.max_length or last.size <= k:
+                break
+            job = _trimmed(job, last, k, caches)
+            candidates = join_and_prune(last.sets)
+            frequent += _counting_pass(job, candidates, number)
             job.check_fits(
-                sum(level.nbytes for level in levels), f"The frequent sets of up to {len(levels)} items"
+                sum(level.nbytes for level in frequent), f"The frequent sets of up to {len(frequent)} items"
             )
-    return Itemsets.join(levels)
+    return Itemsets.join(frequent)
 
 
-def _trimmed(job: Job, level: Itemsets, caches: ExitStack) -> Job:
+def _counting_pass(job: Job, candidates: Iterator[Sets], number: int) -> list[Itemsets]:
+    """The frequent ones among the candidates, and among those of any further levels that this pass took."""
+
+    def further(level: Sets) -> Iterator[Sets]:
+        return join_and_prune(level) if level.lengths[0] < job.max_length else iter(())
+
+    with job.run_log.timed(f"Pass {number}") as this:
+        levels, this.candidates = frequent_levels(job, candidates, further)
+        this.survivors = sum(level.size for level in levels)
+    return levels
+
+
+def _trimmed(job: Job, level: Itemsets, k: int, caches: ExitStack) -> Job:
     """Cache the baskets without the items that no set of this level has, if that halves them."""
-    vocabulary, length = job.vocabulary, level.sets.offsets[1]
+    vocabulary = job.vocabulary
     alive = np.bincount(level.sets.items, minlength=vocabulary.size) > 0
     if job.items < TRIM_FROM_ITEMS or 2 * vocabulary.counts[alive].sum() > job.items:
         return job
     codes = np.where(alive, np.arange(vocabulary.size), NO_ITEM)
     shorter = job.changed(lambda baskets: baskets.recode(codes))
-    cache = (
-        shorter.changed(lambda baskets: baskets.take(baskets.lengths > length))
-        .parts.map(lambda p: (0, p))
-        .cache()
-    )
+    long_enough = shorter.changed(lambda baskets: baskets.take(baskets.lengths > k))
+    cache = long_enough.parts.map(lambda part: (0, part)).cache()
     caches.callback(cache.release)
-    job.run_log.details["trimmed_after_pass"] = int(length)
+    job.run_log.details["trimmed_after_pass"] = k
     return replace(
         job, parts=cache.stream(0), vocabulary=vocabulary._replace(counts=vocabulary.counts * alive)
     )

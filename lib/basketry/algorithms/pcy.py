@@ -6,6 +6,8 @@ is frequent.
 """
 
 from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,25 +37,16 @@ def pcy(job: Job) -> Itemsets:
 
 
 def frequent_buckets(job: Job) -> np.ndarray:
-    """Sum the buckets of pass 1, and shrink them to a bitmap with a bit for each that reaches the count."""
-    buckets, min_count = job.dataset.bucket_count, job.min_count
-
-    def filled(counts: np.ndarray) -> list[Filled]:
-        return [Filled(np.minimum(counts, min(min_count, np.iinfo(counts.dtype).max)))]
-
-    def to_bits(frequent: Tally) -> tuple[int, np.ndarray, int]:
-        first_byte = int(frequent.keys[0]) // 8 if len(frequent.keys) else 0
-        bits = np.bincount(frequent.keys - 8 * first_byte).astype(bool)
-        return first_byte, np.packbits(bits, bitorder="little"), len(frequent.keys)
-
-    bitmap, table = np.zeros(buckets // 8 + 1, np.uint8), Table(filled, buckets, None, min_count, capped=True)
+    """A bitmap, with a bit set for each bucket whose count in pass 1 reaches the minimum count."""
+    buckets = job.dataset.bucket_count
+    bitmap = np.zeros(buckets // 8 + 1, np.uint8)
+    # Only reaching the count matters, so the tasks count no further.
+    table = Table(partial(_capped, job.min_count), buckets, least=job.min_count, capped=True)
     with job.run_log.timed("Sum the buckets of pass 1", buckets) as this:
-        this.survivors = 0
-        for first_byte, bits, frequent in (
-            each.kept for each in summed(job, [table], to_bits, job.dataset.buckets)
-        ):
-            bitmap[first_byte : first_byte + len(bits)] |= bits
-            this.survivors += frequent
+        pieces = [each.kept for each in summed(job, [table], _bitmap_piece, job.dataset.buckets)]
+        for piece in pieces:
+            bitmap[piece.first_byte : piece.first_byte + len(piece.bits)] |= piece.bits
+        this.survivors = sum(piece.buckets for piece in pieces)
     job.run_log.details |= {"buckets": buckets, "frequent_bucket_share": round(this.survivors / buckets, 6)}
     return bitmap
 
@@ -77,3 +70,21 @@ def filtered_pairs(job: Job, bitmap: np.ndarray) -> Itemsets:
         this.candidates, this.survivors = passed.keys, pairs.size
     job.run_log.details |= {"pair_counters": passed.keys, "pairs_removed": offered.total - passed.total}
     return pairs
+
+
+class _BitmapPiece(NamedTuple):
+    """One reducer's stretch of the bitmap, and the number of frequent buckets in it."""
+
+    first_byte: int
+    bits: np.ndarray
+    buckets: int
+
+
+def _bitmap_piece(frequent: Tally) -> _BitmapPiece:
+    first_byte = int(frequent.keys[0]) // 8 if len(frequent.keys) else 0
+    is_frequent = np.bincount(frequent.keys - 8 * first_byte).astype(bool)
+    return _BitmapPiece(first_byte, np.packbits(is_frequent, bitorder="little"), len(frequent.keys))
+
+
+def _capped(min_count: int, counts: np.ndarray) -> list[Filled]:
+    return [Filled(np.minimum(counts, min(min_count, np.iinfo(counts.dtype).max)))]

@@ -11,7 +11,8 @@ from basketry.algorithms.naive import naive
 from basketry.algorithms.pcy import pcy
 from basketry.algorithms.projection import projection
 from basketry.algorithms.sample import sample
-from basketry.algorithms.son import LEAST_LOCAL_COUNT, son
+from basketry.algorithms.son import son
+from basketry.algorithms.son_plan import LEAST_LOCAL_COUNT
 from basketry.algorithms.toivonen import toivonen
 from basketry.core.miner.compact import CompactItemsets
 from basketry.core.miner.kinds import generator_steps, of_kind

@@ -4,14 +4,13 @@ A set that is frequent in all the baskets is frequent, in proportion, in at leas
 So the chunks' own frequent sets are candidates that miss nothing, and one count settles them.
 """
 
-import math
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
-from basketry.algorithms.son_bounds import Bounds, Candidates, ChunkThresholds, Report
+from basketry.algorithms.son_bounds import Bounds, Candidates, Report
+from basketry.algorithms.son_plan import Plan, plans
 from basketry.core.index import set_hashes
 from basketry.core.miner import Miner
 from basketry.core.miner.compact import Lengths, listed
@@ -22,57 +21,30 @@ from basketry.passes.counting import count_sets
 from basketry.passes.job import Job, RankedBlock
 from basketry.run_log import plural
 
-# Below this count in a chunk, chance alone makes many sets frequent there.
-LEAST_LOCAL_COUNT = 50
-# Each chunk finds about the same candidates, so one that is smaller than this repeats more than it saves.
-_LEAST_CHUNK_ITEMS = 1_000_000
-# From this many items on, a second pass costs more than mining each chunk a little deeper.
-_MARGIN_FROM_ITEMS = 2_000_000
 _MOST_DEALS = 3
 
 
-class Round(NamedTuple):
-    """What every task of round 1 knows."""
-
-    chunks: int
-    reducers: int
-    thresholds: ChunkThresholds
-    margins: tuple[float, ...]  # to try in turn
-    order: np.ndarray
-    max_length: int
-    budget: int
-
-
 def son(job: Job) -> Itemsets:
-    fewest = max(1, math.ceil(job.mining_tasks))
-    worthwhile = min(job.cores, job.min_count // LEAST_LOCAL_COUNT, job.items // _LEAST_CHUNK_ITEMS)
-    chunks = max(fewest, job.tuning.chunks or max(2, worthwhile))
-    while (candidates := round_one(job, chunks)) is None:
-        if chunks == fewest:
-            raise CandidatesDoNotFitError.of(f"SON's candidates from {plural(chunks, 'chunk')}")
-        chunks, earlier = max(fewest, chunks // 2), chunks
-        job.run_log.note(f"{earlier} chunks gave too many candidates, so they were merged into {chunks}.")
-    job.run_log.details |= {"chunks": chunks, "candidates": candidates.reported}
-    return round_two(job, candidates)
+    for plan in plans(job):
+        candidates = round_one(job, plan)
+        if candidates is not None:
+            job.run_log.details |= {"chunks": plan.chunks, "candidates": candidates.reported}
+            return round_two(job, candidates)
+    raise CandidatesDoNotFitError.of(f"SON's candidates from {plural(plan.chunks, 'chunk')}")
 
 
-def round_one(job: Job, chunks: int) -> Candidates | None:
+def round_one(job: Job, plan: Plan) -> Candidates | None:
     """Map: mine each chunk. Reduce: the union. None if the candidates exceed their budget."""
-    margins = (4.0, 0.0) if job.items >= _MARGIN_FROM_ITEMS and chunks > 1 else (0.0,)
-    thresholds = ChunkThresholds(job.vocabulary.min_counts, job.baskets)
-    reducers = min(chunks, job.cores, max(2, chunks // 8))
-    plan = Round(chunks, reducers, thresholds, margins, job.order, job.max_length, job.budget)
     for _ in range(_MOST_DEALS):
-        with job.run_log.timed(f"SON round 1, {plural(chunks, 'chunk')}") as this:
-            reports = gather(job, partial(deal, chunks), chunks).flat_map(partial(mine_chunk, plan))
-            shares = reports.shuffle(reducers).pipe(partial(unite, plan)).collect()
+        with job.run_log.timed(f"SON round 1, {plural(plan.chunks, 'chunk')}") as this:
+            chunks = gather(job, partial(deal, plan.chunks), plan.chunks)
+            reports = chunks.flat_map(partial(mine_chunk, plan))
+            shares = reports.shuffle(plan.reducers).pipe(partial(unite, plan)).collect()
             if any(share is None for share in shares):
                 return None
             candidates = Candidates.join(filter(None, shares))
-            this.candidates, this.survivors = (
-                candidates.reported,
-                candidates.settled.size + candidates.open.size,
-            )
+            this.candidates = candidates.reported
+            this.survivors = candidates.settled.size + candidates.open.size
         # A task that was run again may have dealt its baskets in another order, so that chunks overlap.
         if candidates.dealt_alike:
             return candidates if candidates.nbytes <= job.budget else None
@@ -101,7 +73,7 @@ def deal(chunks: int, block: RankedBlock) -> Iterator[tuple[int, Sets]]:
         )
 
 
-def mine_chunk(plan: Round, chunk: Chunk) -> Iterator[tuple[int, Report | None]]:
+def mine_chunk(plan: Plan, chunk: Chunk) -> Iterator[tuple[int, Report | None]]:
     """Map: chunk -> (reducer, its frequent sets that hash to that reducer), or None if they are too many."""
     miner, size = Miner(chunk.baskets, plan.order, len(plan.order)), chunk.baskets.size
     for margin in plan.margins:
@@ -116,7 +88,7 @@ def mine_chunk(plan: Round, chunk: Chunk) -> Iterator[tuple[int, Report | None]]
     yield from ((reducer, None) for reducer in range(plan.reducers))
 
 
-def unite(plan: Round, reports: Iterator[Report | None]) -> Iterator[Candidates | None]:
+def unite(plan: Plan, reports: Iterator[Report | None]) -> Iterator[Candidates | None]:
     """Reduce: every chunk's report -> their union, or None if that is too large."""
     bounds = Bounds(plan.thresholds)
     for report in reports:

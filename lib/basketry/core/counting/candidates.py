@@ -13,11 +13,11 @@ from basketry.core.sets import Sets, numbering, spans
 _EMPTY = 0
 
 
-def next_level(level: Sets) -> Iterator[Sets]:
+def join_and_prune(level: Sets) -> Iterator[Sets]:
     """The sets, one item longer than those of `level`, that have all their immediate subsets there."""
     if not level.size:
         return
-    if level.offsets[1] > 2:
+    if level.lengths[0] > 2:
         yield from _joined_and_pruned(level)
         return
     # A best seller is in a pair with most items, and all of those would be joined. So it is numbered last.
@@ -72,7 +72,7 @@ def negative_border(frequent: Sets, max_length: int, least: int = 3) -> Iterator
     for length in range(least - 1, min(lengths.max(initial=0) + 1, max_length)):
         level, longer = longer, frequent.take(lengths == length + 1)
         index = SetIndex(longer)
-        for candidates in next_level(level):
+        for candidates in join_and_prune(level):
             yield candidates.take(index.find(candidates) == MISSING)
 
 

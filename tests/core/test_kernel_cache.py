@@ -1,8 +1,13 @@
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+import basketry
+from basketry.core import kernel_cache
 
 PROGRAM = """
 import logging, numpy as np
@@ -40,3 +45,37 @@ def test_a_kernel_is_compiled_once_and_again_when_its_file_is_damaged(compiles, 
 
 def test_a_cache_that_cannot_be_written_only_costs_time(compiles):
     assert compiles("/dev/null/cache")
+
+
+def test_a_kernel_that_others_could_have_written_is_not_loaded(compiles, tmp_path):
+    assert compiles()
+    (file,) = tmp_path.glob("basketry/*/*add_keys*")
+    file.chmod(0o666)
+    assert [compiles(), compiles()] == [True, False]
+    file.parent.chmod(0o777)
+    assert compiles()
+
+
+def test_another_users_file_is_not_private(tmp_path, monkeypatch):
+    (file := tmp_path / "kernel").touch(0o600)
+    assert kernel_cache._is_private(file.stat())
+    monkeypatch.setattr(os, "geteuid", lambda: file.stat().st_uid + 1)
+    assert not kernel_cache._is_private(file.stat())
+
+
+def test_code_that_was_imported_before_an_upgrade_is_not_stored(tmp_path):
+    package = shutil.copytree(Path(basketry.__file__).parent, tmp_path / "lib" / "basketry")
+    upgrade = f"open({str(package / 'core' / 'sets.py')!r}, 'a').write('# newer')\nadd_keys("
+    places = {"PYTHONPATH": str(package.parent), "NUMBA_CACHE_DIR": str(tmp_path), "NUMBA_DISABLE_JIT": "0"}
+    subprocess.run(
+        [sys.executable, "-c", PROGRAM.replace("add_keys(", upgrade)], env=os.environ | places, check=True
+    )
+    assert list(tmp_path.glob("basketry/*/*add_keys*")) == []
+
+
+def test_no_folder_is_made_for_a_home_that_is_not_known(tmp_path, monkeypatch):
+    for name in ("NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "SPARK_LOCAL_DIRS"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(os.path, "expanduser", lambda path: path)
+    monkeypatch.chdir(tmp_path)
+    assert (kernel_cache.cache_folder.__wrapped__(), os.listdir()) == (None, [])

@@ -182,6 +182,16 @@ def test_a_claim_from_another_machine_holds_until_it_expires(tmp_path, monkeypat
     assert os.listdir(tmp_path) == ["result"]
 
 
+def test_a_claim_from_another_host_of_the_same_name_is_not_taken_for_a_dead_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(lease, "PATIENCE_SECONDS", 0)
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setattr(lease, "_boot", lambda: "another boot")
+        # No process here has that id.
+        (tmp_path / f".result.basketry-claim-{lease._machine()}-{2**22 + 1}-0").touch()
+    with pytest.raises(InputError, match="Another run"):
+        write_run(tmp_path / "result", "refused")
+
+
 def test_a_live_run_renews_its_claim(tmp_path, monkeypatch):
     monkeypatch.setattr(lease, "RENEW_SECONDS", 0.01)
     with writing(EMBEDDED, tmp_path / "result", overwrite=True):

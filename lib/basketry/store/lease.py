@@ -15,6 +15,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from basketry.errors import BasketryError, InputError
 from basketry.locations.location import Location
@@ -24,6 +25,8 @@ RENEW_SECONDS = 5.0
 EXPIRY_SECONDS = 60.0
 # Longer than the expiry, so that a run outlasts the claim of one that was killed elsewhere.
 PATIENCE_SECONDS = 75.0
+
+_BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 
 log = logging.getLogger(__name__)
 
@@ -108,6 +111,17 @@ def _renew(claim: Location, released: threading.Event) -> None:
 
 
 def _machine() -> str:
-    """Names the space in which process ids mean the same. Containers may share a host name but not it."""
+    """Names the space in which process ids mean the same.
+
+    Two hosts may share a name, so it includes their boot. Containers share that too, but not their namespace.
+    """
     namespace = os.path.realpath("/proc/self/ns/pid").rpartition("/")[2]
-    return hashlib.sha256(f"{socket.gethostname()} {namespace}".encode()).hexdigest()[:10]
+    return hashlib.sha256(f"{socket.gethostname()} {_boot()} {namespace}".encode()).hexdigest()[:10]
+
+
+def _boot() -> str:
+    if _BOOT_ID.exists():
+        return _BOOT_ID.read_text()
+    import psutil
+
+    return str(psutil.boot_time())

@@ -8,7 +8,6 @@ import pytest
 
 import basketry
 import oracle
-from basketry.engine.spark.starting.session import cores_to_come
 from basketry.store.result import open_result
 
 BASKETS = oracle.random_baskets(2, 3000, 30, 5)
@@ -96,12 +95,3 @@ def test_rules_that_outgrow_a_local_driver_are_made_on_the_executors(spark, tmp_
     result = basketry.mine(path, spark=spark, min_count=2, memory="100k")
     assert result.manifest["engine"] == "embedded"
     assert result.rules(drop_redundant=True).count() == 9 * 8
-
-
-@pytest.mark.parametrize(
-    ("settings", "cores"),
-    [({"enabled": "false"}, 0), ({"enabled": "true", "maxExecutors": "32"}, 128), ({"enabled": "true"}, 200)],
-)
-def test_a_plan_counts_the_executors_that_dynamic_allocation_will_bring(settings, cores):
-    settings = {f"spark.dynamicAllocation.{name}": value for name, value in settings.items()}
-    assert cores_to_come((settings | {"spark.executor.cores": "4"}).get) == cores

@@ -43,6 +43,22 @@ def test_grouping_joins_lists_and_sums_numbers_and_null_is_a_key(engine):
     assert found == {"a": ([1], 1), None: ([2, 3], 5), "b": (None, 4)}
 
 
+def test_a_spark_task_that_is_sent_more_than_it_can_hold_still_groups_exactly(spark):
+    from basketry.engine.spark.engine import SparkEngine
+
+    engine, draw = SparkEngine(spark, task_memory=4096), np.random.default_rng(0)
+    keys, items = draw.integers(0, 150, (6, 200)), draw.integers(0, 40, (6, 200)).astype(str)
+    batches = [
+        pa.record_batch(
+            {"items": pa.ListArray.from_arrays(range(201), pa.array(names).dictionary_encode()), "key": key}
+        )
+        for key, names in zip(keys, items, strict=True)
+    ]
+    grouped = engine.group(engine.over([batches[:3], batches[3:]]), batches[0].schema, ["key"]).collect()
+    found = [(row["key"], sorted(row["items"])) for batch in grouped for row in batch.to_pylist()]
+    assert sorted(found) == [(key, sorted(items[keys == key])) for key in np.unique(keys)]
+
+
 def test_a_refusal_leaves_a_task_with_its_advice(engine):
     def refuse(_):
         raise InputError("[basketry:LimitError:00] is odd.", {"header": True})

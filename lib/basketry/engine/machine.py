@@ -1,31 +1,44 @@
 """What this machine, or the container on it, has to offer. Nothing here imports PySpark."""
 
 import functools
+import math
 import os
 import re
 import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-# Where the two versions of Linux's control groups state a limit on memory.
-_MEMORY_LIMITS = (("/sys/fs/cgroup", "memory.max"), ("/sys/fs/cgroup/memory", "memory.limit_in_bytes"))
+# Linux has two versions of control groups. The second has one tree, and the first a tree for each resource.
+_CONTROL_GROUPS = Path("/sys/fs/cgroup")
+_OWN_GROUPS = Path("/proc/self/cgroup")
 
 
+@functools.cache
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that this process may run on, or fewer if its container has a quota of their time."""
+    cores = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    quotas = [*_limits("", "cpu.max"), *_limits("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")]
+    return min(cores + [math.ceil(quota / period) for quota, period in quotas if quota > 0])
 
 
 def usable_memory() -> int:
     import psutil
 
-    limits, groups = [psutil.virtual_memory().total], [Path("/")]
+    limits = [*_limits("", "memory.max"), *_limits("memory", "memory.limit_in_bytes")]
+    return int(min([psutil.virtual_memory().total, *(limit for (limit,) in limits)]))
+
+
+def _limits(tree: str, *files: str) -> Iterator[list[int]]:
+    """The numbers in these files, for each control group around this process that sets them."""
+    groups = [Path("/")]
     with suppress(OSError):
-        groups += [Path(line.split(":")[-1]) for line in Path("/proc/self/cgroup").read_text().splitlines()]
+        groups += [Path(line.split(":")[-1]) for line in _OWN_GROUPS.read_text().splitlines()]
     for group in {each for own in groups for each in (own, *own.parents)}:
-        for root, name in _MEMORY_LIMITS:
-            with suppress(OSError, ValueError):
-                limits.append(int(Path(f"{root}{group}", name).read_text()))
-    return int(min(limits))
+        folder = Path(f"{_CONTROL_GROUPS / tree}{group}")
+        # A group with no limit says "max".
+        with suppress(OSError, ValueError):
+            yield [int(word) for name in files for word in (folder / name).read_text().split()]
 
 
 @functools.cache

@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame, SparkSession
-from pyspark.sql import functions as F
+from pyspark.sql import DataFrame, SparkSession
 
 from basketry.engine.base import Engine, Stream
 from basketry.engine.embedded import EmbeddedEngine, Tasks
 from basketry.engine.machine import usable_cores, usable_memory
+from basketry.engine.spark import grouping
 from basketry.engine.spark.hadoop import locate_on
-from basketry.engine.spark.starting import executors, session
+from basketry.engine.spark.starting import executors, session, sizing
 from basketry.engine.spark.stream import Partitions, shuffle
 from basketry.engine.spark.types import spark_schema
 from basketry.errors import NeedsSparkError
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from basketry.engine.table import Readers
 
 T = TypeVar("T")
-TASK_MEMORY = 512 * 2**20
+_MOST_GROUPING_TASKS = 512
 # Spark Connect refuses a function of over 128 MiB.
 _CONNECT_CLOSURE_BYTES = 96 * 2**20
 
@@ -36,8 +36,8 @@ class SparkEngine(Engine):
     least_task_bytes = 2**22
 
     def __init__(self, spark: SparkSession, task_memory: int | None = None) -> None:
+        self.spark, self.task_memory = spark, sizing.fitted_task_memory(spark.conf.get, task_memory)
         executors.prepare(spark)
-        self.spark, self.task_memory = spark, task_memory or TASK_MEMORY
         self.cores, self.is_local = session.parallelism(spark), session.is_local(spark)
 
     @property
@@ -58,18 +58,13 @@ class SparkEngine(Engine):
     def group(
         self, batches: Stream[pa.RecordBatch], schema: pa.Schema, keys: Sequence[str]
     ) -> Partitions[pa.RecordBatch]:
-        def joined(field: pa.Field) -> Column:
-            if not pa.types.is_list(field.type):
-                return F.sum(field.name)
-            values = F.flatten(F.collect_list(field.name))
-            return F.when(F.size(values) > 0, values)
-
-        rows = self.frame(batches.map(lambda batch: batch.cast(schema)), schema)
-        others = [joined(field).alias(field.name) for field in schema if field.name not in keys]
-        # Left to itself, Spark would make 200 partitions, and would not merge them in a cached plan.
-        tasks = self.task_count(batches.size) if batches.size else 4 * self.cores
-        grouped = rows.repartition(tasks, *keys).groupBy(*keys).agg(*others)
-        return Partitions(self, grouped.select(*schema.names), size=batches.size)
+        # Every task sends to every other, so their number must not grow with the input for ever.
+        wanted = self.task_count(batches.size) if batches.size else 4 * self.cores
+        tasks, room = min(wanted, max(_MOST_GROUPING_TASKS, self.cores)), self.task_memory // 8
+        sent = batches.pipe(partial(grouping.send, keys, tasks, room))
+        grouped = self.shuffle([sent], tasks).pipe(partial(grouping.receive, keys, room))
+        grouped.size = batches.size
+        return grouped
 
     def require(self, nbytes: float) -> None:
         """What does not fit on the executors goes to their disks."""

@@ -76,7 +76,7 @@ def _probe(spark: SparkSession) -> tuple[set[str], set[str]]:
                 found.append("")
         return found
 
-    tasks = session.parallelism(spark)
+    tasks = session.present_cores(spark)
     looks = spark.range(0, tasks, 1, tasks).select(F.udf(look, "array<string>", useArrow=False)("id"))
     try:
         seen = [found for (found,) in looks.collect()]

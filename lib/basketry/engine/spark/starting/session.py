@@ -8,7 +8,6 @@ import re
 import sys
 import tempfile
 import weakref
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +18,11 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from basketry.engine.machine import missing_java, site_settings, submitted, usable_cores, usable_memory
+from basketry.engine.spark.starting.sizing import cores_to_come, overhead_to_ask
 from basketry.errors import InputError
-from basketry.options import UNLIMITED, EngineOptions
+from basketry.options import EngineOptions
 
 LOOPBACK = "127.0.0.1"
-# With no upper bound on the executors, plan for as many tasks as Spark's own shuffles do.
-_UNBOUNDED_CORES = 200
 _JAVA_VARIABLES = ("SPARK_SUBMIT_OPTS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS")
 _PIP_SPARK = Path(pyspark.__file__).parent
 _parallelism: "weakref.WeakKeyDictionary[SparkSession, int]" = weakref.WeakKeyDictionary()
@@ -41,9 +39,11 @@ def start(options: EngineOptions, verbose: bool = False) -> SparkSession:
             raise InputError(advice)
         master = options.master or settings.get("spark.master", "local[*]")
         settings = {"spark.master": master, **_launch_settings(master, verbose), **settings}
-        _launch(settings, verbose)
+        _launch(settings, options.task_memory, verbose)
     elif options.master:
         raise InputError("Under spark-submit, give --master to spark-submit itself, before the job's file.")
+    else:
+        settings |= _overhead(settings, options.task_memory)
     for key, value in settings.items():
         builder = builder.config(key, value)
     return builder.getOrCreate()
@@ -60,22 +60,10 @@ def is_local(spark: SparkSession) -> bool:
 
 def parallelism(spark: SparkSession) -> int:
     """How many tasks can run at once, also on the executors that are still to come."""
-    return max(_present_cores(spark), 0 if is_local(spark) else cores_to_come(spark.conf.get))
+    return max(present_cores(spark), 0 if is_local(spark) else cores_to_come(spark.conf.get))
 
 
-def cores_to_come(setting: Callable[[str, str], Any]) -> int:
-    """The cores that dynamic allocation may bring. Spark reports only 2 until executors have arrived."""
-    if str(setting("spark.dynamicAllocation.enabled", "false")).lower() != "true":
-        return 0
-    executors = int(setting("spark.dynamicAllocation.maxExecutors", str(UNLIMITED)))
-    if executors >= UNLIMITED:
-        return _UNBOUNDED_CORES
-    return executors * max(
-        1, int(setting("spark.executor.cores", "1")) // int(setting("spark.task.cpus", "1"))
-    )
-
-
-def _present_cores(spark: SparkSession) -> int:
+def present_cores(spark: SparkSession) -> int:
     if is_classic(spark):
         return spark.sparkContext.defaultParallelism
     # Connect does not say, but it cuts a range into that many partitions.
@@ -89,7 +77,7 @@ def _is_local_master(master: str) -> bool:
     return re.fullmatch(r"local(\[.*\])?", master) is not None
 
 
-def _launch(settings: dict[str, str], verbose: bool) -> None:
+def _launch(settings: dict[str, str], task_memory: int | None, verbose: bool) -> None:
     """Start the JVM. What it and its workers print is shown only if it fails to start."""
     import findspark
 
@@ -104,7 +92,9 @@ def _launch(settings: dict[str, str], verbose: bool) -> None:
     with tempfile.TemporaryFile() as output:
         try:
             streams = {} if verbose else {"stdout": output, "stderr": output}
-            SparkContext(conf=conf, gateway=SparkContext._gateway or launch_gateway(conf, streams))
+            gateway = SparkContext._gateway or launch_gateway(conf, streams)
+            conf.setAll(list(_overhead(settings, task_memory, gateway).items()))
+            SparkContext(conf=conf, gateway=gateway)
         except Exception as error:
             output.seek(0)
             said = output.read().decode(errors="replace").splitlines() + str(error).splitlines()
@@ -114,6 +104,12 @@ def _launch(settings: dict[str, str], verbose: bool) -> None:
             raise InputError(
                 "\n  ".join(["Spark did not start. It needs Java 17 or later.", *causes[:6]])
             ) from error
+
+
+def _overhead(settings: dict[str, str], task_memory: int | None, gateway: Any = None) -> dict[str, str]:
+    """The executors' overhead can be set until the context starts. The JVM knows the site's settings."""
+    SparkContext._ensure_initialized(gateway=gateway)
+    return overhead_to_ask((dict(SparkConf().getAll()) | settings).get, task_memory)
 
 
 def _launch_settings(master: str, verbose: bool) -> dict[str, str]:

@@ -31,9 +31,7 @@ def long_source(engine: Engine, wanted: Wanted) -> Source:
     lists = [field.with_type(pa.list_(field.type)) for field in (pa.field("items", item_type), *carried)]
     schema = pa.schema([*lists, ("skipped", pa.int64()), *group])
     names = tuple(table.names[at] for at in (*item, *basket))
-    in_runs = rows.batches.map(
-        _Runs(table.name, names, len(item), grouping, table.from_text, engine.shares_memory)
-    )
+    in_runs = rows.batches.map(_Runs(table.name, names, len(item), grouping, table.from_text))
     baskets = engine.group(in_runs, schema, [field.name for field in group])
     if wanted.customer:
         options = {"basket": (*wanted.options.basket, wanted.catalog.customer)}
@@ -63,15 +61,13 @@ class _Runs:
     # The extra columns that also tell baskets apart.
     grouping: tuple[str, ...]
     from_text: bool
-    # Whether to store each different item once, which pays where the baskets stay in this process.
-    compact: bool
 
     def __call__(self, rows: pa.RecordBatch) -> pa.RecordBatch:
         columns = rows.columns[: len(self.names)]
         for name, column in zip(self.names, columns, strict=True) if self.from_text else ():
             refuse_rounded(stored_values(column), f"{self.origin}: the column {name!r}")
         item = compound(columns[: self.item_columns])
-        if self.compact and is_text(item.type):
+        if is_text(item.type):
             item = item.dictionary_encode()
         keys = {f"key_{at}": column for at, column in enumerate(columns[self.item_columns :])}
         used = np.ones(len(rows), bool)

@@ -3,6 +3,7 @@ import os
 import shlex
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -66,6 +67,30 @@ def test_a_result_is_replaced_only_when_asked_and_only_by_enough_rows(cli, baske
     assert open_result("result").manifest["min_count"] == 1
     assert cli("rules", "result", "--min-confidence", 1, "-o", "result", "--overwrite").status == 0
     assert open_result("result").has("rules")
+
+
+@pytest.mark.parametrize(
+    "empty",
+    [["mine", "BASKETS", "--min-count", 99], ["rules", "result", "--min-lift", 99]],
+    ids=["mine", "rules"],
+)
+def test_an_empty_result_replaces_a_good_one_only_with_min_results_0(cli, baskets, empty):
+    assert cli("mine", baskets, "--min-count", 1, "--min-results", 0, "-o", "result").status == 0
+    replace = [*(baskets if word == "BASKETS" else word for word in empty), "-o", "result", "--overwrite"]
+    refusal = cli(*replace)
+    assert (refusal.status, "--min-results 0" in refusal.err) == (3, True)
+    assert open_result("result").rows("itemsets") > 0
+    assert cli(*replace, "--min-results", 0).status == 0
+    assert cli(*replace).status == 0
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path, encoding):
+    (tmp_path / "baskets.csv").write_text("茶,café\n" * 3, encoding="utf-8")
+    mine = [sys.executable, "-m", "basketry", "mine", tmp_path / "baskets.csv", "--min-count", "1"]
+    run = partial(subprocess.check_output, env=os.environ | {"PYTHONIOENCODING": encoding}, encoding=encoding)
+    assert "\\u8336" in run(mine)
+    assert ["café", "茶"] in [row["items"] for row in json.loads(run([*mine, "--json"]))["top_itemsets"]]
 
 
 def test_rules_of_a_condensed_result_print_the_mine_command_that_gives_them(cli, baskets):

@@ -46,7 +46,8 @@ def show_table(title: str, columns: Mapping[str, Iterable[str]], numeric: Iterab
 
 
 def show_json(summary: Mapping[str, Any]) -> None:
-    print(json.dumps(json_ready(summary), ensure_ascii=False))
+    is_unicode = (sys.stdout.encoding or "utf-8").lower().startswith("utf")
+    print(json.dumps(json_ready(summary), ensure_ascii=not is_unicode))
 
 
 def skipped(rows: int, large_baskets: int) -> str:

@@ -1,12 +1,17 @@
 """Keeping a command's start short. Only a process that exists for one command may do these things."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
 
 
 def prepare_process(arguments: Sequence[str]) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # The terminal's encoding may lack a letter of some item's name.
+            stream.reconfigure(errors="backslashreplace")
     # Nothing here multiplies matrices, and the library's idle threads would spin on our cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and no garbage, and the data lives in arrays.

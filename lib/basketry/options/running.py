@@ -26,7 +26,7 @@ class Tuning(Options):
     seed: int = option(0, whole(0), "N", "The seed of the samples.")
     no_verify: bool = option(False, switch, "", "With --algorithm sample: estimate the counts.")
     max_results: int = option(50_000_000, whole(), "N", "Stop past this many rows. Default 50 million.")
-    min_results: int = option(0, whole(0), "N", "Stop, keeping the earlier result, on fewer rows.")
+    min_results: int | None = option(None, whole(0), "N", "Stop, keeping the earlier result, on fewer rows.")
 
     def check(self) -> None:
         if self.no_verify and self.algorithm != "sample":

@@ -43,7 +43,11 @@ def load(engine: Engine, path: str | os.PathLike[str], catalog: Sequence[Any], t
     }
     input = Input(engine, [], *split_options(asked, InputOptions, CatalogOptions))
     counts = functools.cache(lambda: _tables(stored, stored.read(engine, "itemsets"), tuning))
-    return Outcome(engine, stored.manifest, tables, input, counts)
+    # Whether this run may store an empty result is not for the earlier one to say.
+    manifest = stored.manifest.copy()
+    manifest["request"] = {name: value for name, value in request.items() if name != "min_results"}
+    manifest["request"] |= {} if tuning.min_results is None else {"min_results": tuning.min_results}
+    return Outcome(engine, manifest, tables, input, counts)
 
 
 def _tables(stored: Stored, itemsets: Rows, tuning: Tuning) -> Tables:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NoReturn, cast
 
@@ -21,6 +21,7 @@ from basketry.run_log import RunLog
 from basketry.store.draft import Draft, writing
 from basketry.store.manifest import Manifest
 from basketry.store.readable import Readable
+from basketry.store.result import open_result
 
 # Paths, or a table that stands for a DataFrame or for data in memory.
 Data = list[str] | Table
@@ -119,10 +120,10 @@ class Outcome(Readable):
         )
         return replace(self, manifest=manifest, tables=self.tables | named)
 
-    def require(self, min_results: int) -> None:
+    def require(self, min_results: int | None) -> None:
         """Raise LimitError if there are fewer rows in the table that matters most."""
         name = self.kind.name
-        if (size := self.passing(name)) < min_results:
+        if min_results and (size := self.passing(name)) < min_results:
             raise LimitError(
                 f"There are {size:,} {name}, fewer than --min-results {min_results:,}. Nothing was written, "
                 "so an earlier result is still in place. Check that the input is complete."
@@ -135,12 +136,28 @@ class Outcome(Readable):
     @contextmanager
     def saving(self, path: str | os.PathLike[str], overwrite: bool, model: bool = False) -> Iterator[Draft]:
         """Yield the written draft, for more to be added before it is swapped in."""
+        if overwrite and not model:
+            self._protect_from_emptying(path)
         with writing(self.engine, path, overwrite, self.input.files, model) as draft:
             for name, rows in self.tables.items():
                 with RunLog().timed(f"Write {name}"):
                     draft.write(name, rows)
             draft.manifest = self.manifest
             yield draft
+
+    def _protect_from_emptying(self, path: str | os.PathLike[str]) -> None:
+        """No rows at all mostly mean that the input was cut short, or that a filter is wrong."""
+        if self.passing(self.kind.name) or self.manifest["request"].get("min_results") == 0:
+            return
+        # Whatever else is there, the writer explains.
+        with suppress(InputError):
+            earlier = open_result(path, self.engine)
+            if rows := earlier.rows(earlier.kind.name):
+                raise LimitError(
+                    f"There are no {self.kind.name}, and {earlier.folder} holds {rows:,} "
+                    f"{earlier.kind.name}, so it was left in place. Check the input and the thresholds, "
+                    "or add --min-results 0 to replace it all the same."
+                )
 
 
 def item_tables(best_sellers: LabelCounts, levels: pa.Table | None) -> dict[str, pa.Table]:

@@ -4,6 +4,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -23,6 +24,18 @@ class Stop:
 
 # Signals belong to the process, and so does this.
 stop = Stop()
+# Only the main thread gets signals. These events tell another thread that its work is no longer wanted.
+abandoned: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", default=())
+
+
+class Abandoned(BaseException):
+    """Ends a thread's work, after an error or a signal in the thread that waits for it."""
+
+
+def checkpoint() -> None:
+    """Long work calls this many times a second, so that it can be stopped on any thread."""
+    if any(event.is_set() for event in abandoned.get()):
+        raise Abandoned
 
 
 @contextmanager

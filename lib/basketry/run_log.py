@@ -14,6 +14,11 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def money(amount: float) -> str:
+    """With cents, and with further decimals only if it has them."""
+    return f"{amount:,.2f}" if round(amount, 2) == amount else f"{amount:,.6f}".rstrip("0")
+
+
 def percent(share: float) -> str:
     """Never 0% for some, or 100% for not quite all."""
     if 0.995 <= share < 1:

@@ -46,15 +46,19 @@ def on_shared_baskets(job: Job) -> Searching:
     """Threads need no groups: they search one copy of the baskets, and draw roots until none is left."""
     order, min_counts, kind, most = job.order, job.vocabulary.min_counts, job.search.kind, job.lengths.most
     miner = Miner([part.baskets for part in job.parts.collect()], order, len(order), Threads(job.cores).map)
-    wanted = order[job.is_root[order]]
-    shares = min(len(wanted), _SHARES_PER_THREAD * job.cores)
+    shares = shares_of(order[job.is_root[order]], job.cores)
 
     def search() -> Stream[CompactItemsets]:
-        roots = iter([wanted[start::shares] for start in reversed(range(shares))])
+        roots = reversed(shares)
         threads = job.engine.over([[thread] for thread in range(job.cores)])
         return threads.flat_map(lambda _: miner.mine(min_counts, kind, most, roots, job.shortest))
 
     return search
+
+
+def shares_of(roots: np.ndarray, threads: int) -> list[np.ndarray]:
+    count = min(len(roots), _SHARES_PER_THREAD * threads)
+    return [roots[start::count] for start in range(count)]
 
 
 def in_groups(job: Job) -> Searching:
@@ -64,25 +68,45 @@ def in_groups(job: Job) -> Searching:
         job.vocabulary.min_counts,
         _needs_whole_baskets(job),
     )
-    branches, split = plan_in_memory(job) if job.mining_tasks <= 1 else plan_by_size(job)
-    groups = max([1] + [int(branch.group_of.max()) + 1 for branch in branches])
+    branches, split = plan_groups(job, BYTES_PER_ITEM)
 
     def deal(part: RankedBlock) -> Iterator[tuple[int, Sets]]:
         for prefix, group_of in branches:
             yield from prefixes(holding(part.baskets, prefix, len(order)), ranks, group_of, whole)
 
     def mine(chunk: Chunk) -> Iterator[CompactItemsets]:
-        for prefix, group_of in branches:
-            if len(roots := order[group_of[order] == chunk.number]):
-                miner = Miner(chunk.baskets, order, len(order))
-                given = len(prefix)
-                for families in miner.mine(min_counts, kind, most - given, iter([roots]), shortest - given):
-                    yield families.prefixed(prefix)
+        prefix, roots = roots_of_group(branches, order, chunk.number)
+        miner, given = Miner(chunk.baskets, order, len(order)), len(prefix)
+        for families in miner.mine(min_counts, kind, most - given, iter([roots]), shortest - given):
+            yield families.prefixed(prefix)
         if chunk.number == 0 and split.size:
             yield CompactItemsets.of(split)
 
-    job.run_log.details["groups"] = groups
-    return lambda: gather(job, deal, groups).flat_map(mine)
+    return lambda: gather(job, deal, group_count(branches)).flat_map(mine)
+
+
+def plan_groups(job: Job, bytes_per_item: int) -> tuple[list[Branch], Itemsets]:
+    """The branches for a miner that needs so many bytes, and the itemsets that became their prefixes."""
+    fits = job.tasks_for(bytes_per_item) <= 1
+    branches, split = (
+        plan_in_memory(job) if fits else plan_by_size(job, job.engine.task_memory // bytes_per_item)
+    )
+    job.run_log.details["groups"] = group_count(branches)
+    return branches, split
+
+
+def group_count(branches: list[Branch]) -> int:
+    return max([1] + [int(branch.group_of.max()) + 1 for branch in branches])
+
+
+def roots_of_group(
+    branches: list[Branch], order: np.ndarray, group: int
+) -> tuple[tuple[int, ...], np.ndarray]:
+    """A group belongs to one branch. This is its prefix, and the group's roots in it."""
+    for prefix, group_of in branches:
+        if len(roots := order[group_of[order] == group]):
+            return prefix, roots
+    return (), order[:0]
 
 
 def plan_in_memory(job: Job) -> tuple[list[Branch], Itemsets]:
@@ -96,13 +120,12 @@ def plan_in_memory(job: Job) -> tuple[list[Branch], Itemsets]:
     return [Branch((), group_of)], Itemsets.join([])
 
 
-def plan_by_size(job: Job) -> tuple[list[Branch], Itemsets]:
-    """Groups that fit in a task. A root that alone does not is split on longer prefixes.
+def plan_by_size(job: Job, capacity: int) -> tuple[list[Branch], Itemsets]:
+    """Groups of at most `capacity` items. A root that alone does not is split on longer prefixes.
 
     Also returns the itemsets that became such prefixes, since no group mines them.
     """
     vocabulary, ranks = job.vocabulary, numbering(job.order, job.vocabulary.size)
-    capacity = job.engine.task_memory // BYTES_PER_ITEM
     branches, split, groups, prefix_count = [], [], 0, 0
     pending: dict[tuple[int, ...], int] = {(): job.baskets}
     while pending:

@@ -14,7 +14,7 @@ from basketry.cli.progress import plain
 from basketry.output.display import shown_columns
 from basketry.redact import redact
 from basketry.results import KINDS
-from basketry.run_log import plural
+from basketry.run_log import money, plural
 from basketry.store.manifest import Manifest, json_ready
 
 
@@ -71,6 +71,8 @@ def show_result(
         )
         compared = "; each set and rule has a row in each" if "itemsets" in tops else ""
         facts["Segments"] = f"{len(manifest['segments']):,} by {by}{compared}"
+    if "min_value" in manifest:
+        facts["Minimum value"] = money(manifest["min_value"])
     for key, what in (
         ("unmatched", "items have no category"),
         ("unlabelled", "frequent items have no label"),

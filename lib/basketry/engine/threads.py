@@ -1,10 +1,11 @@
 """Running kernels side by side. They release the GIL, so threads are enough."""
 
-import itertools
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import TypeVar
+
+from basketry.interrupts import abandoned, checkpoint
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -21,13 +22,17 @@ class Threads:
         return [each for made in self.lists(function, values) for each in made]
 
     def lists(self, function: Callable[[T], Iterable[U]], values: Sequence[T]) -> list[list[U]]:
-        """What the function yields for each value. An error or Ctrl-C stops all at their next yield."""
+        """What the function yields for each value.
+
+        An error or Ctrl-C stops all at their next yield or `checkpoint`.
+        """
         if self.size == 1 or len(values) <= 1:
-            return [list(function(value)) for value in values]
-        stopped = threading.Event()
+            return [_listed(function(value)) for value in values]
+        stopped, outer = threading.Event(), abandoned.get()
 
         def run(value: T) -> list[U]:
-            return list(itertools.takewhile(lambda _: not stopped.is_set(), function(value)))
+            abandoned.set((*outer, stopped))
+            return _listed(function(value))
 
         pool = ThreadPoolExecutor(self.size)
         try:
@@ -37,3 +42,11 @@ class Threads:
         finally:
             stopped.set()
             pool.shutdown(cancel_futures=True)
+
+
+def _listed(values: Iterable[T]) -> list[T]:
+    listed = []
+    for value in values:
+        checkpoint()
+        listed.append(value)
+    return listed

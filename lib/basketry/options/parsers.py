@@ -72,6 +72,15 @@ def number(value: Any) -> Fraction:
     return simple if isinstance(value, float) and float(simple) == value else parsed
 
 
+def amount(value: Any) -> Fraction:
+    """Money, which may be a loss."""
+    written = str(value).strip()
+    try:
+        return Fraction(written)
+    except (ValueError, ZeroDivisionError):
+        raise ValueError("expected an amount, such as 2500 or 99.95.") from None
+
+
 def share(value: Any) -> Fraction:
     parsed = number(value)
     if parsed > 1:

@@ -6,9 +6,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from basketry.core.miner.compact import CompactItemsets, Lengths, listed
 from basketry.core.miner.itemset_count import ItemsetCount
 from basketry.core.sets import Itemsets
+from basketry.core.value.money import Money
 from basketry.engine import Cache, Engine, Stream
 from basketry.errors import TooManyItemsetsError
 
@@ -25,6 +28,8 @@ class MinedItemsets:
     cache: Cache | None = None
     # The same sets, if the driver has them anyway.
     held: Itemsets | None = None
+    # If set, the families are ValuedItemsets, in these ticks.
+    money: Money | None = None
 
     @staticmethod
     def ship(engine: Engine, itemsets: Itemsets, lengths: Lengths, limit: int) -> "MinedItemsets":
@@ -84,12 +89,18 @@ def _cached(
 
     def counted(found: Iterator[CompactItemsets]) -> Iterator[tuple[int, Any]]:
         itemset_count, nbytes = ItemsetCount(lengths, limit), 0
-        for each in itemset_count.watch(found):
-            sizes.append(each.sets.size)
-            if sum(sizes) > limit:
-                break
-            if (nbytes := nbytes + each.nbytes) <= room:
-                yield _FAMILIES, each
+        try:
+            for each in itemset_count.watch(found):
+                sizes.append(each.sets.size)
+                if (nbytes := nbytes + each.nbytes) <= room:
+                    yield _FAMILIES, each
+                if sum(sizes) > limit:
+                    break
+        except TooManyItemsetsError:
+            # A search may know this without listing them. Spark would retry the exception.
+            itemset_count.add(np.zeros(1), limit + 1)
+        if itemset_count.exceeded:
+            sizes.append(limit + 1)
         yield _COUNTS, (itemset_count, nbytes <= room)
 
     cache, total = families.pipe(counted).cache(), ItemsetCount(lengths, limit)

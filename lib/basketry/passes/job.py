@@ -87,7 +87,10 @@ class Job:
     @property
     def mining_tasks(self) -> float:
         """How many tasks' memory the miner would need for all the baskets."""
-        return (self.items + self.baskets) * BYTES_PER_ITEM / self.engine.task_memory
+        return self.tasks_for(BYTES_PER_ITEM)
+
+    def tasks_for(self, bytes_per_item: int) -> float:
+        return (self.items + self.baskets) * bytes_per_item / self.engine.task_memory
 
     @property
     def fits_one_miner(self) -> bool:

@@ -14,10 +14,12 @@ from basketry.core.items.labels import LabelCounts
 from basketry.core.items.vocabulary import Vocabulary
 from basketry.core.rules.segments import Segmented
 from basketry.core.sets import Itemsets, Sets, numbering
+from basketry.core.value.money import ValuedBaskets
 from basketry.engine import Stream
 from basketry.errors import LimitError, TooManyItemsetsError
 from basketry.passes.counting import Table, count
 from basketry.passes.job import Job, RankedBlock, ranked
+from basketry.passes.values import ValuedParts
 from basketry.run_log import plural
 
 # Baskets, and the segment of each.
@@ -39,7 +41,7 @@ class Segments:
         )
         self._check_size(len(used))
         size = len(used)
-        codes = numbering(segment * size + self._item_of, len(min_counts) * size)
+        codes = self._codes = numbering(segment * size + self._item_of, len(min_counts) * size)
 
         def tagged(stamped: tuple[Fingerprint, Tagged]) -> RankedBlock:
             fingerprint, block = stamped
@@ -53,6 +55,22 @@ class Segments:
         self.job = replace(
             whole, parts=self._blocks(self._plain).map(tagged), vocabulary=vocabulary, roots=roots
         )
+
+    def valued_parts(self) -> ValuedParts:
+        """The baskets of `job` with their money."""
+        plain, names, codes, money = (
+            self._plain,
+            self.segments.labels,
+            self._codes,
+            self.job.dataset.stats.money,
+        )
+
+        def tagged(block: Block) -> tuple[Fingerprint, ValuedBaskets]:
+            baskets, values = block.valued(money).recode(plain.ids(block.items.labels))
+            keys = _keys((baskets, block.segments_among(names)), plain.size).astype(np.int32)
+            return block.stats.fingerprint, ValuedBaskets(Sets(baskets.offsets, keys), values).recode(codes)
+
+        return self.job.dataset.blocks.map(tagged)
 
     def compared(self, column: str, found: Itemsets) -> Segmented:
         """Count, in every segment, each set that any segment reports."""

@@ -44,6 +44,7 @@ class Manifest(TypedDict, total=False):
     items: int
     frequent_items: int
     min_count: int
+    min_value: float
     algorithm: str
     reason: str | None
     narrowed: dict[str, list[Any]]

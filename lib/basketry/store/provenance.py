@@ -20,7 +20,9 @@ def check_has_counts(manifest: Manifest, rule_options: dict[str, Any] | None = N
     if (kind := main_kind(manifest.__contains__)) not in (ITEMSETS, RULES):
         raise InputError(f"Rules are made from the itemsets of `mine`, and this result is of `{kind.name}`.")
     request = manifest["request"]
-    condensing = {name: request[name] for name in ("kind", "min_length") if name in request}
+    condensing = {
+        name: request[name] for name in ("kind", "min_length", "min_value", "rank_by") if name in request
+    }
     if lacking := condensing | manifest.get("narrowed", {}):
         asked = {name: value for name, value in request.items() if name not in RULE_OPTIONS}
         command = command_of(manifest, asked | (rule_options or {"min_confidence": 0.5}))

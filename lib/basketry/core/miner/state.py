@@ -91,18 +91,18 @@ def workspace(root: Root) -> Workspace:
     return work
 
 
+def grown(stack: np.ndarray, used: int, needed: int) -> np.ndarray:
+    if len(stack) >= needed:
+        return stack
+    # Pages that are never written cost nothing.
+    larger = np.empty_like(stack, shape=max(needed + needed // 2, 2**16))
+    larger[:used] = stack[:used]
+    return larger
+
+
 def enlarged(work: Workspace) -> Workspace:
     """The workspace with the room that the search asked for."""
     cursor, frame = work.cursor[0], work.frames[work.cursor[0].depth]
-
-    def grown(stack: np.ndarray, used: int, needed: int) -> np.ndarray:
-        if len(stack) >= needed:
-            return stack
-        # Pages that are never written cost nothing.
-        larger = np.empty_like(stack, shape=max(needed + needed // 2, 2**16))
-        larger[:used] = stack[:used]
-        return larger
-
     return work._replace(
         members=grown(work.members, frame.members + frame.width, cursor.members_needed).view(np.recarray),
         cells=grown(work.cells, frame.cells_end, cursor.cells_needed),

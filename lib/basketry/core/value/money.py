@@ -52,11 +52,6 @@ class ValuedBaskets(NamedTuple):
     baskets: Sets
     values: np.ndarray  # int64
 
-    @staticmethod
-    def join(parts: "list[ValuedBaskets]") -> "ValuedBaskets":
-        values = np.concatenate([np.empty(0, np.int64)] + [part.values for part in parts])
-        return ValuedBaskets(Sets.join(part.baskets for part in parts), values)
-
     def recode(self, codes: np.ndarray) -> "ValuedBaskets":
         """As `Sets.recode` does. The money of a dropped item goes with it."""
         if (kept := codes >= 0).all():

@@ -38,6 +38,10 @@ class Table(ABC):
     def schema_of(self, columns: Sequence[int]) -> pa.Schema:
         return pa.schema([(f"c{at}", self.type_of(column)) for at, column in enumerate(columns)])
 
+    def origins(self, columns: Sequence[int]) -> list[int]:
+        """The input's own columns behind these: for a column of a joined table, those of the key."""
+        return list(dict.fromkeys(columns))
+
     def encoded(self, columns: Sequence[int]) -> "Table":
         """The table, with leave to give the values of these columns dictionary-encoded, also in lists."""
         table = copy.copy(self)

@@ -25,8 +25,12 @@ def engine_options(options: dict[str, Any]) -> EngineOptions:
 
 
 def with_catalogs(options: dict[str, Any], as_data: Callable[[Any], Data]) -> dict[str, Any]:
-    """A copy of the options, with each catalog as a path or a Table."""
-    if (given := options.get("catalog")) is None:
-        return dict(options)
-    opened = map(as_data, given if isinstance(given, list | tuple) else [given])
-    return options | {"catalog": [each[0] if isinstance(each, list) else each for each in opened]}
+    """A copy of the options, with each catalog and each join as a path or a Table."""
+
+    def tables(given: Any) -> list[Any]:
+        opened = map(as_data, given if isinstance(given, list | tuple) else [given])
+        return [each[0] if isinstance(each, list) else each for each in opened]
+
+    return options | {
+        name: tables(options[name]) for name in ("catalog", "join") if options.get(name) is not None
+    }

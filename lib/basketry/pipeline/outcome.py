@@ -171,6 +171,7 @@ def described(
 ) -> Manifest:
     """The manifest of a run over baskets: `facts`, and what every such run has to say."""
     stats, source = dataset.stats, input.source
+    joins = {"joins": input.joins} if input.catalog.join else {}
     common = {
         "engine": engine.name,
         "engine_reason": engine.reason,
@@ -179,7 +180,7 @@ def described(
         "fingerprint": stats.fingerprint.text,
         "excluded": list(dataset.cleaning.exclude),
         "exact": True,
-        "input": {"paths": input.paths, **source.description, "text": source.from_text},
+        "input": {"paths": input.paths, **source.description, "text": source.from_text, **joins},
         "skipped": {"rows": stats.skipped_rows, "large_baskets": stats.large_baskets},
     }
     logged = {"details": run_log.details, "notes": run_log.notes, "passes": list(map(asdict, run_log.passes))}

@@ -10,7 +10,7 @@ from basketry.options import CatalogOptions, EngineOptions, InputOptions, Tuning
 @click.argument("input", nargs=-1)
 @general(overwrite=False)
 @flags_of(InputOptions)
-@flags_of(CatalogOptions, only=("catalog", "label", "level"))
+@flags_of(CatalogOptions, only=("catalog", "join", "on", "label", "level"))
 @flags_of(EngineOptions)
 @flags_of(Tuning, only=("seed",))
 def command(input: tuple[str, ...], **values: Any) -> None:

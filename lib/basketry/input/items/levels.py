@@ -9,11 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.arrays import is_text
-from basketry.core.items.labels import Cleaning, written
 from basketry.engine import Engine, Stream
 from basketry.engine.table import Table
 from basketry.input.items.pairs import summed
-from basketry.input.layouts.cells import compound
 from basketry.input.table import find
 from basketry.options import as_flags
 from basketry.run_log import log, plural
@@ -21,37 +19,6 @@ from basketry.run_log import log, plural
 # The category of an excluded product. A row with none at all would not keep its basket in the count.
 EXCLUDED = "(excluded)"
 _JUDGED_ROWS = 200_000
-
-
-class WithoutProducts(Table):
-    """A table with a further column: each row's category, or EXCLUDED if `cleaning` drops its product."""
-
-    def __init__(
-        self, table: Table, product: Sequence[int], level: Sequence[int], cleaning: Cleaning
-    ) -> None:
-        self._table, self._product, self._level, self._cleaning = table, product, level, cleaning
-        self.name, self.from_text = table.name, table.from_text
-        name = f"{' / '.join(table.names[at] for at in level)} of the items that count"
-        self.schema = table.schema.append(pa.field(name, pa.string()))
-
-    def read(self, engine: Engine, columns: Sequence[int], every: bool = False) -> Stream[pa.RecordBatch]:
-        product, level, cleaning, added = self._product, self._level, self._cleaning, len(self._table.schema)
-        own = list(dict.fromkeys([*product, *level, *(at for at in columns if at != added)]))
-        names = self.schema_of(columns).names
-
-        def with_category(batch: pa.RecordBatch) -> pa.RecordBatch:
-            cells = dict(zip(own, batch.columns, strict=True))
-            products = compound([cells[at] for at in product]).dictionary_encode()
-            is_out = cleaning.excluded(cleaning.spelled(products.dictionary)).take(products.indices)
-            cells[added] = pc.if_else(
-                is_out.fill_null(False), EXCLUDED, written(compound([cells[at] for at in level]))
-            )
-            return pa.record_batch([cells[at] for at in columns], names)
-
-        return self._table.read(engine, own, every).map(with_category)
-
-    def sample(self, column: int) -> list[str]:
-        return self._table.sample(column if column < len(self._table.schema) else self._level[-1])
 
 
 def warn_of_shared_names(engine: Engine, table: Table, level: str, others: Sequence[str]) -> None:

@@ -41,11 +41,6 @@ class Tally:
         if not self.is_complete and len(columns[0]):
             self._parts.append(_pairs_in(columns, self._item_columns))
 
-    def complete(self, baskets: pa.RecordBatch) -> pa.RecordBatch:
-        """No basket is finished before every row has been seen."""
-        self.is_complete = True
-        return baskets
-
     def pairs(self, item_type: pa.DataType, wanted: Respelling) -> pa.Table:
         self._parts = [summed(pa.concat_tables(self._parts))] if self._parts else []
         return _total([respelled(part, wanted) for part in self._parts], item_type)
@@ -90,13 +85,17 @@ def _pairs_in(columns: Sequence[pa.Array], item_columns: int) -> pa.Table:
     )
 
 
+def no_pairs(item_type: pa.DataType) -> pa.Table:
+    return pa.schema({"item": item_type, "value": pa.string(), "count": pa.int64()}).empty_table()
+
+
 def _total(parts: list[pa.Table], item_type: pa.DataType) -> pa.Table:
     if not parts:
-        return pa.schema({"item": item_type, "value": pa.string(), "count": pa.int64()}).empty_table()
+        return no_pairs(item_type)
     pairs = summed(pa.concat_tables(parts))
     if len(pairs) > MOST_ITEMS:
         raise LimitError(
-            f"At most {MOST_ITEMS:,} items can be looked up. Join the catalog to the input first."
+            f"At most {MOST_ITEMS:,} items can be looked up. Give a larger table with --join, not --catalog."
         )
     return pairs
 

@@ -8,15 +8,17 @@ from functools import cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from basketry.core.arrays import is_text
 from basketry.engine import Engine, Stream
 from basketry.engine.table import Table
 from basketry.input.columns import has_column
+from basketry.input.items.rows import ItemRows
 from basketry.input.layouts.cells import compound
 from basketry.input.table import require_flat
-from basketry.input.where import Watcher, mentioned, selected
+from basketry.input.where import mentioned, selected
 from basketry.options import CatalogOptions, InputOptions, TimedOptions
 
-_EXPRESSION = re.compile(r"\(|\sAS\s", re.IGNORECASE)
+_EXPRESSION = re.compile(r"\(|\|\||\sAS\s|^\s*CASE\s", re.IGNORECASE)
 # How programs write a missing customer in text. Na and Nan are left, since they are names.
 _NO_ONE = pa.array(["NULL", "null", "\\N", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "?", "-"])
 
@@ -30,7 +32,7 @@ class Wanted:
     catalog: CatalogOptions
     keys: bool = False
     value: str | None = None
-    watchers: Sequence[Watcher] = ()
+    on_rows: ItemRows | None = None
 
     def columns(self, names: Sequence[str], flag: str) -> list[int]:
         return list(dict.fromkeys(require_flat(self.table, name, flag) for name in names))
@@ -49,7 +51,7 @@ class Wanted:
 
     @property
     def time_columns(self) -> list[int]:
-        return mentioned(self.table, self.time) if self.time else []
+        return mentioned(self.table, self.time, "--time") if self.time else []
 
     @cached_property
     def tested(self) -> list[int]:
@@ -60,9 +62,7 @@ class Wanted:
     def by(self) -> list[int | str]:
         """Each part of the segment: a column, or an expression."""
         return [
-            part
-            if _EXPRESSION.search(part) and not has_column(self.table.names, part)
-            else require_flat(self.table, part, "--by")
+            part if is_expression(self.table, part) else require_flat(self.table, part, "--by")
             for part in self.catalog.by
         ]
 
@@ -90,13 +90,11 @@ def select(
     table, by, where, time = wanted.table, wanted.by, wanted.options.where, wanted.time
     plain = [*columns, *wanted.customer, *(part for part in by if isinstance(part, int))]
     expressions, numbers = [part for part in by if isinstance(part, str)], [*filter(None, [wanted.value])]
-    is_plain = not (where or expressions or numbers or time or wanted.watchers)
+    is_plain = not (where or expressions or numbers or time)
     kind = table.type_of(columns[0])
     if encoded and is_plain and (pa.types.is_string(kind) or pa.types.is_list(kind)):
         table = table.encoded(columns[:1])
-    batches, schema = selected(
-        engine, table, plain, expressions, where, every, numbers, wanted.watchers, time
-    )
+    batches, schema = selected(engine, table, plain, expressions, where, every, numbers, time)
     count = len(columns)
     places = {"customer": count} if wanted.customer else {}
     places |= {"values": len(plain) + len(expressions)} if numbers else {}
@@ -110,7 +108,7 @@ def select(
         of_expressions += isinstance(part, str)
     segment = pa.field(" / ".join(names), compound_type([schema.types[at] for at in parts])) if by else None
     extras += [segment.with_name("segment")] if segment else []
-    from_text = table.from_text
+    from_text = table.from_text and all(is_text(table.type_of(at)) for at in wanted.customer)
 
     def arranged(batch: pa.RecordBatch) -> pa.RecordBatch:
         found = {f"c{at}": batch[at] for at in range(count)} | {
@@ -124,6 +122,10 @@ def select(
 
     time_field = schema.field(len(schema) - 1) if time else None
     return Selection(batches.map(arranged) if extras else batches, pa.schema(extras), segment, time_field)
+
+
+def is_expression(table: Table, text: str) -> bool:
+    return bool(_EXPRESSION.search(text)) and not has_column(table.names, text)
 
 
 def compound_type(types: Sequence[pa.DataType]) -> pa.DataType:

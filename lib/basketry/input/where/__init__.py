@@ -6,20 +6,14 @@ plan import sqlglot, which is slow to load, and which executors lack.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import Any
 
 import pyarrow as pa
 
 from basketry.engine import Engine, Stream
 from basketry.engine.table import Table
 
-
-class Watcher(Protocol):
-    """Is shown some columns of the rows that pass, in the tasks."""
-
-    columns: tuple[int, ...]
-
-    def see(self, columns: Sequence[pa.Array]) -> None: ...
+Watcher = Any
 
 
 def selected(
@@ -30,24 +24,12 @@ def selected(
     where: str | None = None,
     every: bool = False,
     numbers: Sequence[str] = (),
-    watchers: Sequence[Watcher] = (),
     time: str | None = None,
 ) -> tuple[Stream[pa.RecordBatch], pa.Schema]:
     """The rows that pass: `columns` as c0, c1, ..., then `expressions`, `numbers` as float64, and `time`.
 
     The first column holds the items, unless `every` column does. A row with none there stops no run.
     """
-    if watchers:
-        read = [*columns, *{at for watcher in watchers for at in watcher.columns} - set(columns)]
-        batches, schema = selected(engine, table, read, expressions, where, every, numbers, time=time)
-        kept = [*range(len(columns)), *range(len(read), len(schema))]
-
-        def watched(batch: pa.RecordBatch) -> pa.RecordBatch:
-            for watcher in watchers:
-                watcher.see([batch[read.index(at)] for at in watcher.columns])
-            return batch.select(kept)
-
-        return batches.map(watched), pa.schema([schema.field(at) for at in kept])
     if where is None and not expressions and not numbers and not time:
         return table.read(engine, columns, every), table.schema_of(columns)
     from basketry.input.where.query import Query
@@ -55,11 +37,11 @@ def selected(
     return Query(engine, table, columns, every).run(where, expressions, numbers, time)
 
 
-def mentioned(table: Table, expression: str) -> list[int]:
+def mentioned(table: Table, expression: str, flag: str = "The expression") -> list[int]:
     """The columns that an expression uses."""
     from basketry.input.where.parsing import parsed
 
-    return parsed(table, "The expression", expression).columns
+    return parsed(table, flag, expression).columns
 
 
 def passing(schema: pa.Schema, where: str) -> Callable[[pa.RecordBatch], pa.RecordBatch]:

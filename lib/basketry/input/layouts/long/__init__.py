@@ -13,6 +13,7 @@ from basketry.core.items.grouping import runs
 from basketry.core.items.labels import is_blank
 from basketry.engine import Engine
 from basketry.errors import InputError
+from basketry.input.items.rows import ItemRows
 from basketry.input.layouts.selection import Wanted, compound, compound_type, select
 from basketry.input.source import Source
 from basketry.input.values import refuse_rounded
@@ -20,8 +21,9 @@ from basketry.input.values import refuse_rounded
 
 def long_source(engine: Engine, wanted: Wanted) -> Source:
     table, basket, item = wanted.table, wanted.basket, wanted.columns(wanted.options.item, "--item")
-    rows = select(engine, wanted, [*item, *basket], encoded=len(item) == 1)
-    item_type = compound_type([table.type_of(at) for at in item])
+    on_rows = wanted.on_rows or ItemRows()
+    rows = select(engine, wanted, [*item, *basket, *on_rows.columns], encoded=len(item) == 1)
+    item_type = on_rows.item_type(compound_type([table.type_of(at) for at in item]))
     keys = [pa.field(f"key_{at}", table.type_of(column)) for at, column in enumerate(basket)]
     # Where the key is the customer, a basket is their rows at one time.
     is_step = bool(wanted.time) and basket == wanted.customer
@@ -31,8 +33,8 @@ def long_source(engine: Engine, wanted: Wanted) -> Source:
     lists = [field.with_type(pa.list_(field.type)) for field in (pa.field("items", item_type), *carried)]
     schema = pa.schema([*lists, ("skipped", pa.int64()), *group])
     names = tuple(table.names[at] for at in (*item, *basket))
-    in_runs = rows.batches.map(_Runs(table.name, names, len(item), grouping, table.from_text))
-    baskets = engine.group(in_runs, schema, [field.name for field in group])
+    in_runs = rows.batches.map(_Runs(table.name, names, len(item), grouping, table.from_text, on_rows))
+    baskets = engine.group(in_runs, schema, [field.name for field in group]).map(on_rows.finished)
     if wanted.customer:
         options = {"basket": (*wanted.options.basket, wanted.catalog.customer)}
         baskets = baskets.map(partial(_with_one_customer, options))
@@ -61,12 +63,14 @@ class _Runs:
     # The extra columns that also tell baskets apart.
     grouping: tuple[str, ...]
     from_text: bool
+    on_rows: ItemRows
 
     def __call__(self, rows: pa.RecordBatch) -> pa.RecordBatch:
-        columns = rows.columns[: len(self.names)]
-        for name, column in zip(self.names, columns, strict=True) if self.from_text else ():
-            refuse_rounded(stored_values(column), f"{self.origin}: the column {name!r}")
-        item = compound(columns[: self.item_columns])
+        columns, extras = rows.columns[: len(self.names)], len(self.names) + len(self.on_rows.columns)
+        for name, cells in zip(self.names, map(stored_values, columns), strict=True):
+            if self.from_text and is_text(cells.type):
+                refuse_rounded(cells, f"{self.origin}: the column {name!r}")
+        item = self.on_rows.items(compound(columns[: self.item_columns]), rows.columns[len(columns) : extras])
         if is_text(item.type):
             item = item.dictionary_encode()
         keys = {f"key_{at}": column for at, column in enumerate(columns[self.item_columns :])}
@@ -75,7 +79,7 @@ class _Runs:
             if (lacking := self._lacking(column)).true_count:
                 used &= ~lacking.to_numpy(zero_copy_only=False)
         lists = {"items": item}
-        for name in rows.schema.names[len(self.names) :]:
+        for name in rows.schema.names[extras:]:
             (keys if name in self.grouping else lists)[name] = rows[name]
         return runs(lists, keys, used)
 

@@ -1,0 +1,1 @@
+"""Steps from rows to rows, which come between reading a table and making its baskets."""

@@ -49,6 +49,10 @@ CONDITIONS = [
     ("CASE WHEN Back > 9 THEN true ELSE IF(Paid, Back = 1, NULL) END", "bc"),
     ("Date > '20150101' AND Back NOT BETWEEN -1 AND 9.5", "b"),
     ("Back::decimal(5, 2) = 9 OR id LIKE ('c%') OR id RLIKE ('^x')", "ac"),
+    ("nullif(`Unit Price`, 0) IS NOT NULL", "ac"),
+    ("Back / nullif(`Unit Price`, 0) > 20", "a"),
+    ("left(Code, length(Code) - 1) = 'C' OR date_add(Date, Back) = '2016-01-15'", "bc"),
+    ("Back DIV 4 = 2 AND round(`Unit Price`, 1) = 0.4", "a"),
     ("Qty <=> 2 OR id = 'it''s'", "b"),
 ]
 
@@ -114,9 +118,14 @@ def test_a_condition_that_cannot_be_judged_is_refused(passing, where, cause):
         "read_text('sales.csv') = 'a'",
         "getenv('HOME') = id",
         "date_format(Date, 'QQQ') = 'Q3'",
+        "id RLIKE '(?i)É'",
+        r"id RLIKE '\\bé'",
+        "id RLIKE Code",
+        "regexp_replace(id, 'x*', '-') = '-a-'",
+        "round(Qty, -1) = 10",
     ],
 )
-def test_what_duckdb_is_not_known_to_mean_alike_is_left_to_spark(passing, where):
+def test_what_arrow_cannot_evaluate_as_spark_does_is_left_to_spark(passing, where):
     with pytest.raises(NeedsSparkError, match="Only Spark can evaluate"):
         passing(where, SALES)
 
@@ -232,19 +241,10 @@ def test_rows_of_a_result_pass_batch_by_batch():
     assert not len(passing(rules.slice(2)))
 
 
-def test_tasks_need_no_parser_and_plain_conditions_no_duckdb(tmp_path):
-    (path := tmp_path / "sales.csv").write_text(SALES)
-    script = f"""
+def test_tasks_need_no_parser():
+    script = """
 import sys
-import basketry.input.where.rows
-from basketry.engine.embedded import EmbeddedEngine
-from basketry.input.opening import open_table
-from basketry.input.where import selected
+import basketry.engine.sql.functions, basketry.input.where.rows, basketry.input.where.times
 assert "sqlglot" not in sys.modules
-engine = EmbeddedEngine()
-where = "Back IN (1, 9) AND id NOT LIKE 'b%' AND Date > '2015-01-01' OR Paid"
-table = open_table(engine, {str(path)!r})
-selected(engine, table, [0], ["IF(Qty > 2, 'x', 'y')"], where, numbers=["Qty * Back"])[0].collect()
-assert "duckdb" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,8 +1,11 @@
 """Expressions on typed columns have Spark's meaning on both engines."""
 
 import math
+import shutil
+import time
 from datetime import date, datetime, timezone
 from decimal import Decimal
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
@@ -152,6 +155,34 @@ def test_a_local_driver_reads_instants_in_the_sessions_zone_too(in_new_york, api
     (path := tmp_path / "sales.csv").write_text("sku,at\na,2024-01-01T02:00Z\nb,2024-01-01T06:00Z\n")
     result = api.mine(str(path), items="sku", where="at >= '2024-01-01'", min_count=1, engine="auto")
     assert oracle.itemsets_of(result.itemsets) == {("b",): 1}
+
+
+@pytest.fixture
+def machine_in(monkeypatch):
+    def machine_in(zone):
+        monkeypatch.setenv("TZ", zone)
+        time.tzset()
+
+    yield machine_in
+    monkeypatch.undo()
+    time.tzset()
+
+
+@pytest.mark.parametrize(
+    ("zone", "hours"),
+    [("GMT+8", [10, 20]), ("JST-9", [11, 21]), ("<+0530>-5:30", [7, 17]), ("", [2, 12]), (":copy", [21, 8])],
+)
+def test_a_zone_that_arrow_has_no_name_for_is_not_taken_for_utc(machine_in, tmp_path, zone, hours):
+    copy = shutil.copy(Path("/usr/share/zoneinfo", ZONE), tmp_path / "localtime")
+    machine_in(zone.replace("copy", str(copy)))
+    assert values(EmbeddedEngine(), "hour(instant)") == [[*hours, None]]
+
+
+def test_an_unknown_zone_with_summer_time_stops_only_what_needs_it(machine_in):
+    machine_in("XST5XDT,M3.2.0,M11.1.0")
+    assert values(EmbeddedEngine(), "hour(clock)") == [[14, 0, None]]
+    with pytest.raises(InputError, match=r"time zone .* is not known"):
+        values(EmbeddedEngine(), "hour(instant)")
 
 
 def test_a_dataframe_is_filtered_before_it_leaves_the_jvm(spark):

@@ -94,9 +94,10 @@ class EmbeddedEngine(Engine):
 
     @cached_property
     def sql(self) -> "Sql":
-        from basketry.engine.sql.embedded import EmbeddedSql
+        from basketry.engine.sql import Sql
+        from basketry.engine.sql.zones import machine_zone
 
-        return EmbeddedSql()
+        return Sql(machine_zone())
 
     @property
     def readers(self) -> Readers:

@@ -110,9 +110,9 @@ class DriverThreads(EmbeddedEngine):
 
     @cached_property
     def sql(self) -> "Sql":
-        from basketry.engine.sql.embedded import EmbeddedSql
+        from basketry.engine.sql import Sql
 
-        return EmbeddedSql(self._spark.sql.zone)
+        return Sql(self._spark.sql.zone)
 
     def locate(self, path: str | os.PathLike[str]) -> Location:
         if not (location := self._spark.locate(path)).is_local:

@@ -1,7 +1,6 @@
 """SQL on Spark: the trees become Spark SQL again."""
 
 import copy
-import re
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -14,6 +13,7 @@ from basketry.engine.spark.reading.frames import FrameRows
 from basketry.engine.spark.stream import Partitions
 from basketry.engine.spark.types import arrow_type
 from basketry.engine.sql import Expression, Sql
+from basketry.engine.sql.zones import arrow_zone
 
 if TYPE_CHECKING:
     from basketry.engine.spark.engine import SparkEngine
@@ -21,11 +21,8 @@ if TYPE_CHECKING:
 
 class SparkSql(Sql):
     def __init__(self, engine: "SparkEngine") -> None:
+        super().__init__(arrow_zone(str(engine.spark.conf.get("spark.sql.session.timeZone"))))
         self._engine = engine
-        # Arrow knows GMT+01:00 as +01:00.
-        self.zone = re.sub(
-            r"^(GMT|UTC)(?=[-+]\d\d:)", "", str(engine.spark.conf.get("spark.sql.session.timeZone"))
-        )
 
     def appended(
         self, batches: Stream[pa.RecordBatch], expression: Expression
@@ -34,7 +31,7 @@ class SparkSql(Sql):
         rows = self._engine.frame(batches.map(lambda batch: conformed_batch(batch.columns, own)), own)
         with explained(expression.what):
             rows = rows.toDF(*expression.schema.names).selectExpr(
-                "*", f"{_written(expression.tree)} AS value"
+                "*", f"{spark_text(expression.tree)} AS value"
             )
             value = pa.field("value", portable(arrow_type(rows.schema[-1].dataType)))
         appended = FrameRows(self._engine, rows.toDF(*own.names, value.name), own.append(value))
@@ -48,14 +45,14 @@ class SparkSql(Sql):
             return None
         passing, rows = copy.copy(batches), batches.frame
         with explained(condition.what):
-            named = rows.toDF(*condition.schema.names).where(_written(condition.tree))
+            named = rows.toDF(*condition.schema.names).where(spark_text(condition.tree))
             # Spark Connect finds a mistake only when it is asked about the result.
             _ = named.schema
         passing.frame = named.toDF(*rows.columns)
         return passing
 
 
-def _written(tree: exp.Expr) -> str:
+def spark_text(tree: exp.Expr) -> str:
     """SQL that means the same with and without spark.sql.ansi.enabled."""
     root = exp.paren(tree)
     for node in list(root.find_all(exp.Div, exp.Anonymous))[::-1]:

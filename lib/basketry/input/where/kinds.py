@@ -33,7 +33,7 @@ _FUNCTIONS: list[tuple[list[Kind | None], Kind, str]] = [
 ]
 SIGNATURES = {name: (takes, gives) for takes, gives, names in _FUNCTIONS for name in names.split()}
 # What these give depends on their arguments and the clock alone.
-LISTED = {*SIGNATURES, *CHOOSING, "nullif", "try_to_date", "try_to_timestamp"}
+LISTED = {*SIGNATURES, *CHOOSING, "try_to_date", "try_to_timestamp"}
 _OPERATORS = "and or not eq neq lt lte gt gte nullsafeeq nullsafeneq is in like ilike add sub mul div neg"
 _PLAIN_NODES = {
     *_OPERATORS.split(),

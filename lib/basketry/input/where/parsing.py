@@ -71,6 +71,12 @@ def column_name(table: Table, column: int) -> str:
     return f"{table.names[column]} ({column + 1})"
 
 
+def conjuncts(tree: exp.Expr) -> list[exp.Expr]:
+    """The parts that must all hold."""
+    tree = tree.unnest()
+    return list(tree.flatten(unnest=False)) if isinstance(tree, exp.And) else [tree]
+
+
 def call(name: str, *arguments: exp.Expr | None) -> exp.Anonymous:
     return exp.Anonymous(this=name, expressions=[each for each in arguments if each is not None])
 
@@ -186,6 +192,9 @@ def _plainer(node: exp.Expr) -> exp.Expr:
             return call(node.name.lower(), node.expression)
         case exp.CurrentDate() | exp.CurrentTimestamp():
             return call("current_date" if isinstance(node, exp.CurrentDate) else "now")
+        case exp.Anonymous(expressions=[value, unwanted]) if node.name == _UNKNOWN + "nullif":
+            is_unwanted = exp.EQ(this=exp.paren(value), expression=exp.paren(unwanted))
+            return exp.Case(ifs=[exp.If(this=is_unwanted, true=exp.Null())], default=value)
         case exp.Anonymous():
             node.set("this", node.name.removeprefix(_UNKNOWN))
         case _ if type(node) in _OPERATORS:

@@ -9,14 +9,16 @@ from sqlglot import exp
 
 from basketry.engine import Engine, Stream
 from basketry.engine.sql import Expression
+from basketry.engine.sql.compiling import compiled
 from basketry.engine.table import Table
 from basketry.errors import InputError
 from basketry.input.where import rows
-from basketry.input.where.compiling import compiled
 from basketry.input.where.kinds import Kind
 from basketry.input.where.meanings import Meanings
-from basketry.input.where.parsing import Parsed, column_name, parsed
+from basketry.input.where.parsing import Parsed, column_name, conjuncts, parsed
 from basketry.input.where.texts import Texts
+
+_CALCULATING = ("add", "sub", "mul", "div", "round", "date_format", "date_trunc")
 
 
 class _Column(NamedTuple):
@@ -52,10 +54,14 @@ class Query:
         self._columns, self._every = list(columns), every
 
     def run(
-        self, where: str | None, expressions: Sequence[str], numbers: Sequence[str], time: str | None
+        self,
+        where: str | Parsed | None,
+        expressions: Sequence[str] = (),
+        numbers: Sequence[str] = (),
+        time: str | None = None,
     ) -> tuple[Stream[pa.RecordBatch], pa.Schema]:
         table = self._table
-        conditions = [] if where is None else [parsed(table, "--where", where)]
+        conditions = [parsed(table, "--where", where)] if isinstance(where, str) else [*filter(None, [where])]
         wanted = [_Wanted(parsed(table, "--by", each), None, rows.common_type) for each in expressions]
         wanted += [_Wanted(parsed(table, "--value", each), "number", _money_type) for each in numbers]
         wanted += [self._wanted_time(parsed(table, "--time", time))] if time else []
@@ -95,10 +101,8 @@ class Query:
     def _filter(self, condition: Parsed, kept: int) -> None:
         """Keep the rows that pass, and their first columns."""
         meant = Meanings(self._table, condition, "switch", self._sql.zone)
-        tree, own = meant.tree.unnest(), set(self._schema.names)
-        parts = list(tree.flatten(unnest=False)) if isinstance(tree, exp.And) else [tree]
-        # An engine that has the rows can skip whole files by what needs no reading.
-        early = [part for part in parts if {column.name for column in part.find_all(exp.Column)} <= own]
+        parts = conjuncts(meant.tree)
+        early = [part for part in parts if self._may_go_first(part)]
         pushed = early and self._sql.pushed_down(
             self._batches, Expression(condition.what, exp.and_(*early), self._schema)
         )
@@ -110,6 +114,17 @@ class Query:
             raise InputError(f"{condition.what}: data type mismatch. This gives {kind}, not true or false.")
         self._batches = self._batches.map(partial(rows.filtered, at, kept))
         self._schema = pa.schema(list(self._schema)[:kept])
+
+    def _may_go_first(self, part: exp.Expr) -> bool:
+        """Whether Spark may apply it to rows that it still has, and so skip whole files.
+
+        Not if it reads text as something else, or if Spark would calculate it with fewer bits than Arrow.
+        """
+        if not {column.name for column in part.find_all(exp.Column)} <= set(self._schema.names):
+            return False
+        calculations = (node for node in part.walk() if node.key in _CALCULATING or node.name in _CALCULATING)
+        is_calculated = any(node.find(exp.Column) for node in calculations)
+        return not (is_calculated and compiled(part, self._schema, self._sql.zone))
 
     def _evaluate(
         self, source: Parsed, meant: Meanings, tree: exp.Expr, money_row: Sequence[str] = ()

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.input.values import FALSE, TRUE
+from basketry.input.values import FALSE, MISSING, TRUE
 
 _PLAIN = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,4})?$"
 # 2,55 has a decimal comma. 1,234 may not, and so is not read.
@@ -28,6 +28,19 @@ class Reading(Protocol):
 
     def wanted(self, value: str, column: str) -> str:
         """What a value that cannot be read should have been, and the way out."""
+
+
+def read_as(reading: Reading, text: pa.Array) -> pa.Array:
+    """Each different text is read once."""
+    encoded = text if pa.types.is_dictionary(text.type) else text.dictionary_encode()
+    distinct = pc.utf8_trim_whitespace(encoded.dictionary)
+    values = reading(distinct)
+    return pc.if_else(is_missing(distinct), pa.scalar(None, values.type), values).take(encoded.indices)
+
+
+def is_missing(text: pa.Array) -> pa.Array:
+    words = pa.array([None, *MISSING], pa.string())
+    return pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(text)), words)
 
 
 @dataclass(frozen=True)

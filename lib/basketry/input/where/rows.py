@@ -7,10 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.items.labels import is_blank
+from basketry.engine.sql.numbers import double
+from basketry.engine.sql.steps import Step, decoded, evaluated
+from basketry.engine.sql.zones import TIME, wall_clock
 from basketry.errors import InputError
-from basketry.input.where import steps
-from basketry.input.where.readings import Reading
-from basketry.input.where.times import TIME, wall_clock
+from basketry.input.where.readings import Reading, is_missing, read_as
 
 
 class Doubt(NamedTuple):
@@ -24,13 +25,13 @@ class Doubt(NamedTuple):
 
 
 def with_reading(reading: Reading, text: int, batch: pa.RecordBatch) -> pa.RecordBatch:
-    return _with(batch, steps.read(reading, batch[text]))
+    return _with(batch, read_as(reading, batch[text]))
 
 
-def with_values(what: str, step: steps.Step | pa.Scalar, batch: pa.RecordBatch) -> pa.RecordBatch:
+def with_values(what: str, step: Step | pa.Scalar, batch: pa.RecordBatch) -> pa.RecordBatch:
     try:
-        return _with(batch, steps.evaluated(step, batch))
-    except pa.ArrowInvalid as error:
+        return _with(batch, evaluated(step, batch))
+    except (pa.ArrowInvalid, TypeError, OverflowError) as error:
         raise InputError(f"{what}: {error}.") from None
 
 
@@ -52,14 +53,14 @@ def checked(
         unread = (
             batch[value].is_null() if is_hidden else pc.and_(batch[value].is_null(), batch[answer].is_null())
         )
-        cells = steps.decoded(batch[text].filter(unread))
-        harmless = steps.is_missing(cells)
+        cells = decoded(batch[text].filter(unread))
+        harmless = is_missing(cells)
         if money_row and not is_hidden:
             harmless = pc.and_not(
                 harmless, pc.match_substring(cells, "nan", ignore_case=True).fill_null(False)
             )
         if items_lead:
-            harmless = pc.or_(harmless, is_blank(steps.decoded(batch[0].filter(unread))))
+            harmless = pc.or_(harmless, is_blank(decoded(batch[0].filter(unread))))
         if (at := pc.index(harmless, False).as_py()) >= 0:
             cell, row = cells[at].as_py(), _row(money_row, batch.filter(unread), at)
             raise InputError(
@@ -71,7 +72,7 @@ def checked(
 def finite(place: str, money_row: Sequence[str], money: int, batch: pa.RecordBatch) -> pa.RecordBatch:
     """Refuse an amount that is NaN or infinite, in a row that has an item."""
     if pc.all(is_finite := pc.is_finite(batch[money])).as_py() is False:
-        harmless = pc.or_(is_finite.fill_null(True), is_blank(steps.decoded(batch[0])))
+        harmless = pc.or_(is_finite.fill_null(True), is_blank(decoded(batch[0])))
         if (at := pc.index(harmless, False).as_py()) >= 0:
             raise InputError(
                 f"{place}, the amount is {batch[money][at]}{_row(money_row, batch, at)}. Correct it, leave "
@@ -107,11 +108,10 @@ def arranged(
     def typed(values: pa.Array, kind: pa.DataType) -> pa.Array:
         if kind == TIME:
             return wall_clock(values, zone)
-        return steps.converted(kind, zone, values) if kind == pa.float64() else values.cast(kind)
+        return double(values) if kind == pa.float64() else values.cast(kind)
 
     added = [
-        typed(steps.decoded(batch[at]), kind)
-        for at, kind in list(zip(places, schema.types, strict=True))[plain:]
+        typed(decoded(batch[at]), kind) for at, kind in list(zip(places, schema.types, strict=True))[plain:]
     ]
     return pa.record_batch([*(batch[at] for at in places[:plain]), *added], schema.names)
 

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-TIME = pa.timestamp("us")
-_MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september"]
-_MONTHS += ["october", "november", "december"]
+from basketry.engine.sql.dates import MONTHS
+from basketry.engine.sql.zones import INSTANT, TIME, wall_clock
+
 _MONTH_NUMBERS = {
     name: number
-    for number, month in enumerate(_MONTHS, 1)
+    for number, month in enumerate(map(str.lower, MONTHS), 1)
     for name in (month, month[:3], month[:4], str(number), f"{number:02}")
 }
 _YEAR, _MONTH, _NAME, _DAY = r"(?P<y>\d{4})", r"(?P<M>\d\d?)", r"(?P<M>[a-z]{3,9})\.?", r"(?P<d>\d\d?)"
@@ -123,12 +123,5 @@ class Times:
         offset = number(pc.utf8_rpad(pc.replace_substring_regex(text("X"), r"\D", ""), 4, "0"))
         sign = np.where(np.asarray(pc.starts_with(text("X"), "-")), -1, 1)
         minutes = sign * (offset // 100 * 60 + offset % 100)
-        instants = pa.array(clock - minutes * 60 * 10**6, pa.timestamp("us", "UTC"), mask=~valid)
+        instants = pa.array(clock - minutes * 60 * 10**6, INSTANT, mask=~valid)
         return pc.if_else(has_offset, wall_clock(instants, self.zone), times)
-
-
-def wall_clock(times: pa.Array, zone: str) -> pa.Array:
-    """Dates and timestamps of any kind, as a clock in the zone shows them."""
-    if getattr(times.type, "tz", None):
-        times = pc.local_timestamp(times.cast(pa.timestamp(times.type.unit, zone)))
-    return times.cast(TIME, safe=False)

@@ -15,8 +15,8 @@ from basketry.engine.arrow_types import conformed_batch
 from basketry.input import Input
 from basketry.input.layouts.cells import compound
 from basketry.input.table import find, is_flat
-from basketry.input.where import selected, steps
-from basketry.input.where.readings import Numbers
+from basketry.input.where import selected
+from basketry.input.where.readings import Numbers, is_missing, read_as
 
 _ROWS = 1_000_000
 _TASKS = 8
@@ -86,8 +86,8 @@ class Sales:
         """With NaN for what is missing. None unless --where could read all the rest as numbers."""
         cells = self.columns[name]
         if is_text(cells.type):
-            numbers = steps.read(Numbers(), cells)
-            is_readable = steps.is_missing(cells.filter(numbers.is_null()).unique()).false_count == 0
+            numbers = read_as(Numbers(), cells)
+            is_readable = is_missing(cells.filter(numbers.is_null()).unique()).false_count == 0
         else:
             is_readable = any(is_kind(cells.type) for is_kind in _NUMBER_TYPES)
             numbers = cells.cast(pa.float64(), safe=False) if is_readable else cells

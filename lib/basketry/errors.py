@@ -55,6 +55,10 @@ class TooManyItemsetsError(LimitError):
     """There are more itemsets than the run may report."""
 
 
+class TooManySequencesError(LimitError):
+    """A search for sequences exploded. The message says what there are too many of."""
+
+
 class CandidatesDoNotFitError(LimitError):
     """An algorithm's candidates or tables outgrew the memory for them. Projection has none."""
 

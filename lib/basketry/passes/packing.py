@@ -44,6 +44,8 @@ class Packing(NamedTuple):
     max_basket_size: int | None = None
     # PCY's buckets, which this pass fills too.
     buckets: int = 0
+    # Makes a block of rows, the cleaning and the greatest size. Sequences have blocks of their own.
+    pack: Callable[[pa.Table, Cleaning, int | None], Any] = blocks.pack
 
 
 def with_dataset(
@@ -133,7 +135,7 @@ def _pack_task(
     """Batches of a Source -> (channel, value) pairs."""
     stats, buckets = BasketStats(), Buckets(packing.buckets)
     for table in _block_sized(batches, block_items):
-        block = blocks.pack(table, packing.cleaning, packing.max_basket_size)
+        block = packing.pack(table, packing.cleaning, packing.max_basket_size)
         stats = stats.plus(block.stats)
         if "skipped" in table.column_names:
             uncounted = (pc.sum(table["skipped"]).as_py() or 0) - block.stats.skipped_rows

@@ -25,6 +25,12 @@ class Fingerprint(NamedTuple):
     checksum: int = 0  # the same in any order of baskets and items
     sequence: int = 0  # the same only if the baskets also came in the same order
 
+    @staticmethod
+    def of(hashes: np.ndarray) -> "Fingerprint":
+        """From an int64 for each basket."""
+        unsigned = hashes.view(np.uint64)
+        return Fingerprint(len(hashes), int(unsigned.sum()), int(np.cumsum(unsigned).sum()))
+
     def plus(self, other: "Fingerprint") -> "Fingerprint":
         return Fingerprint(*((mine + theirs) % 2**64 for mine, theirs in zip(self, other, strict=True)))
 
@@ -134,10 +140,8 @@ def pack(rows: pa.Table, cleaning: Cleaning, max_basket_size: int | None = None)
         segment_ids = np.asarray(encoded.indices)
         segment_counts = LabelCounts(encoded.dictionary, np.bincount(segment_ids))
         hashes = mixed(hashes + label_hashes(encoded.dictionary)[segment_ids])
-    unsigned = hashes.view(np.uint64)
-    fingerprint = Fingerprint(baskets.size, int(unsigned.sum()), int(np.cumsum(unsigned).sum()))
     stats = BasketStats(
-        fingerprint, lengths, len(labels), labels.nbytes, skipped_rows, raw.size - baskets.size, money
+        Fingerprint.of(hashes), lengths, len(labels), labels.nbytes, skipped_rows, raw.size - baskets.size, money
     )
     counts = np.zeros(len(labels), np.int64)
     _count_items(baskets.items, counts)

@@ -59,9 +59,10 @@ def skipped(rows: int, large_baskets: int) -> str:
 def show_result(
     manifest: Manifest, tops: dict[str, pa.Table], labels: pa.Table | None, output: str | None
 ) -> None:
-    share = manifest["min_count"] / manifest["baskets"]
-    facts = {
-        "Baskets": f"{manifest['baskets']:,}{skipped(**manifest['skipped'])}",
+    share = manifest["min_count"] / manifest.get("customers", manifest["baskets"])
+    facts = {"Customers": f"{manifest['customers']:,}"} if "customers" in manifest else {}
+    facts |= {
+        "Steps" if facts else "Baskets": f"{manifest['baskets']:,}{skipped(**manifest['skipped'])}",
         "Items": f"{manifest['items']:,}, of which {manifest['frequent_items']:,} are frequent",
         "Minimum count": f"{manifest['min_count']:,} ({100 * share:.3g}%)",
     }

@@ -20,6 +20,7 @@ class Reads(NamedTuple):
     paths: list[str]
     options: InputOptions
     catalog: CatalogOptions
+    histories: bool = False
 
 
 def on_engine(
@@ -36,7 +37,7 @@ def on_engine(
         # Only Spark may have the credentials for a URI.
         if not any("://" in path for path in [*paths, invocation.output or ""]):
             check_output(engine)
-            _ = reads and Input(engine, *reads).source
+            _ = reads and Input(engine, *reads[:3], histories=reads.histories).source
 
     def checked(engine: Engine) -> T:
         check_output(engine)

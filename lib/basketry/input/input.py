@@ -13,6 +13,7 @@ from basketry.engine.table import Table
 from basketry.errors import InputError
 from basketry.input.baskets import settled, source_of
 from basketry.input.items.model import ItemModel
+from basketry.input.layouts.histories import histories_of
 from basketry.input.opening import Opened
 from basketry.input.source import Source
 from basketry.input.steps.links import OtherTables, joins_of
@@ -31,6 +32,8 @@ class Input:
     # Whether the baskets' keys are wanted, and the money on each row.
     keys: bool = False
     value: str | None = None
+    # Whether a row of the source is to be a customer's whole history, as `layouts.histories` describes.
+    histories: bool = False
 
     @property
     def paths(self) -> list[str]:
@@ -54,7 +57,8 @@ class Input:
         opened, mined = self._opened, self._items.mined_columns
         opened = replace(opened, options=replace(opened.options, item=mined))
         on_rows = self._items.on_rows if self._long_table else None
-        return source_of(self.engine, opened, self.catalog, self.keys, self.value, on_rows)
+        source = source_of(self.engine, opened, self.catalog, self.keys, self.value, on_rows)
+        return histories_of(self.engine, source, self.catalog.customer) if self.histories else source
 
     @property
     def cleaning(self) -> Cleaning:

@@ -16,8 +16,7 @@ def item_names(items: pa.Array | pa.ChunkedArray, labels: pa.Table | None) -> pa
         return labelled(items, None)
     labels = labels.filter(labels["label"].is_valid())
     ids, names = (labelled(labels[column], None) for column in ("item", "label"))
-    shown = labelled(items, None)
-    shown = pc.unique(shown.flatten() if pa.types.is_list(shown.type) else shown)
+    shown = pc.unique(leaves(labelled(items, None)))
     bare_ids = shown.filter(pc.invert(pc.is_in(shown, ids))).drop_null()
     looks = pc.replace_substring_regex(pa.concat_arrays([names, bare_ids]), r"[\s\pZ]+", " ")
     look = np.asarray(pc.utf8_trim_whitespace(looks).dictionary_encode().indices)
@@ -27,11 +26,21 @@ def item_names(items: pa.Array | pa.ChunkedArray, labels: pa.Table | None) -> pa
 
 
 def joined_names(names: pa.Array) -> pa.Array:
-    """Each list of names as one text, `gin + limes`. A name with such a plus of its own is quoted."""
+    """Each list of names as one text, `gin + limes`, and each list of those as `cot → mattress + sheets`.
+
+    A name with such a plus or arrow of its own is quoted.
+    """
     if not pa.types.is_list(names.type):
         return names
-    quoted = pc.replace_substring_regex(names.flatten(), r"(?s)^(.* \+ .*)$", r'"\1"')
+    if pa.types.is_list(names.type.value_type):
+        return pc.binary_join(with_values(names, joined_names(names.flatten())), " → ")
+    quoted = pc.replace_substring_regex(names.flatten(), r"(?s)^(.* [+→] .*)$", r'"\1"')
     return pc.binary_join(with_values(names, quoted), " + ")
+
+
+def leaves(values: pa.Array) -> pa.Array:
+    """The plain values in lists of any depth."""
+    return leaves(values.flatten()) if pa.types.is_list(values.type) else values
 
 
 def labelled(items: pa.Array | pa.ChunkedArray, labels: pa.Table | None) -> pa.Array:

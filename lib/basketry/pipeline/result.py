@@ -53,6 +53,11 @@ class BaseResult(ABC, Generic[Frame]):
         """Each item's best companions, in a result of `companions`."""
         return self.table("companions")
 
+    @cached_property
+    def sequences(self) -> Frame:
+        """`sequence`, `freq`, `support`, `confidence` and more, in a result of `sequences`."""
+        return self.table("sequences")
+
     def rules(self, **filters: Any) -> Frame:
         """Rules, filtered by keywords such as `min_confidence=0.5`.
 

@@ -7,11 +7,14 @@ from basketry.results.itemsets import ITEMSETS
 from basketry.results.kind import TableKind
 from basketry.results.recommendations import RECOMMENDATIONS
 from basketry.results.rules import RULES
+from basketry.results.sequences import SEQUENCES
 
-__all__ = ["COMPANIONS", "ITEMSETS", "KINDS", "RECOMMENDATIONS", "RULES", "main_kind"]
+__all__ = ["COMPANIONS", "ITEMSETS", "KINDS", "RECOMMENDATIONS", "RULES", "SEQUENCES", "main_kind"]
 
 # A result is about the last of these that it has.
-KINDS: dict[str, TableKind] = {kind.name: kind for kind in (ITEMSETS, RULES, COMPANIONS, RECOMMENDATIONS)}
+KINDS: dict[str, TableKind] = {
+    kind.name: kind for kind in (ITEMSETS, RULES, COMPANIONS, SEQUENCES, RECOMMENDATIONS)
+}
 
 
 def main_kind(has: Callable[[str], bool]) -> TableKind:

@@ -51,6 +51,8 @@ class Manifest(TypedDict, total=False):
     itemsets: int
     rules: int
     companions: int
+    sequences: int
+    customers: int
     companion_level: str | None
     pairs_tried: int
     min_customers: int

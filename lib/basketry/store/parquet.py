@@ -46,13 +46,15 @@ def write_table(table: pa.Table, folder: Location) -> None:
 def parquet_writer(file: object, schema: pa.Schema) -> pq.ParquetWriter:
     # Items and counts repeat, and measures do not. Rows have no order, so statistics would skip nothing.
     repeating = [
-        f"{field.name}.list.element" if pa.types.is_list(field.type) else field.name
-        for field in schema
-        if not pa.types.is_floating(field.type)
+        _leaf_path(field.name, field.type) for field in schema if not pa.types.is_floating(field.type)
     ]
     return pq.ParquetWriter(
         file, schema, use_dictionary=repeating, write_statistics=False, write_page_checksum=True
     )
+
+
+def _leaf_path(path: str, kind: pa.DataType) -> str:
+    return _leaf_path(f"{path}.list.element", kind.value_type) if pa.types.is_list(kind) else path
 
 
 def groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:

@@ -13,6 +13,7 @@ from basketry.cli.commands import (
     recommend,
     report,
     rules,
+    sequences,
 )
 
 
@@ -26,5 +27,5 @@ def basketry() -> None:
     """Find what sells together: exact frequent itemsets and association rules, on one machine or on Spark."""
 
 
-for module in (inspect, mine, rules, companions, compare, recommend, evaluate, export, report):
+for module in (inspect, mine, rules, companions, sequences, compare, recommend, evaluate, export, report):
     basketry.add_command(module.command)

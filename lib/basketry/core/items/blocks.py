@@ -49,6 +49,7 @@ class BasketStats(NamedTuple):
     label_bytes: int = 0
     skipped_rows: int = 0
     large_baskets: int = 0
+    steps: int = 0  # for sequences, where a basket is all that a customer has
     money: Money = Money()
 
     def plus(self, other: "BasketStats") -> "BasketStats":
@@ -141,7 +142,13 @@ def pack(rows: pa.Table, cleaning: Cleaning, max_basket_size: int | None = None)
         segment_counts = LabelCounts(encoded.dictionary, np.bincount(segment_ids))
         hashes = mixed(hashes + label_hashes(encoded.dictionary)[segment_ids])
     stats = BasketStats(
-        Fingerprint.of(hashes), lengths, len(labels), labels.nbytes, skipped_rows, raw.size - baskets.size, money
+        Fingerprint.of(hashes),
+        lengths,
+        len(labels),
+        labels.nbytes,
+        skipped_rows,
+        raw.size - baskets.size,
+        money=money,
     )
     counts = np.zeros(len(labels), np.int64)
     _count_items(baskets.items, counts)

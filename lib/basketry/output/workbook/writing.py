@@ -16,7 +16,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from basketry.errors import InputError
 from basketry.output import about
-from basketry.output.labels import as_text, joined_names, named_rows
+from basketry.output.labels import as_text, joined_names, leaves, named_rows
 from basketry.output.workbook import notes
 from basketry.output.workbook.sheet_rows import add_rows
 from basketry.results.columns import Column
@@ -90,7 +90,7 @@ def _laid_out(
 def _labels_in(rows: pa.Table, stored: Mapping[str, str]) -> pa.Table:
     def flat(name: str) -> pa.Array:
         column = rows[name].combine_chunks()
-        return as_text(column.flatten() if pa.types.is_list(column.type) else column)
+        return as_text(leaves(column))
 
     items, labels = (pa.concat_arrays(map(flat, names)) for names in zip(*stored.items(), strict=True))
     return pa.table({"item": items, "label": labels}).take(pc.index_in(pc.unique(items), items))

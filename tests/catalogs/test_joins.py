@@ -174,3 +174,8 @@ def test_a_join_needs_columns_and_on_needs_a_join(write):
         local.mine(write("tea,jam\ntea\n"), min_count=1, join=write(CARDS, "cards.csv"))
     with pytest.raises(InputError, match="--join FILE"):
         local.mine(write(SALES), **LONG, on="card")
+
+
+def test_the_summary_counts_the_rows_with_no_match(cli, write):
+    flags = ["--basket", "order", "--item", "sku", "--min-count", 1, "--join", write(CARDS, "cards.csv")]
+    assert "cards.csv on card; 3 rows have no match" in cli("mine", write(SALES), *flags).out

@@ -37,6 +37,10 @@ def test_items_are_counted_by_id_and_shown_by_their_most_common_name(api):
     assert oracle.itemsets_of(result.itemsets)[(10,)] == 3
     assert labels_of(result) == {10: "tea", 11: "coffee", 20: "milk"}
     assert result.manifest["unlabelled"] == 1
+    named = {
+        (*row["antecedent_labels"], *row["consequent_labels"]) for row in oracle.rows_of(result.labelled())
+    }
+    assert named == {("milk", "tea"), ("coffee", "tea"), ("99", "tea")}
     (row,) = oracle.rows_of(api.recommend(result, pa.table({"cart": [5], "items": [[20]]})))
     assert (row["cart"], row["item"], row["label"], row["antecedent_labels"]) == (5, 10, "tea", ["milk"])
 

@@ -29,10 +29,21 @@ LONG = {"basket": "id", "item": "sku", "min_count": 1}
         ("a*", [4]),
         ("a**", [4, 5]),
         ("tea", []),
+        ("green TEA", [0, 1]),
+        ("green tea (2)", [1]),
+        ("AB", [5]),
     ],
 )
 def test_an_id_counts_before_a_label_and_both_before_a_pattern(name, places):
     assert NAMES.places(name).tolist() == places
+
+
+def test_a_name_matches_in_any_letter_case_unless_that_is_ambiguous(write):
+    names = ItemNames(pa.array(["Tea", "TEA", "Jam"]), None, Cleaning())
+    assert [names.places(name).tolist() for name in ("tea", "TEA", "jam")] == [[], [1], [2]]
+    assert counts(local.mine([["Bag", "tea"]], exclude="BAG", min_count=1)) == (1, {("tea",): 1})
+    sales = write("id,sku,aisle\n1,tea,hot\n2,chai,Tea\n")
+    assert counts(local.mine(sales, **LONG, level="aisle", exclude="Tea")) == (2, {("hot",): 1})
 
 
 def test_a_name_that_matches_nothing_gets_the_nearest():

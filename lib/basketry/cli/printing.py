@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.table import Table
 
 from basketry.cli.progress import plain
+from basketry.output.about import joined
 from basketry.output.display import shown_columns
 from basketry.redact import redact
 from basketry.results import KINDS
@@ -72,6 +73,7 @@ def show_result(
         )
         compared = "; each set and rule has a row in each" if "itemsets" in tops else ""
         facts["Segments"] = f"{len(manifest['segments']):,} by {by}{compared}"
+    facts |= {f"Join {at}": joined(each) for at, each in enumerate(manifest["input"].get("joins", ()), 1)}
     if "min_value" in manifest:
         facts["Minimum value"] = money(manifest["min_value"])
     for key, what in (

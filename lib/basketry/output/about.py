@@ -40,6 +40,17 @@ def approximation(manifest: Mapping[str, Any]) -> str:
     )
 
 
+def joined(join: Mapping[str, Any]) -> str:
+    """One of the manifest's joins, and how well it went."""
+    count = join["unmatched"]
+    rows = (
+        f"{plural(count, 'row')} {'has' if count == 1 else 'have'} no match"
+        if count
+        else "every row has a match"
+    )
+    return f"{posixpath.basename(redact(join['table']).rstrip('/'))} on {' and '.join(join['on'])}; {rows}"
+
+
 def omissions(manifest: Mapping[str, Any]) -> list[str]:
     skipped = manifest.get("skipped") or {}
     sentences = []
@@ -47,7 +58,8 @@ def omissions(manifest: Mapping[str, Any]) -> list[str]:
         sentences.append(f"Left out for having too many items: {plural(large, 'basket')}.")
     if rows := skipped.get("rows"):
         sentences.append(f"Skipped as blank or incomplete: {plural(rows, 'row')} of the input.")
-    return sentences
+    joins = (manifest.get("input") or {}).get("joins") or []
+    return sentences + [f"Joined {joined(each)}." for each in joins if each["unmatched"]]
 
 
 def run_facts(manifest: Mapping[str, Any]) -> dict[str, str]:

@@ -10,11 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.ordering import streamed
+from basketry.engine import Rows
 from basketry.errors import InputError, LimitError
 from basketry.options import EngineOptions
 from basketry.output.external_sort import sorted_tables
 from basketry.output.formats import WRITERS
-from basketry.output.labels import labelled
+from basketry.output.labels import Annotator
 from basketry.output.whole_file import whole_file
 from basketry.results import KINDS
 from basketry.results.kind import TableKind
@@ -65,6 +66,22 @@ def write_table(
         return _write([rows], rows.schema, kind, path, extension, result)
 
 
+def write_rows(
+    rows: Rows, kind: TableKind, to: str | os.PathLike[str], overwrite: bool, result: Readable
+) -> int:
+    """The same for rows of any number, which are first put in their kind's order."""
+    extension, batches = extension_of(to), rows.batches.iterate()
+    order = partial(kind.for_programs, manifest=result.manifest)
+    if extension == _WORKBOOK:
+        from basketry.output.workbook import check_rows
+
+        check_rows(rows.size)
+        return write_table(order(pa.Table.from_batches(batches, rows.schema)), kind, to, overwrite, result)
+    with whole_file(to, overwrite, result) as path:
+        tables = sorted_tables(batches, rows.size, order, path.parent, _RUN_BYTES)
+        return _write(tables, rows.schema, kind, path, extension, result)
+
+
 def extension_of(to: str | os.PathLike[str]) -> str:
     if (extension := Path(to).suffix.lower()) not in (known := (*WRITERS, _WORKBOOK)):
         raise InputError(f"--to needs a file name that ends in one of {', '.join(sorted(known))}.")
@@ -91,7 +108,7 @@ def _chosen(result: Readable, kind: TableKind, where: str | None) -> Iterator[pa
     from basketry.input.where import passing
 
     # The condition may name the columns of labels, which are costly to make for nothing.
-    annotated = _Annotator(result, kind) if "label" in where.lower() else lambda batch: batch
+    annotated = Annotator(result, kind) if "label" in where.lower() else lambda batch: batch
 
     def comparable(batch: pa.RecordBatch) -> pa.RecordBatch:
         batch = annotated(batch)
@@ -186,7 +203,7 @@ def _write(
     extension: str,
     result: Readable,
 ) -> int:
-    annotated, count = _Annotator(result, kind), 0
+    annotated, count = Annotator(result, kind), 0
 
     def batches() -> Iterator[pa.RecordBatch]:
         nonlocal count
@@ -196,23 +213,3 @@ def _write(
 
     WRITERS[extension](annotated(pa.RecordBatch.from_pylist([], schema)).schema, batches(), path)
     return count
-
-
-class _Annotator:
-    """Puts labels beside a batch's items, and a column that says so if the result is approximate."""
-
-    def __init__(self, result: Readable, kind: TableKind) -> None:
-        self._labels = result.table("labels") if result.has("labels") and not kind.stored_labels else None
-        self._exact = result.manifest.get("exact", True)
-        self._labelled = kind.labelled_columns(result.manifest)
-
-    def __call__(self, batch: pa.RecordBatch) -> pa.RecordBatch:
-        columns = []
-        for name, column in zip(batch.schema.names, batch.columns, strict=True):
-            columns.append((name, column))
-            if self._labels is not None and name in self._labelled:
-                suffix = "labels" if pa.types.is_list(column.type) else "label"
-                columns.append((f"{name}_{suffix}", labelled(column, self._labels)))
-        if not self._exact:
-            columns.append(("approximate", pa.repeat(True, len(batch))))
-        return pa.record_batch([column for _, column in columns], [name for name, _ in columns])

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.results.kind import Facts, TableKind
+from basketry.store.readable import Readable
 
 
 def item_names(items: pa.Array | pa.ChunkedArray, labels: pa.Table | None) -> pa.Array:
@@ -93,3 +94,23 @@ def with_names(rows: pa.Table, labels: pa.Table | None, manifest: Facts) -> pa.T
             is_category = name == "consequent" and manifest.get("companion_level")
             rows = rows.set_column(at, name, item_names(rows[name], None if is_category else labels))
     return rows
+
+
+class Annotator:
+    """Puts labels beside a batch's items, and a column that says so if the result is approximate."""
+
+    def __init__(self, result: Readable, kind: TableKind) -> None:
+        self._labels = result.table("labels") if result.has("labels") and not kind.stored_labels else None
+        self._exact = result.manifest.get("exact", True)
+        self._labelled = kind.labelled_columns(result.manifest)
+
+    def __call__(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        columns = []
+        for name, column in zip(batch.schema.names, batch.columns, strict=True):
+            columns.append((name, column))
+            if self._labels is not None and name in self._labelled:
+                suffix = "labels" if pa.types.is_list(column.type) else "label"
+                columns.append((f"{name}_{suffix}", labelled(column, self._labels)))
+        if not self._exact:
+            columns.append(("approximate", pa.repeat(True, len(batch))))
+        return pa.record_batch([column for _, column in columns], [name for name, _ in columns])

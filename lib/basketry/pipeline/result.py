@@ -3,12 +3,18 @@
 import html
 import os
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+import pyarrow as pa
+
+from basketry.engine import Rows
+from basketry.errors import InputError
 from basketry.options import RuleFilter, split_options
 from basketry.pipeline.outcome import Outcome
 from basketry.pipeline.rules import with_rules
+from basketry.results import KINDS
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -57,6 +63,20 @@ class BaseResult(ABC, Generic[Frame]):
     def sequences(self) -> Frame:
         """`sequence`, `freq`, `support`, `confidence` and more, in a result of `sequences`."""
         return self.table("sequences")
+
+    def labelled(self, name: str | None = None) -> Frame:
+        """A table, or else the one that the result is about, with a column of labels after each of items."""
+        from basketry.output.labels import Annotator
+
+        outcome, name = self.outcome, name or self.outcome.kind.name
+        if not outcome.has("labels"):
+            raise InputError("This result has no labels. Make it with label=COLUMN.")
+        if name not in KINDS:
+            return self.table(name)
+        rows, annotated = outcome.stream(name), Annotator(outcome, KINDS[name])
+        schema = annotated(pa.RecordBatch.from_pylist([], rows.schema)).schema
+        tables = outcome.tables | {name: Rows(rows.batches.map(annotated), schema, rows.size)}
+        return type(self)(replace(outcome, tables=tables)).table(name)
 
     def rules(self, **filters: Any) -> Frame:
         """Rules, filtered by keywords such as `min_confidence=0.5`.

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @flags_of(Ranking)
 @general("Store the suggestions for every basket of INPUT here.")
 @flags_of(InputOptions)
-@flags_of(CatalogOptions, only=("catalog", "level", "by"))
+@flags_of(CatalogOptions, only=("catalog", "join", "on", "level", "by"))
 @flags_of(EngineOptions)
 def command(result: str, input: tuple[str, ...], **values: Any) -> None:
     """Rank items to add to one cart, or to every basket of INPUT."""

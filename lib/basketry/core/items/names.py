@@ -24,7 +24,8 @@ _LONGEST_COMPARED = 60
 class ItemNames:
     """Finds places in `items`. `labels` has `item` and `label`, and `counts` each item's baskets.
 
-    An id counts before a label, and both before a pattern. An item may stand in `items` more than once.
+    An id counts before a label, both before one in another letter case, and a pattern last. An item may
+    stand in `items` more than once.
     """
 
     def __init__(
@@ -39,16 +40,27 @@ class ItemNames:
         if labels is not None:
             self._labels = labels["label"].take(places_or_null(items, labels["item"])).combine_chunks()
 
-    def places(self, name: Any, patterns: bool = True) -> np.ndarray:
+    def places(self, name: Any, patterns: bool = True, any_case: bool = True) -> np.ndarray:
         """Of every item that the name means."""
         found = pc.equal(self._items, self._cleaning.named([name], self._items.type)[0])
         if not found.true_count:
             typed = self._spelled(pa.array([str(name)]))[0]
             found = pc.or_(*(pc.equal(names, typed).fill_null(False) for names in self._spelled_labels))
+        if not found.true_count and any_case:
+            for names in self._in_any_case(name):
+                if names.null_count < len(names):
+                    # Of `Tea` and `TEA`, `tea` means neither.
+                    found = names.is_valid() if pc.count_distinct(names).as_py() == 1 else found
+                    break
         if not found.true_count and patterns and is_pattern(name):
             pattern = ".*".join(map(_literal, cleaned_text(pa.array([name]))[0].as_py().split("*")))
             found = self._matching(f"(?s)^{pattern}$")
         return np.flatnonzero(found.fill_null(False).to_numpy(zero_copy_only=False))
+
+    def candidates(self, name: Any) -> np.ndarray:
+        """The places that the name means, or that decide whether it is ambiguous among further items."""
+        alike = (np.flatnonzero(names.is_valid()) for names in self._in_any_case(name))
+        return np.concatenate([self.places(name), *alike])
 
     def chosen(
         self, names: Sequence[Any], flag: str, among: str = "item", required: bool = False
@@ -111,6 +123,15 @@ class ItemNames:
         """Alone, and with the id, as results show the items that would look alike: tea (17)."""
         with_id = pc.binary_join_element_wise(self._labels, " (", self._ids, ")", "")
         return self._spelled(self._labels), self._spelled(with_id)
+
+    @cached_property
+    def _lowered(self) -> list[tuple[pa.Array, pa.Array]]:
+        return [(names, pc.utf8_lower(names)) for names in (self._ids, *self._spelled_labels)]
+
+    def _in_any_case(self, name: Any) -> list[pa.Array]:
+        """The ids, and then the labels, with null for those that differ from the name in more than case."""
+        typed = pc.utf8_lower(self._spelled(pa.array([str(name)])))[0]
+        return [pc.if_else(pc.equal(lowered, typed), names, None) for names, lowered in self._lowered]
 
     def _spelled(self, text: pa.Array) -> pa.Array:
         return Cleaning(True, self._cleaning.fold_case).spelled(text)

@@ -43,7 +43,8 @@ def excluded_ids(
     kinds += [_Found(categories, lambda: None, names, cleaning)] if categories else []
     for name in names:
         told = [kind for kind in kinds if categories and kind.is_told(name)]
-        matching = [kind for kind in told or kinds if kind.add(name)]
+        matching = [kind for kind in told or kinds if kind.add(name, any_case=False)]
+        matching = matching or [kind for kind in told or kinds if kind.add(name, any_case=True)]
         if not matching:
             log.warning("--exclude: %s", _names_in(kinds, cleaning).unknown(name))
         elif len(matching) > 1 and str(name).isdigit():
@@ -75,7 +76,9 @@ class _Found:
         def candidates(arrays: Iterator[pa.Array]) -> Iterator[pa.Array]:
             seen = pa.chunked_array([_distinct(each, kind, cleaning) for each in arrays], kind).unique()
             own = ItemNames(seen, None, cleaning)
-            yield seen.take(np.concatenate([np.arange(min(len(seen), _OFFERED)), *map(own.places, sought)]))
+            yield seen.take(
+                np.concatenate([np.arange(min(len(seen), _OFFERED)), *map(own.candidates, sought)])
+            )
 
         found = pa.chunked_array(items.values.pipe(candidates).collect(), kind)
         self.labels = None if _are_among(names, found, cleaning) else labels()
@@ -88,10 +91,10 @@ class _Found:
         """Whether the name says that it is of this kind, as sku=1 does."""
         return str(name).lower().startswith(self._prefix)
 
-    def add(self, name: Any) -> bool:
-        places = self._names.places(name)
+    def add(self, name: Any, any_case: bool) -> bool:
+        places = self._names.places(name, any_case=any_case)
         if not len(places) and self.is_told(name):
-            places = self._names.places(self._bare(name))
+            places = self._names.places(self._bare(name), any_case=any_case)
         self.ids += self.items.take(places).to_pylist()
         return len(places) > 0
 

@@ -47,3 +47,18 @@ def p_value(freq, trials, expected, tests, repeats=1):
     if freq <= expected * (1 + 1e-12):
         return 1.0
     return min(1.0, tests * special.betainc(freq / repeats, (trials - freq) / repeats + 1, expected / trials))
+
+
+def rule_tests(items, length, max_consequent=1, antecedents=None, consequents=None):
+    """The rules of this length among so many items, of which some may be named, times the length's factor."""
+    longest = length if max_consequent == "all" else max_consequent
+    on_left, on_right = (items if named is None else named for named in (antecedents, consequents))
+    rules = sum(
+        math.comb(on_right, right)
+        * (
+            math.comb(items - right, length - right)
+            - math.comb(max(items - right - on_left, 0), length - right)
+        )
+        for right in range(1, min(longest, length - 1) + 1)
+    )
+    return max(rules * 2 ** (length - 1), 2)

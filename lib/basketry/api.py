@@ -94,13 +94,14 @@ def compare(
     a: Any,
     b: Any = None,
     *,
+    table: str | None = None,
     to: AnyPath | None = None,
     overwrite: bool = False,
     spark: SparkSession | None = None,
 ) -> DataFrame:
-    """Test which rules differ between segment `a` and `b`, or all the others. The clearest come first."""
+    """Test which rules, or with `table="items"` which items, differ between `a` and `b`, or the rest."""
     outcome = _opened(result, spark).outcome
-    rows = compare_segments(outcome, a, b, to, overwrite).rows
+    _, rows = compare_segments(outcome, a, b, table, to, overwrite)
     return Result(replace(outcome, tables={"comparison": rows})).table("comparison")
 
 

@@ -92,13 +92,19 @@ def report(result: Result | AnyPath, to: AnyPath, **options: Any) -> None:
 
 
 def compare(
-    result: Result | AnyPath, a: Any, b: Any = None, *, to: AnyPath | None = None, overwrite: bool = False
+    result: Result | AnyPath,
+    a: Any,
+    b: Any = None,
+    *,
+    table: str | None = None,
+    to: AnyPath | None = None,
+    overwrite: bool = False,
 ) -> pa.Table:
-    """Test which rules differ between two segments of a result that was mined with `by`.
+    """Test which rules, or with `table="items"` which items, differ between two segments of a result.
 
     Without `b`, segment `a` is compared with all the others. `to` and `overwrite` write the rows to a file.
     """
-    return compare_segments(_opened(result).outcome, a, b, to, overwrite).rows
+    return compare_segments(_opened(result).outcome, a, b, table, to, overwrite)[1]
 
 
 def recommend(rules: Any, carts: Any = None, **options: Any) -> pa.Table:

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import strategies as st
-from scipy.stats import poisson
+
+import chance_oracle
 
 # `lines` are (sku, money). A sku may repeat.
 Sale = namedtuple("Sale", "lines customer store")
@@ -84,22 +85,37 @@ def _companions(sales, all_sales, min_count=5, limit=10, for_=None, value=None, 
         for sku, amount in sale.lines:
             with_item[sku].add(at)
             with_companion[counts_as(sku)].add(at)
-            money[counts_as(sku)] += Fraction(amount or 0)
-    size = [len(skus_of(sale)) for sale in sales]
+            money[at, counts_as(sku)] += Fraction(amount or 0)
+    size = [chance_oracle.band(len(skus_of(sale))) for sale in sales]
     pairs = [
         (item, companion)
         for item, left in with_item.items()
         for companion, right in with_companion.items()
         if min(len(left), len(right)) >= min_count and companion != counts_as(item) and item in (for_ or SKUS)
     ]
-    tried, found = len(pairs if level else set(map(frozenset, pairs))), defaultdict(list)
+    stores = [
+        [sale for sale in all_sales if sale.store == store] for store in {sale.store for sale in all_sales}
+    ]
+    parts, found = [sales] if sales is all_sales else stores, defaultdict(list)
+
+    def frequent(name):
+        counts = (Counter(each for sale in part for each in set(map(name, skus_of(sale)))) for part in parts)
+        return {each for counted in counts for each in counted if counted[each] >= min_count}
+
+    items, others = frequent(str), len(frequent(counts_as))
+    named = len(items & set(for_ or SKUS))
+    rules = named * others if level else others * min(named, others - 1)
+    tests = max(2 * rules, 2) * len(parts)
     for item, companion in pairs:
         left, right = with_item[item], with_companion[companion]
         n_left, n_right = (Counter(size[at] for at in side) for side in (left, right))
         expected = sum(Fraction(n_left[s] * n_right[s], baskets) for s, baskets in Counter(size).items())
         freq, buyers = len(left & right), customers([sales[at] for at in left & right])
-        p_value = min(1, poisson.sf(freq - 1, float(expected)) * tried)
-        score = (freq - expected) * (money[companion] / len(right) if value else 1)
+        both = [sales[at] for at in left & right]
+        repeats = chance_oracle.repeats([()] * freq, [sale.customer for sale in both], ()) if customer else 1
+        p_value = chance_oracle.p_value(freq, len(left), float(expected), tests, repeats)
+        spent = sum(money[at, companion] for at in left & right)
+        score = (freq - expected) * (spent / max(freq, 1) if value else 1)
         if (
             freq >= max(min_count, expected + Fraction(1, 10**12))
             and p_value <= filters.get("max_p_value", 1)
@@ -111,7 +127,8 @@ def _companions(sales, all_sales, min_count=5, limit=10, for_=None, value=None, 
             row |= {"lift": freq * len(sales) / len(left) / len(right), "expected_freq": float(expected)}
             row |= {"adjusted_lift": float(freq / expected), "excess": float(freq - expected)}
             row |= {"excess_value": float(score)} if value else {}
-            found[item].append((-score, companion, row | ({"customers": buyers} if customer else {})))
+            row |= {"customers": buyers, "effective_customers": freq / repeats} if customer else {}
+            found[item].append((-score, companion, row))
     return [
         row | {"rank": rank}
         for item in sorted(found)
@@ -135,6 +152,8 @@ def check_companions(result, sales, **options):
     assert [(row["item"], row["companion"]) for row in found] == [
         (row["item"], row["companion"]) for row in expected
     ]
+    evidence = np.array([row.pop("evidence") for row in found])
     assert found == about(expected)
+    assert 10.0 ** -evidence.clip(0) == pytest.approx([row["p_value"] for row in found])
     assert result.manifest["companions"] == len(expected)
     return found

@@ -16,5 +16,6 @@ def test_a_customer_counts_once_across_words_and_tiles_of_baskets(customers):
     wanted = [each for length in (1, 2, 3) for each in combinations(range(4), length)]
     candidates = Sets.of_lengths(np.array(list(map(len, wanted))), np.concatenate(wanted))
     purchases = Purchases(Sets.of_lengths(held.sum(axis=1), np.nonzero(held)[1]), buyers)
-    counted = Trie.of(candidates, np.arange(4)).count_in(purchases)
+    counted, squares = Trie.of(candidates, np.arange(4)).customers_in(purchases)
     assert counted.tolist() == [len(set(buyers[held[:, each].all(axis=1)])) for each in wanted]
+    assert squares.tolist() == [sum(np.bincount(buyers[held[:, each].all(axis=1)]) ** 2) for each in wanted]

@@ -1,8 +1,11 @@
+from unittest.mock import ANY
+
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import chance_oracle
 from basketry import InputError, LimitError, local
 from companions.shops import KEYS, Sale, about, busy_shop, customers, receipts, rows_of, shops, skus_of
 
@@ -17,7 +20,16 @@ def expected_rows(plain, table, sales, least):
         own = [
             sale for sale in sales if items <= skus_of(sale) and sale.store == row.get("store", sale.store)
         ]
-        row["customers"] = customers(own)
+        repeats = chance_oracle.repeats([()] * len(own), [sale.customer for sale in own], ())
+        row["customers"], row["effective_customers"] = customers(own), len(own) / repeats
+        if table == "rules":
+            segments, counts = (
+                len(plain.manifest.get("segments", [None])),
+                ("freq", "antecedent_freq", "expected_freq"),
+            )
+            tests = chance_oracle.rule_tests(plain.manifest["frequent_items"], len(items)) * segments
+            row["p_value"] = chance_oracle.p_value(*map(row.get, counts), tests, repeats)
+            row["evidence"] = ANY
         if "store" in row:
             row["frequent"] &= row["customers"] >= least
 
@@ -83,7 +95,8 @@ def test_min_customers_alone_asks_for_no_rules_and_needs_customers():
 def test_an_empty_cell_in_a_file_is_a_customer_of_its_own(tmp_path):
     (tmp_path / "sales.csv").write_text("receipt,sku,card\n1,a,007\n2,a,7\n3,a,\n4,a, \n5,a,007\n")
     result = local.mine(tmp_path / "sales.csv", **KEYS, min_count=1, customer="card")
-    assert result.itemsets.to_pylist() == [{"items": ["a"], "freq": 5, "support": 1, "customers": 4}]
+    (row,) = result.itemsets.to_pylist()
+    assert (row["freq"], row["customers"], row["effective_customers"]) == (5, 4, 25 / 7)
 
 
 def test_a_placeholder_whose_baskets_exceed_a_task_is_named():

@@ -84,8 +84,9 @@ def test_a_category_does_not_take_the_label_of_an_item_with_its_name():
 )
 def test_the_best_pairs_do_not_depend_on_the_batches(excesses, limit, batch_rows):
     rows = [{"item": item, "companion": other, "excess": float(n)} for (item, other), n in excesses.items()]
+    rows = [row | {"p_value": row["item"] % 2 / 2, "evidence": 0.0} for row in rows]
     once = {}
-    for row in sorted(rows, key=lambda row: (-row["excess"], row["item"], row["companion"])):
+    for row in sorted(rows, key=lambda row: (row["p_value"], -row["excess"], row["item"], row["companion"])):
         once.setdefault(frozenset((row["item"], row["companion"])), row)
     batches = pa.Table.from_pylist(rows).to_batches(batch_rows)
     best = COMPANIONS.leading(batches, {"by": None, "companion_level": None}, limit)

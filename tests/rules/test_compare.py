@@ -6,19 +6,18 @@ import math
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import stats
+from scipy import special, stats
 
 import basketry
+import chance_oracle
 import oracle
 from basketry import InputError, local
-from basketry.core.rules.differences import q_values
-from basketry.core.rules.fisher import two_sided_p_values
+from companions.shops import KEYS, busy_shop, customers, receipts, skus_of
 
 STORES = {
     "north": oracle.random_baskets(1, 90, 5, 3) + [[0, 1]] * 40,
@@ -44,15 +43,50 @@ def newcombe(a, b):
     )
 
 
-def expected_rows(shares):
-    """From each row's (freq, base) in A and in B, its numbers in the order of the columns."""
-    tests = [
-        stats.fisher_exact([[a[0], a[1] - a[0]], [b[0], b[1] - b[0]]]).pvalue for a, b in shares.values()
-    ]
-    return {
-        key: pytest.approx([*a, a[0] / a[1], *b, b[0] / b[1], b[0] / b[1] - a[0] / a[1], *newcombe(a, b), q])
-        for (key, (a, b)), q in zip(shares.items(), stats.false_discovery_control(tests), strict=True)
+def q_values(cases):
+    """From each row's (freq, weight) in A and in B, the number of its tests and its baskets to a witness."""
+
+    def tail(own, other, share):
+        return special.betainc(own, other + 1, share) if own > (own + other) * share * (1 + 1e-12) else 1
+
+    chances = {
+        key: 2 * tests * min(tail(a / d, b / d, x / (x + y)), tail(b / d, a / d, y / (x + y)))
+        if (a + b) * x * y and abs(a / (a + b) - x / (x + y)) > 1e-12
+        else math.inf
+        for key, ((a, x), (b, y), tests, d) in cases.items()
     }
+    scaled = [(chance, chance / rank) for rank, chance in enumerate(sorted(chances.values()), 1)]
+    return {key: min(1, *(q for chance, q in scaled if chance >= own)) for key, own in chances.items()}
+
+
+def expected_rows(shares, tests, expected=None):
+    """From each row's (freq, base) in A and in B, its numbers in the order of the columns."""
+    chances = q_values({key: (a, b, tests(key), 1) for key, (a, b) in shares.items()})
+    rows = {
+        key: [*a, a[0] / a[1], *b, b[0] / b[1], b[0] / b[1] - a[0] / a[1], *newcombe(a, b), chances[key]]
+        for key, (a, b) in shares.items()
+    }
+    if expected:
+        sides = {
+            key: [(side[0], each) for side, each in zip(shares[key], expected(key), strict=True)]
+            for key in rows
+        }
+        for key, chance in q_values({key: (*sides[key], tests(key), 1) for key in rows}).items():
+            rows[key] += [*(freq / each if each else None for freq, each in sides[key]), chance]
+    return {key: pytest.approx(row) for key, row in rows.items()}
+
+
+def expected_in(*groups):
+    """Gives the expected freq of a rule, or of a pair, in each group of stores."""
+
+    def expected(key):
+        sides = key if len(key) == 2 else [[item] for item in key[0]]
+        return [
+            sum(chance_oracle.expected_freq(STORES[name], *sides) for name in names) if len(sides) == 2 else 0
+            for names in groups
+        ]
+
+    return expected
 
 
 def numbers_of(table, sides):
@@ -77,10 +111,15 @@ def test_rules_that_pass_in_either_segment_are_tested_as_scipy_tests_them(api, t
             if all(counts[left] for counts in groups)
         }
         rows = (local if api.engine.name == "embedded" else basketry).compare(source, "north", b)
-        assert numbers_of(rows, 2) == expected_rows(shares)
+        items = result.manifest["frequent_items"]
+        assert numbers_of(rows, 2) == expected_rows(
+            shares,
+            lambda key, items=items: chance_oracle.rule_tests(items, len(key[0]) + 1),
+            expected_in(["north"], others),
+        )
         chances = [row["q_value"] for row in oracle.rows_of(rows)]
         assert chances == sorted(chances)
-        assert chances[0] < 1e-6
+        assert chances[0] < 0.05
 
 
 def test_without_rules_the_support_of_itemsets_is_compared():
@@ -92,24 +131,83 @@ def test_without_rules_the_support_of_itemsets_is_compared():
         for itemset in oracle.frequent(each, 3)
     }
     assert rows.column_names[:4] == ["items", "freq_a", "baskets_a", "support_a"]
-    assert numbers_of(rows, 1) == expected_rows(shares)
-
-
-def test_the_two_sided_test_agrees_with_scipy_on_every_small_table_and_on_large_ones():
-    random = np.random.default_rng(0)
-    mirrored = [[n, m, m, n] for n, m in random.integers(50_000, 50_400, (10, 2))]
-    tables = np.vstack(
-        [list(itertools.product(range(5), repeat=4)), mirrored, random.integers(0, 400, (100, 4))]
-    )
-    both, left_only, right_only, _ = tables.T
-    assert two_sided_p_values(both, both + left_only, both + right_only, tables.sum(axis=1)) == pytest.approx(
-        [stats.fisher_exact(cells.reshape(2, 2)).pvalue for cells in tables], rel=1e-7, abs=1e-290
+    items = sum(len(key[0]) == 1 for key in shares)
+    assert numbers_of(rows, 1) == expected_rows(
+        shares,
+        lambda key: math.comb(items, len(key[0])) * 2 ** len(key[0]),
+        expected_in(["kiosk"], ["north", "south"]),
     )
 
 
-@given(st.lists(st.floats(0, 1) | st.just(0.01), min_size=1))
-def test_the_correction_agrees_with_scipy(p_values):
-    assert q_values(np.array(p_values)) == pytest.approx(stats.false_discovery_control(p_values))
+@pytest.mark.parametrize("kind", ["all", "maximal"])
+def test_the_items_are_compared_whichever_itemsets_were_kept(kind):
+    result = local.mine(table_of(STORES), by="store", min_count=3, kind=kind)
+    rows = local.compare(result, "north", "south", table="items").to_pylist()
+    counts = [oracle.all_counts(STORES[name]) for name in ("north", "south")]
+    shares = {item: [(counts[0][item,], 148), (counts[1][item,], 124)] for item in range(5)}
+    assert {row.pop("item"): list(row.values()) for row in rows} == expected_rows(shares, lambda _: 6)
+    with pytest.raises(InputError, match="choose from items, itemsets"):
+        local.compare(result, "north", table="rules")
+
+
+@pytest.mark.parametrize("command", ["mine", "companions"])
+def test_each_side_has_its_customers_and_a_repeat_buyer_counts_once(command, api):
+    sales = [sale._replace(store="N") if {"a", "g"} <= skus_of(sale) else sale for sale in busy_shop(1500)]
+    sales = [sale._replace(customer=None) if at % 5 else sale for at, sale in enumerate(sales)]
+    options = {"max_length": 2, "min_confidence": 0.2} if command == "mine" else {"limit": 2}
+    result = getattr(api, command)(
+        receipts(sales), **KEYS, by="store", customer="customer", min_count=9, **options
+    )
+    for table in (None, "items"):
+        rows = oracle.rows_of(
+            (local if api.engine.name == "embedded" else basketry).compare(result, "N", "S", table=table)
+        )
+        cases, base = {}, "baskets" if table else "antecedent_freq" if command == "mine" else "item_freq"
+        for at, row in enumerate(rows):
+            items = {
+                sku for side in ("item", "companion", "antecedent", "consequent") for sku in row.get(side, "")
+            }
+            own = [
+                [sale for sale in sales if sale.store == store and items <= skus_of(sale)] for store in "NS"
+            ]
+            assert [row["freq_a"], row["freq_b"]] == list(map(len, own))
+            assert [row["customers_a"], row["customers_b"]] == list(map(customers, own))
+            squares = sum(
+                len(each) * chance_oracle.repeats([()] * len(each), [s.customer for s in each], ())
+                for each in own
+            )
+            sides = ((row[f"freq_{side}"], row[f"{base}_{side}"]) for side in "ab")
+            cases[at] = *sides, 12 if table else chance_oracle.rule_tests(12, 2), squares / sum(map(len, own))
+        assert [row["q_value"] for row in rows] == pytest.approx(list(q_values(cases).values()))
+        assert rows[0]["q_value"] < 0.05
+
+
+def test_companions_that_are_categories_are_compared_too(cli, tmp_path):
+    sales = [sale._replace(store="N") if {"a", "g"} <= skus_of(sale) else sale for sale in busy_shop(3000)]
+    local.companions(receipts(sales), **KEYS, by="store", companion_level="aisle").save(tmp_path / "result")
+    rows = {
+        (row["item"], row["companion"]): row for row in local.compare(tmp_path / "result", "N").to_pylist()
+    }
+    together = sum(
+        sale.store == "S" and "g" in skus_of(sale) and bool({"a", "b"} & skus_of(sale)) for sale in sales
+    )
+    assert rows["g", "x"]["freq_b"] == together
+    assert cli("compare", tmp_path / "result", "N", "--to", tmp_path / "rows.xlsx").status == 0
+
+
+def test_a_result_of_format_1_is_compared_as_if_its_baskets_were_all_alike():
+    path = Path(__file__).parents[1] / "fixtures/format-1/segments"
+    first = local.load(path).manifest["segments"][0]["segment"]
+    rules = {
+        str(row["antecedent"] + row["consequent"]): row
+        for row in local.load(path).rules().to_pylist()
+        if first in row.values()
+    }
+    rows = local.compare(path, first).to_pylist()
+    assert [row["adjusted_lift_a"] for row in rows] == pytest.approx(
+        [rules[str(row["antecedent"] + row["consequent"])]["lift"] for row in rows]
+    )
+    assert len(local.compare(path, first, table="items")) == 6
 
 
 def test_between_random_halves_nothing_differs_in_nine_splits_of_ten():
@@ -148,7 +246,7 @@ def test_a_segment_of_any_type_is_named_as_it_is_typed(values, typed, tmp_path):
 
 def test_a_result_with_nothing_frequent_compares_as_an_empty_table():
     rows = local.compare(local.mine(table_of(STORES), by="store", min_count=999, min_confidence=0.5), "north")
-    assert (len(rows), rows.column_names[-1]) == (0, "q_value")
+    assert (len(rows), rows.column_names[-1]) == (0, "link_q_value")
 
 
 @pytest.mark.parametrize(
@@ -169,7 +267,7 @@ def test_what_cannot_be_compared_is_refused(by, stores, names, message):
 def stored(tmp_path):
     catalog = pa.table({"item": [0, 1, 2], "name": ["gin", "tonic", "limes"]})
     options = {"by": "store", "min_count": 3, "min_confidence": 0.3, "catalog": catalog, "label": "name"}
-    local.mine(table_of(STORES), **options).save(tmp_path / "result")
+    local.mine(table_of({name: each * 9 for name, each in STORES.items()}), **options).save(tmp_path / "result")
     return tmp_path / "result"
 
 
@@ -178,7 +276,9 @@ def test_the_command_prints_the_clearest_by_name_and_writes_every_row(stored, cl
     differing = sum(q <= 0.05 for q in rows["q_value"].to_pylist())
     status, out, _ = cli("compare", stored, "north", "south", "--to", tmp_path / "rows.csv")
     assert status == 0
-    assert f"Differing   {differing}, at" in out
+    assert f"Differing           {differing} rules in confidence" in out
+    assert "every basket was taken as another shopper" in out
+    assert out.index("Items that moved\n") < out.index("Links that changed\n")
     assert "gin" in out
     written = list(csv.DictReader((tmp_path / "rows.csv").read_text().splitlines()))
     assert [float(row["q_value"]) for row in written] == pytest.approx(rows["q_value"].to_pylist())

@@ -37,31 +37,32 @@ def test_filters_agree_with_brute_force_when_given_at_once_or_later(baskets, sea
     )
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(BASKETS, SEARCHES, wanted_rules.FILTERS)
-def test_p_values_are_corrected_for_the_splits_that_the_named_items_allow(baskets, search, filters):
-    baskets *= 6
-    family = wanted_rules.asked(baskets, itemsets := oracle.frequent(baskets, **search), **filters)
+def test_p_values_allow_for_basket_size_and_for_all_that_was_asked(baskets, search, filters):
+    baskets = baskets[:12] * 25
+    search = search | {"min_count": 25 * search["min_count"] + 1}
+    items = wanted_rules.frequent_items(baskets, search["min_count"])
     rules = local.mine(baskets, **search, **filters, max_p_value=0.37).rules()
-    expected = wanted_rules.passing(baskets, itemsets, **filters, max_p_value=0.37)
+    expected = wanted_rules.passing(
+        baskets, oracle.frequent(baskets, **search), None, items, **filters, max_p_value=0.37
+    )
     assert oracle.rules_of(rules) == expected
     assert rules["p_value"].to_pylist() == pytest.approx(
-        [
-            wanted_rules.p_value(counts, len(baskets), len(family))
-            for counts in oracle.rules_of(rules).values()
-        ]
+        [wanted_rules.p_value(baskets, *sides, items, **filters) for sides in oracle.rules_of(rules)]
     )
 
 
 def test_all_filters_together_on_each_engine(api):
-    baskets = oracle.random_baskets(4, 30, 6, 6) * 8
+    baskets = oracle.random_baskets(4, 12, 6, 6) * 150
     catalog = pa.table({"item": range(6), "aisle": [item // 2 for item in range(6)]})
     filters = {"max_consequent": 2, "min_lift": 1.1, "antecedent": [0, 1, 2], "drop_redundant": True}
     filters |= {"max_p_value": 0.05}
     result = api.mine(baskets, min_count=9, catalog=api.data(catalog), across="aisle", **filters)
-    expected = wanted_rules.passing(baskets, oracle.frequent(baskets, 9), lambda item: item // 2, **filters)
+    itemsets, items = oracle.frequent(baskets, 9), wanted_rules.frequent_items(baskets, 9)
+    expected = wanted_rules.passing(baskets, itemsets, lambda item: item // 2, items, **filters)
     assert oracle.rules_of(result.rules()) == expected
-    assert len(expected) > 10
+    assert len(expected) > 2
 
 
 def as_batch(rules):

@@ -12,7 +12,6 @@ from scipy import stats
 import oracle
 from basketry import local
 from basketry.core.rules import measures
-from basketry.core.rules.fisher import p_values
 
 SHARED = [
     "support",
@@ -43,23 +42,6 @@ def test_every_shared_measure_has_the_value_that_mlxtend_gives():
     for row in ours:
         key = frozenset(row["antecedent"]), frozenset(row["consequent"])
         assert [row[name] for name in SHARED] == pytest.approx(expected[key], abs=1e-12)
-
-
-@given(st.lists(st.integers(0, 30) | st.integers(0, 100_000), min_size=4, max_size=4))
-def test_the_fisher_test_agrees_with_scipy(cells):
-    both, left_only, right_only, neither = cells
-    counts = (np.array([n]) for n in (both, both + left_only, both + right_only, sum(cells)))
-    expected = stats.fisher_exact([[both, left_only], [right_only, neither]], "greater").pvalue
-    assert p_values(*counts)[0] == pytest.approx(expected, rel=1e-7, abs=1e-290)
-
-
-def test_p_values_are_corrected_for_the_rules_of_the_named_items_before_any_other_filter():
-    result = local.mine(oracle.letters("ab*12 c*12 ac bc"), min_count=1)
-    rules = result.rules(max_p_value=0.05, consequent="b")
-    assert oracle.rules_of(rules).keys() == {(("a",), ("b",))}
-    assert rules["p_value"][0].as_py() == pytest.approx(
-        2 * stats.fisher_exact([[12, 1], [1, 12]], "greater").pvalue
-    )
 
 
 def g_statistic(freq, left, right, baskets):

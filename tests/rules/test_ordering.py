@@ -30,7 +30,7 @@ def test_people_read_the_best_rule_of_each_itemset_before_any_other(seed, limit,
 
     def score(row):
         measures = (
-            -row[name] if row[name] == row[name] else 1 for name in ("g_score", "confidence", "lift", "freq")
+            -row[name] if row[name] == row[name] else 1 for name in ("evidence", "confidence", "lift", "freq")
         )
         return not row.get("frequent"), *measures, row["antecedent"], row["consequent"], row.get("half")
 
@@ -42,9 +42,16 @@ def test_people_read_the_best_rule_of_each_itemset_before_any_other(seed, limit,
     assert list(map(score, leading)) == [key for _, _, key in sorted(repeats)][:limit]
 
 
-def test_the_terminal_shows_one_rule_of_each_pair_by_g_score(cli, tmp_path):
-    lines = ["a,b"] * 30 + ["a"] * 10 + ["c,d"] * 3 + ["e"] * 40
-    (tmp_path / "baskets.txt").write_text("\n".join(lines))
+def test_the_terminal_shows_one_rule_of_each_pair_by_evidence_and_marks_what_could_be_chance(cli, tmp_path):
+    lines = (
+        ["a,b"] * 30
+        + ["c,d"] * 2
+        + ["c,e", "d,f"]
+        + [f"a,x{n}" for n in range(5)]
+        + [f"y{n},z{n}" for n in range(9)]
+    )
+    (tmp_path / "baskets.txt").write_text("\n".join(lines + [f"v{n},w{n}" for n in range(20)]))
     out = cli("mine", tmp_path / "baskets.txt", "--no-header", "--min-count", 2, "--min-confidence", 0.1).out
-    shown = [line.split()[:2] for line in out.split("Top rules")[1].splitlines()[3:]]
-    assert shown == [["b", "a"], ["c", "d"], ["a", "b"], ["d", "c"]]
+    rows = out.split("Top rules")[1].splitlines()[3:]
+    assert [line.split()[:2] for line in rows] == [["b", "a"], ["c", "d"], ["a", "b"], ["d", "c"]]
+    assert [line.endswith("could be chance") for line in rows] == [False, True, False, True]

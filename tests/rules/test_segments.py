@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import basketry
+import chance_oracle
 import oracle
 from basketry import LimitError, local
 from rules import wanted_rules
@@ -83,17 +84,21 @@ def test_each_segment_has_the_rules_that_it_would_have_alone(filters, kind, min_
     check_rules(result.rules(), kind, min_length, **filters)
 
 
-def test_each_segment_is_its_own_family_of_tests():
-    rows = local.mine(BASKETS, **SEARCH, consequent=[0, 1], max_p_value=1).rules().to_pylist()
-    tests = {
-        s: len(wanted_rules.asked(STORES[s], sets, consequent=[0, 1])) for s, sets in reported("all").items()
-    }
-    assert tests["tiny"] == 0
+@pytest.mark.parametrize("most", [1, 0.05])
+def test_a_rule_is_judged_in_its_own_segment_and_corrected_for_all_of_them(most, tmp_path):
+    stores = {name: each[:10] * 60 for name, each in STORES.items()}
+    table = pa.Table.from_pylist([{"store": name, "items": b} for name, each in stores.items() for b in each])
+    local.mine(table, **SEARCH).save(tmp_path / "result")
+    rows = local.load(tmp_path / "result").rules(consequent=[0, 1], max_p_value=most).to_pylist()
+    items = set().union(*(wanted_rules.frequent_items(each, len(each) // 10) for each in stores.values()))
+    assert any(0 < row["p_value"] < 0.05 for row in rows)
     for row in rows:
-        counts, store = (row["freq"], row["antecedent_freq"], row["consequent_freq"]), row["store"]
+        rule = stores[row["store"]], row["antecedent"], row["consequent"]
+        assert row["expected_freq"] == pytest.approx(chance_oracle.expected_freq(*rule))
         assert row["p_value"] == pytest.approx(
-            wanted_rules.p_value(counts, len(STORES[store]), tests[store] or 1)
+            wanted_rules.p_value(*rule, items, len(stores), consequent=[0, 1])
         )
+        assert row["p_value"] <= most or not row["frequent"]
 
 
 def test_a_stored_result_gives_rules_and_suggestions_by_segment(api, tmp_path):

@@ -3,8 +3,8 @@
 from fractions import Fraction
 
 from hypothesis import strategies as st
-from scipy import stats
 
+import chance_oracle
 import oracle
 
 ITEMS = st.lists(st.integers(0, 5), min_size=1, max_size=3)
@@ -22,7 +22,7 @@ FILTERS = st.fixed_dictionaries(
 
 
 def asked(baskets, itemsets, max_consequent=1, antecedent=(), consequent=(), **_):
-    """Every split with the named items where they belong, which is the family of tests."""
+    """Every split with the named items where they belong."""
     return {
         (left, right): counts
         for (left, right), counts in oracle.rules(baskets, itemsets, 0, max_consequent).items()
@@ -31,12 +31,19 @@ def asked(baskets, itemsets, max_consequent=1, antecedent=(), consequent=(), **_
     }
 
 
-def p_value(counts, baskets, tests):
-    freq, left, right = counts
-    return min(1, stats.hypergeom.sf(freq - 1, baskets, left, right) * tests)
+def p_value(baskets, left, right, items, segments=1, max_consequent=1, antecedent=(), consequent=(), **_):
+    """`items` are the frequent ones."""
+    named = (len(items & set(side)) if side else None for side in (antecedent, consequent))
+    tests = chance_oracle.rule_tests(len(items), len(left) + len(right), max_consequent, *named) * segments
+    freq, trials = (sum(set(side) <= set(basket) for basket in baskets) for side in ([*left, *right], left))
+    return chance_oracle.p_value(freq, trials, chance_oracle.expected_freq(baskets, left, right), tests)
 
 
-def passing(baskets, itemsets, category_of=None, **filters):
+def frequent_items(baskets, min_count):
+    return {item for (item,) in oracle.frequent(baskets, min_count, max_length=1)}
+
+
+def passing(baskets, itemsets, category_of=None, items=None, **filters):
     family, total = asked(baskets, itemsets, **filters), len(baskets)
     least = {
         name: Fraction(str(filters.get(f"min_{name}", 0))) for name in ("confidence", "lift", "interest")
@@ -50,7 +57,7 @@ def passing(baskets, itemsets, category_of=None, **filters):
             and confidence / share >= least["lift"]
             and abs(confidence - share) >= least["interest"]
             and not (category_of and {*map(category_of, left)} & {*map(category_of, right)})
-            and not (most and p_value((freq, left_freq, right_freq), total, len(family)) > most)
+            and not (most and p_value(baskets, left, right, items, **filters) > most)
         )
 
     rules = {sides: counts for sides, counts in family.items() if passes(*sides, *counts)}

@@ -12,58 +12,29 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from basketry.core.companions.counter import PairCounter, PairCounts
+from basketry.core.companions.counter import SUMS, PairCounter, PairCounts
 from basketry.core.companions.judge import Judge
-from basketry.core.companions.members import Coding, Members
 from basketry.core.customers import Purchases
 from basketry.core.items.blocks import Block, Fingerprint
-from basketry.core.sets import NO_ITEM, Sets, groups
+from basketry.core.sets import NO_ITEM, groups
 from basketry.engine import Cache, Rows, Stream
-from basketry.errors import CandidatesDoNotFitError, LimitError
+from basketry.errors import LimitError
 from basketry.passes.chunks import Received, even_groups, exchange, fitting_groups
-from basketry.passes.counting import Blocks, Table, count
-from basketry.passes.customers import by_customer
+from basketry.passes.counting import Blocks
+from basketry.passes.customers import Sales, by_customer
 from basketry.passes.job import Job
-from basketry.passes.values import summed_ticks
 
 # What a task needs for each item of its baskets: the pieces, the joined baskets, their layout and customers.
 _BYTES_PER_CELL = 24
+# Its ticks are held as often.
+_BYTES_PER_VALUED_CELL = 48
 _SHARES_PER_THREAD = 16
-# An array of up to this many counts is cheaper than a hash table, however few of them occur.
-_SMALL_ARRAY = 2**22
 _ROWS, _SIZES = range(2)
 
 
 class Groups(NamedTuple):
     group_of: np.ndarray  # for each id, or NO_ITEM if its companions are not wanted
     is_large: np.ndarray  # whether its baskets exceed a task
-
-
-def size_profiles(job: Job, coding: Coding, min_count: int) -> Members:
-    """Count every item, and category, in the baskets of each size."""
-    keys, entries = coding.key_count, job.baskets + job.items * (1 if coding.categories is None else 2)
-    is_array = keys <= min(max(entries, _SMALL_ARRAY), job.engine.task_memory // 16)
-    table = Table(coding.keys, keys, None if is_array else min(keys, entries))
-    with job.run_log.timed("Count items by basket size") as this:
-        try:
-            tally, _ = count(job, table, job.dataset.blocks.map(_marked))
-        except CandidatesDoNotFitError:
-            raise LimitError(
-                "The items' counts for each size of basket would not fit in memory. Raise --min-count, or "
-                "--task-memory on Spark and --memory otherwise, or skip long baskets with --max-basket-size."
-            ) from None
-        members = Members.of(coding, tally, min_count)
-        this.survivors = members.size
-    return members
-
-
-def mean_values(job: Job, members: Members) -> np.ndarray:
-    """Each companion's money, divided by the baskets that hold it."""
-    money, blocks = job.dataset.stats.money, job.dataset.blocks.map(lambda b: (b.stats.fingerprint, b))
-    with job.run_log.timed("Sum the values"):
-        ticks = summed_ticks(job, members.size, lambda block: members.values_in(block, money), blocks)
-    # Dividing the ticks first makes equal prices tie.
-    return money.amounts(ticks / members.counts)
 
 
 def companions(job: Job, judge: Judge, chosen: np.ndarray) -> tuple[Rows, Cache]:
@@ -79,7 +50,7 @@ def companions(job: Job, judge: Judge, chosen: np.ndarray) -> tuple[Rows, Cache]
         yield _SIZES, size
 
     with job.run_log.timed("Find companions") as this:
-        fits = judge.members.loads[chosen].sum() <= _capacity(job) or _cells(job, judge) <= _capacity(job)
+        fits = min(judge.members.loads[chosen].sum(), _cells(job, judge)) <= _capacity(job, judge)
         plan = on_shared_baskets if job.engine.shares_memory and fits else in_groups
         cache = plan(job, judge, chosen).pipe(measured).cache()
         this.survivors = size = sum(cache.collect(_SIZES))
@@ -113,7 +84,7 @@ def in_groups(job: Job, judge: Judge, chosen: np.ndarray) -> Stream[PairCounts]:
 
 
 def _plan(job: Job, judge: Judge, chosen: np.ndarray) -> Groups:
-    members, capacity = judge.members, job.engine.task_memory // _BYTES_PER_CELL
+    members, capacity = judge.members, job.engine.task_memory // _cell_bytes(judge)
     group_of, is_large = np.full(members.size, NO_ITEM), np.zeros(members.size, bool)
     if chosen.any() and _cells(job, judge) <= capacity:
         group_of[chosen] = even_groups(members.loads[chosen], min(job.cores, chosen.sum()))
@@ -140,44 +111,38 @@ def _deal(plan: Groups, block: tuple[Fingerprint, Purchases]) -> Iterator[tuple[
 
 def _count_group(plan: Groups, min_count: int, received: Received) -> Iterator[PairCounts]:
     size, own = len(plan.group_of), plan.group_of == received.number
-    sums = {item: np.zeros((2, size), np.int64) for item in np.flatnonzero(own & plan.is_large).tolist()}
+    sums = {item: np.zeros((SUMS, size), np.int64) for item in np.flatnonzero(own & plan.is_large).tolist()}
 
     def purchases() -> Iterator[Purchases]:
         for piece in received.pieces:
             if isinstance(piece, Purchases):
                 yield piece
             else:
-                sums[piece.items[0]][:, piece.companions.items] += piece.freq, piece.customers
+                sums[piece.items[0]][:, piece.companions.items] += piece.sums
 
     counter = PairCounter(Purchases.join(purchases()), size)
     yield from counter.count([np.flatnonzero(own & ~plan.is_large)], min_count)
-    for item, (freq, customers) in sums.items():
-        yield PairCounts.of_row(item, freq, customers, min_count)
+    for item, row in sums.items():
+        yield PairCounts.of_row(item, row, min_count)
 
 
 def _purchases(job: Job, judge: Judge, chosen: np.ndarray) -> Blocks:
     """(fingerprint, Purchases), with only the baskets that hold a chosen item."""
     members, has_customers = judge.members, judge.has_customers
+    money = judge.money if judge.wanted.value else None
     is_narrowed = chosen.sum() < members.is_item.sum()
 
-    def wanted(block: Block) -> tuple[Fingerprint, tuple[Sets, pa.Array | None]]:
-        baskets, customers = members.baskets_of(block), block.customers
+    def wanted(block: Block) -> tuple[Fingerprint, Sales]:
+        purchases, customers = members.purchases_of(block, money), block.customers
         if is_narrowed:
-            rows = np.unique(np.searchsorted(baskets.offsets, np.flatnonzero(chosen[baskets.items]), "right"))
-            baskets, customers = (
-                baskets.take(rows - 1),
-                None if customers is None else customers.take(rows - 1),
-            )
-        return block.stats.fingerprint, (baskets, customers)
+            rows = np.flatnonzero(purchases.baskets.sums(chosen[purchases.baskets.items]))
+            purchases, customers = purchases.take(rows), None if customers is None else customers.take(rows)
+        return block.stats.fingerprint, (purchases, customers)
 
     blocks = job.dataset.blocks.map(wanted)
     if has_customers:
         return by_customer(job, blocks, _cells(job, judge))
-    return blocks.map(lambda block: (block[0], Purchases(block[1][0])))
-
-
-def _marked(block: Block) -> tuple[Fingerprint, Block]:
-    return block.stats.fingerprint, block
+    return blocks.map(lambda block: (block[0], block[1][0]))
 
 
 def _cells(job: Job, judge: Judge) -> int:
@@ -185,6 +150,10 @@ def _cells(job: Job, judge: Judge) -> int:
     return int(judge.members.counts.sum()) + job.baskets
 
 
-def _capacity(job: Job) -> int:
+def _capacity(job: Job, judge: Judge) -> int:
     """The cells that all threads have room for together."""
-    return min(job.engine.task_memory * job.cores // _BYTES_PER_CELL, 2**31 - 2)
+    return min(job.engine.task_memory * job.cores // _cell_bytes(judge), 2**31 - 2)
+
+
+def _cell_bytes(judge: Judge) -> int:
+    return _BYTES_PER_VALUED_CELL if judge.wanted.value else _BYTES_PER_CELL

@@ -14,17 +14,25 @@ class Purchases(NamedTuple):
 
     baskets: Sets
     customers: np.ndarray | None = None  # a number for each basket
+    values: np.ndarray | None = None  # the ticks of each entry of `baskets.items`
 
     @staticmethod
     def join(parts: Iterable["Purchases"]) -> "Purchases":
         parts = list(parts)
         firsts = [np.diff(part.customers, prepend=-1) != 0 for part in parts if part.customers is not None]
         customers = np.cumsum(np.concatenate(firsts), dtype=np.int32) if firsts else None
-        return Purchases(Sets.join(part.baskets for part in parts), customers)
+        values = [part.values for part in parts if part.values is not None]
+        baskets = Sets.join(part.baskets for part in parts)
+        return Purchases(baskets, customers, np.concatenate(values) if values else None)
 
     def take(self, rows: np.ndarray) -> "Purchases":
-        """The rows must keep their order."""
-        return Purchases(self.baskets.take(rows), None if self.customers is None else self.customers[rows])
+        """The rows must keep each customer's baskets together."""
+        customers, values = None if self.customers is None else self.customers[rows], self.values
+        if values is not None:
+            values = values[
+                Sets(self.baskets.offsets, np.arange(len(values), dtype=np.int32)).take(rows).items
+            ]
+        return Purchases(self.baskets.take(rows), customers, values)
 
 
 def customer_of_cells(purchases: Purchases, codes: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from basketry.core.arrays import list_keys, offsets_of
 
 _MEASURES = ("confidence", "lift", "freq")
 _SIDES = ("items", "antecedent", "consequent")
+_SINGLE_SIDES = ("item", "companion")
 
 
 def top_rows(
@@ -24,12 +25,21 @@ def leading_rows(batches: Iterable[pa.RecordBatch], limit: int | None) -> pa.Tab
 
 def distinct_rows(table: pa.Table) -> tuple[np.ndarray, np.ndarray]:
     """The first row of each different itemset or rule, and the number of each row's among those."""
-    return distinct_keys(list(_sides(table).values()))
+    return distinct_keys(list((_sides(table) or _single_sides(table)).values()))
+
+
+def distinct_itemsets(table: pa.Table) -> np.ndarray:
+    """The first row of each different set of items, whichever sides they stand on."""
+    if sides := [table[name] for name in _SIDES if name in table.column_names]:
+        return distinct_keys([_item_keys(sides)])[0]
+    names = pa.concat_arrays([side.cast(pa.string()) for side in _single_sides(table).values()])
+    codes = np.asarray(names.dictionary_encode().indices).reshape(-1, len(table))
+    return distinct_keys(list(map(pa.array, np.sort(codes, axis=0))))[0]
 
 
 def item_order(table: pa.Table) -> np.ndarray:
     """Each row's place when the rows go by their items."""
-    keys = pa.table(_sides(table))
+    keys = pa.table(_sides(table) or _single_sides(table))
     return np.argsort(np.asarray(pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names])))
 
 
@@ -48,14 +58,14 @@ def streamed(
 
 
 def leading_rules(table: pa.Table, limit: int | None) -> pa.Table:
-    """The first rules in the order for people: the best of each itemset by g_score, and then the others.
+    """The first rules in the order for people: the best of each itemset by evidence, and then the others.
 
-    The rules of one itemset say much the same, and those of a pair even share their g_score.
+    The rules of one itemset say much the same. Those of format 1 have no evidence, and go by g_score.
     """
     wanted = len(table) if limit is None else limit
     looked_at = 4 * wanted
     while True:
-        rules = first_rows(table, looked_at, "g_score")
+        rules = first_rows(table, looked_at, "evidence" if "evidence" in table.column_names else "g_score")
         itemsets = _item_keys([rules["antecedent"], rules["consequent"]])
         first, _ = distinct_keys([itemsets, *_segment(rules).values()])
         repeats = np.ones(len(rules), bool)
@@ -86,6 +96,10 @@ def first_rows(table: pa.Table, limit: int | None, sort: str | None = None) -> p
 
 def _sides(table: pa.Table) -> dict[str, pa.Array]:
     return {name: _item_keys([table[name]]) for name in _SIDES if name in table.column_names}
+
+
+def _single_sides(table: pa.Table) -> dict[str, pa.Array]:
+    return {name: table[name].combine_chunks() for name in _SINGLE_SIDES if name in table.column_names}
 
 
 def _segment(table: pa.Table) -> dict[str, pa.Array]:

@@ -66,7 +66,9 @@ class RuleFilter(Options):
     antecedent: tuple[Any, ...] = option((), as_given, "ITEM", "The left side holds one of these items.")
     consequent: tuple[Any, ...] = option((), as_given, "ITEM", "The right side holds only these items.")
     drop_redundant: bool = option(False, switch, "", "Drop a rule when a simpler one is as confident.")
-    max_p_value: Fraction | None = option(None, positive_share, "P", "Fisher's test, Bonferroni-corrected.")
+    max_p_value: Fraction | None = option(
+        None, positive_share, "P", "Drop rules that chance gives more easily."
+    )
     across: str | None = option(None, text, "COLUMN", "The two sides share no value of this column.")
     min_customers: int | None = option(
         None, whole(), "N", "Least customers, also of itemsets. Alone, it asks for no rules."

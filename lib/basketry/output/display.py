@@ -6,10 +6,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from basketry.core.chance import LEVEL
 from basketry.output.labels import named_rows
 from basketry.results.kind import Facts, TableKind
 
 _LISTED_ITEMS = 12
+_DOUBT = "could be chance"
 
 
 def shown_columns(
@@ -21,6 +23,10 @@ def shown_columns(
     for name in filter(rows.column_names.__contains__, names or kind.brief):
         style = kind.columns[name].style.text
         columns[name] = [_text(value, style) for value in rows[name].to_pylist()]
+    # The p-values of format 1, which has no evidence, are too small to clear a row.
+    if "p_value" in columns and "evidence" in rows.column_names:
+        doubted = [chance > LEVEL for chance in rows["p_value"].to_pylist()]
+        columns |= {"note": [_DOUBT * each for each in doubted]} if any(doubted) else {}
     return columns
 
 

@@ -1,4 +1,4 @@
-"""Giving the rows of itemsets and rules one more column, which is counted in the baskets.
+"""Giving the rows of itemsets and rules more columns, which are counted in the baskets.
 
 A segment takes part as one more item of its baskets and of its rows.
 """
@@ -24,14 +24,14 @@ _BYTES_PER_ROW = 32
 
 
 class SetFigures(NamedTuple):
-    """Sets, and what one column has for each."""
+    """Sets, and what some columns have for each."""
 
     sets: Sets
-    figures: np.ndarray
+    figures: dict[str, np.ndarray]
 
     @property
     def nbytes(self) -> int:
-        return self.sets.nbytes + self.figures.nbytes
+        return self.sets.nbytes + sum(column.nbytes for column in self.figures.values())
 
 
 class RowSets(NamedTuple):
@@ -67,22 +67,20 @@ class RowSets(NamedTuple):
             np.arange(baskets.size), add=len(self.items) + block.segments_among(self.segments)
         )
 
-    def collected(self, itemsets: Rows, column: str) -> SetFigures:
-        """The rows as sets, with their figures of the column if they have it yet."""
+    def collected(self, itemsets: Rows, *columns: str) -> SetFigures:
+        """The rows as sets, with their figures of those columns that they have."""
+        present = [name for name in columns if name in itemsets.schema.names]
         budget = itemsets.batches.engine.budget
         too_many = LimitError(
-            f"Counting the {column} of {itemsets.size:,} itemsets takes too much memory. Raise --min-count, "
-            "or --task-memory on Spark and --memory otherwise. --max-length and --kind closed also give "
-            "fewer sets."
+            f"Counting the {columns[0]} of {itemsets.size:,} itemsets takes too much memory. Raise "
+            "--min-count, or --task-memory on Spark and --memory otherwise. --max-length and --kind closed "
+            "also give fewer sets."
         )
 
         def as_sets(batches: Iterator[pa.RecordBatch]) -> Iterator[SetFigures]:
             nbytes = 0
             for rows in batches:
-                counted = column in rows.schema.names
-                part = SetFigures(
-                    self(rows), rows[column].to_numpy() if counted else np.zeros(len(rows), int)
-                )
+                part = SetFigures(self(rows), {name: rows[name].to_numpy() for name in present})
                 if (nbytes := nbytes + part.nbytes) > budget:
                     raise too_many
                 yield part
@@ -92,20 +90,27 @@ class RowSets(NamedTuple):
         parts = itemsets.batches.pipe(as_sets).collect()
         if sum(part.nbytes for part in parts) > budget:
             raise too_many
-        figures = np.concatenate([np.empty(0, int), *(part.figures for part in parts)])
+        none = itemsets.schema.empty_table()
+        figures = {
+            name: np.concatenate([none[name].to_numpy(), *(part.figures[name] for part in parts)])
+            for name in present
+        }
         return SetFigures(Sets.join(part.sets for part in parts), figures)
 
-    def with_column(self, rows: Rows, column: pa.Field, known: SetFigures) -> Rows:
-        """Each row gets the figure of its set, or 0 if that is not known."""
+    def with_columns(self, rows: Rows, known: SetFigures) -> Rows:
+        """Each row gets the figures of its set, or zeros if that is not known."""
         # The segment's column and `frequent` stay the last.
-        place = len(rows.schema) - 2 * bool(self.by)
-        schema = rows.schema.insert(place, column)
+        place, fields = len(rows.schema) - 2 * bool(self.by), list(rows.schema)
+        fields[place:place] = [
+            pa.field(name, pa.from_numpy_dtype(each.dtype)) for name, each in known.figures.items()
+        ]
+        schema = pa.schema(fields)
 
         def extended(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-            index, figures = SetIndex(known.sets), np.append(known.figures, 0)
+            index, figures = SetIndex(known.sets), [np.append(each, 0) for each in known.figures.values()]
             for batch in filter(len, batches):
-                added = pa.array(figures[index.find(self(batch))], column.type)
-                columns = [*batch.columns[:place], added, *batch.columns[place:]]
+                places, columns = index.find(self(batch)), batch.columns
+                columns[place:place] = [pa.array(each[places]) for each in figures]
                 yield pa.RecordBatch.from_arrays(columns, schema=schema)
 
         return Rows(rows.batches.pipe(extended), schema, rows.size)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from basketry.core.chance.links import Chance
 from basketry.core.items.labels import Cleaning, places_in
 from basketry.core.items.vocabulary import Vocabulary
 from basketry.core.miner.compact import Lengths
@@ -52,15 +53,14 @@ class PlainTables:
         rows, size = self.vocabulary.itemset_rows, self.found.itemset_count.rows
         return Listed(Rows(self.found.itemsets().map(rows), rows(Itemsets.join([])).schema, size), size)
 
-    def rules(self, wanted: RuleFilter, constraints: Constraints) -> Listed:
+    def rules(self, wanted: RuleFilter, constraints: Constraints, chance: Chance) -> Listed:
         source = RuleSource(self.vocabulary, self.found, self._sides(wanted, constraints), self._count)
-        maker = source.maker(wanted, constraints, np.zeros(self.vocabulary.size, int))
+        maker = source.maker(wanted, constraints, lambda rules: rules.judged(chance)["p_value"])
         rules = source.rules(maker, self.tuning)
         if rules.cache:
             self._kept_rules.add(rules.cache)
-        return Listed(
-            Rows(rules.batches.map(maker.rows), maker.rows(Rules.join([])).schema, rules.size), rules.size
-        )
+        rows = functools.partial(Rules.rows, vocabulary=self.vocabulary, chance=chance)
+        return Listed(Rows(rules.batches.map(rows), rows(Rules.join([])).schema, rules.size), rules.size)
 
     def release(self) -> None:
         self.found.release()
@@ -105,24 +105,22 @@ class SegmentTables:
         segmented = self.segmented
         return self._spread(segmented.itemset_rows, segmented.reported.lengths, segmented.frequent)
 
-    def rules(self, wanted: RuleFilter, constraints: Constraints) -> Listed:
+    def rules(self, wanted: RuleFilter, constraints: Constraints, chance: Chance) -> Listed:
         segmented, job, limit = self.segmented, self.job, self.tuning.max_results
         whole = job is None or _found_all_sides(job, job.lengths.least, self.items, wanted, constraints)
         tagged = segmented.tagged(self.count)
         found = MinedItemsets.ship(self.engine, tagged.itemsets, Lengths(), tagged.itemsets.size)
         freq_of = functools.partial(segmented.freq_of, tagged, self.count)
         source = RuleSource(tagged.vocabulary, found, found if whole else None, freq_of)
-        maker = source.maker(wanted, constraints.take(tagged.item_of), tagged.segment_of)
+        # The tasks need none of the itemsets for this.
+        p_values = functools.partial(tagged._replace(itemsets=Itemsets.join([])).p_values, chance)
+        maker = source.maker(wanted, constraints.take(tagged.item_of), p_values)
         passing = source.rules(maker, self.tuning)
         rules = segmented.everywhere(tagged, self.count, Rules.join(passing.batches.collect()))
         passing.release()
         if rules.passes.size > limit:
             raise too_many_rules(limit, f"rows of rules, one in each of the {segmented.width:,} segments")
-        tests = None
-        if maker.tests is not None:
-            tests = np.zeros(segmented.width)
-            tests[tagged.segment_of] = maker.tests
-        rows = functools.partial(segmented.rule_rows, rules, tests)
+        rows = functools.partial(segmented.rule_rows, rules, chance)
         return self._spread(rows, segmented.sets.lengths[rules.parts[0]], rules.passes)
 
     def release(self) -> None:

@@ -59,12 +59,12 @@ def of_itemsets(job: Job, itemsets: Listed, by: str | None) -> Listed:
         sets = row_sets.collected(itemsets.rows, COLUMN.name).sets
         trie = trie_of(sets, job.vocabulary, segments)
         ticks = summed_ticks(job, sets.size, trie.value_in, valued_parts(job, row_sets))
-    known = SetFigures(sets, job.dataset.stats.money.amounts(ticks))
-    return itemsets._replace(rows=row_sets.with_column(itemsets.rows, COLUMN, known))
+    known = SetFigures(sets, {COLUMN.name: job.dataset.stats.money.amounts(ticks)})
+    return itemsets._replace(rows=row_sets.with_columns(itemsets.rows, known))
 
 
 def of_rules(rules: Listed, itemsets: Rows, items: pa.Array, by: str | None) -> Listed:
     """A rule has the value of its itemset."""
     row_sets = RowSets.of_table(itemsets, items, by)
     known = row_sets.collected(itemsets, COLUMN.name)
-    return rules._replace(rows=row_sets.with_column(rules.rows, COLUMN, known))
+    return rules._replace(rows=row_sets.with_columns(rules.rows, known))

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from basketry.algorithms import companions as algorithm
+from basketry.core.chance.baseline import Baseline
+from basketry.core.chance.searched import Searched
 from basketry.core.companions.judge import COLUMNS, Judge
 from basketry.core.companions.members import Categories, Coding, Members
-from basketry.core.companions.ranking import Criteria
 from basketry.core.items.labels import Cleaning, places_in
 from basketry.core.items.names import ItemNames
 from basketry.core.rules.constraints import category_ids
@@ -21,6 +23,8 @@ from basketry.options.companions import CompanionOptions, CompanionRequest
 from basketry.passes.dataset import Dataset
 from basketry.passes.job import Job
 from basketry.passes.packing import Packing, with_dataset
+from basketry.passes.segment_pairs import in_every_segment
+from basketry.passes.sizes import baseline_of
 from basketry.pipeline.mine import segment_column
 from basketry.pipeline.outcome import Data, Outcome, described, item_tables
 from basketry.pipeline.search import ItemsetSearch
@@ -36,60 +40,75 @@ def companions(engine: Engine, data: Data, request: CompanionRequest) -> Outcome
         search = ItemsetSearch(input, dataset, asked, run_log)
         # A category also counts the baskets of its rare items.
         job = search.job(1 if wanted.companion_level else wanted.min_count)
-        members = algorithm.size_profiles(job, _coding(input, job, wanted, by), wanted.min_count)
+        segments = dataset.segments() if by else None
+        categories = _categories(input, job, wanted.companion_level) if wanted.companion_level else None
+        coding = Coding(job.vocabulary.labels, categories, by, segments and segments.labels)
+        baseline = baseline_of(job, pa.array(np.arange(coding.width)), segments, coding.coded)
+        members = Members.of(coding, baseline, wanted.min_count)
         items = members.item_labels.unique()
         search.warn_of_no_pairs(len(items))
         facts = search.facts | _facts(request, members) | {"frequent_items": len(items)}
         manifest = described(engine, input, dataset, run_log, facts)
-        tables = {"itemsets": members.itemsets(), **item_tables(search.best_sellers, input.levels)}
+        tables = {"itemsets": members.itemsets(), "sizes": _sizes(baseline, coding.items)}
+        tables |= item_tables(search.best_sellers, input.levels)
         outcome = Outcome(engine, manifest, tables, input)
         outcome = outcome.with_labels(asked.catalog.label, items, dataset.cleaning)
-        return _with_companions(outcome, replace(job, run_log=RunLog()), members, wanted)
+        return _with_companions(outcome, replace(job, run_log=RunLog()), members, baseline, wanted)
 
     return with_dataset(input.source, Packing(input.cleaning, asked.input.max_basket_size), work, run_log)
 
 
-def _with_companions(outcome: Outcome, job: Job, members: Members, wanted: CompanionOptions) -> Outcome:
+def _with_companions(
+    outcome: Outcome, job: Job, members: Members, baseline: Baseline, wanted: CompanionOptions
+) -> Outcome:
     input, cleaning, chosen = outcome.input, job.dataset.cleaning, members.is_item
     if wanted.for_:
         names = ItemNames(members.item_labels, outcome.labels, cleaning)
         among = f"item of {wanted.min_count:,} or more baskets" if wanted.min_count > 1 else "item"
         chosen[members.is_item] = names.chosen(wanted.for_, "--for", among, required=True)
-    tried = members.pairs_tried(chosen)
-    criteria = Criteria(
-        worth=algorithm.mean_values(job, members) if wanted.value else np.ones(members.size),
-        tests=tried[members.segments].astype(float),
-        max_p_value=float(wanted.max_p_value or 1),
-        limit=wanted.limit,
-    )
     families = None
     if wanted.across:
         families = _families(input, wanted.across, members.coding, cleaning)[members.codes]
-    judge = Judge(members, wanted, criteria, families, has_customers=bool(input.catalog.customer))
+    log_tests = float(_searched(members, chosen).log_rules(np.array([2]))[0])
+    judge = Judge(members, wanted, log_tests, job.dataset.stats.money, families, bool(input.catalog.customer))
     rows, cache = algorithm.companions(job, judge, chosen)
+    tables = outcome.tables | {"companions": rows}
+    if members.coding.by:
+        tables["pairs"] = in_every_segment(job, members.coding, baseline, rows, judge.has_customers)
     manifest = outcome.manifest.copy()
-    manifest["companions"], manifest["pairs_tried"] = rows.size, int(tried.sum())
+    manifest["companions"], manifest["pairs_tried"] = rows.size, int(members.pairs_tried(chosen).sum())
     manifest["passes"] = [*manifest["passes"], *map(asdict, job.run_log.passes)]
     manifest["details"] = manifest["details"] | job.run_log.details
-    tables = outcome.tables | {"companions": rows}
     outcome = replace(outcome, manifest=manifest, tables=tables, release=cache.release)
     outcome.require(job.tuning.min_results)
     return outcome
 
 
-def _coding(input: Input, job: Job, wanted: CompanionOptions, by: str | None) -> Coding:
-    items, dataset, categories = job.vocabulary.labels, job.dataset, None
-    if wanted.companion_level:
-        levels = input.values(wanted.companion_level, items, dataset.cleaning)
-        levels = levels.set_column(1, "value", dataset.cleaning.spelled(levels["value"].combine_chunks()))
-        if unmatched := len(items) - len(levels):
-            job.run_log.warn(f"No {wanted.companion_level} is known for {plural(unmatched, 'item')}.")
-        # As under --level, an item that has no category stands for itself.
-        to_level = Cleaning(levels=levels, item_column=dataset.cleaning.item_column)
-        labels = (named := to_level(items)).unique().sort()
-        categories = Categories(labels, places_in(named, labels))
-    segments = dataset.segments().labels if by else None
-    return Coding(items, categories, np.flatnonzero(dataset.stats.lengths), by, segments)
+def _searched(members: Members, chosen: np.ndarray) -> Searched:
+    """Each pair counts as the rule from its item to its companion."""
+    every, items, companions = (
+        len(np.unique(members.codes[mask])) for mask in (slice(None), chosen, members.is_companion)
+    )
+    return Searched(every, members.coding.segment_count, antecedents=items, consequents=companions)
+
+
+def _sizes(baseline: Baseline, items: pa.Array) -> pa.Table:
+    """The table `sizes` for the items, without any categories."""
+    rows = baseline.rows()
+    rows = rows.filter(pc.less(rows["item"], len(items)).fill_null(True))
+    return rows.set_column(0, "item", items.take(rows["item"]))
+
+
+def _categories(input: Input, job: Job, column: str) -> Categories:
+    items, cleaning = job.vocabulary.labels, job.dataset.cleaning
+    levels = input.values(column, items, cleaning)
+    levels = levels.set_column(1, "value", cleaning.spelled(levels["value"].combine_chunks()))
+    if unmatched := len(items) - len(levels):
+        job.run_log.warn(f"No {column} is known for {plural(unmatched, 'item')}.")
+    # As under --level, an item that has no category stands for itself.
+    to_level = Cleaning(levels=levels, item_column=cleaning.item_column)
+    labels = (named := to_level(items)).unique().sort()
+    return Categories(labels, places_in(named, labels))
 
 
 def _families(input: Input, column: str, coding: Coding, cleaning: Cleaning) -> np.ndarray:

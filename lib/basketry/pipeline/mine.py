@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from basketry.algorithms.pcy import bucket_count
+from basketry.core.chance import links
 from basketry.core.rules import measures
 from basketry.engine import Engine
 from basketry.errors import InputError
@@ -12,12 +13,17 @@ from basketry.options import Request, plain_values
 from basketry.passes import customers, values
 from basketry.passes.dataset import Dataset
 from basketry.passes.packing import Packing, with_dataset
+from basketry.passes.sizes import baseline_of
 from basketry.pipeline.outcome import Data, Outcome, described, item_tables
 from basketry.pipeline.rules import with_rules
 from basketry.pipeline.search import ItemsetSearch
 from basketry.run_log import RunLog
 
-_RESERVED = {"items", "antecedent", "consequent", "frequent", "p_value", "customers", *measures.COLUMNS}
+_RESERVED = {
+    *("items", "antecedent", "consequent", "frequent", customers.COLUMN, customers.EFFECTIVE),
+    *measures.COLUMNS,
+    *links.COLUMNS,
+}
 
 
 def mine(engine: Engine, data: Data, request: Request, may_hand_over: bool = True) -> Outcome:
@@ -36,11 +42,13 @@ def mine(engine: Engine, data: Data, request: Request, may_hand_over: bool = Tru
                 listed = customers.of_itemsets(search.job(search.facts["min_count"]), listed, by, least)
                 search.facts["min_customers"] = least or 0
             itemsets, passing = listed
+            assert tables.job is not None
+            sizes = baseline_of(tables.job, tables.items, dataset.segments() if by else None).rows()
             facts = search.facts | {"request": plain_values(request.given()), "itemsets": passing}
             outcome = Outcome(
                 engine,
                 described(engine, input, dataset, run_log, facts),
-                {"itemsets": itemsets, **item_tables(search.best_sellers, input.levels)},
+                {"itemsets": itemsets, "sizes": sizes, **item_tables(search.best_sellers, input.levels)},
                 input,
                 counts=lambda: tables,
                 release=tables.release,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
+from basketry.core.chance.links import Chance
 from basketry.core.items.names import ItemNames
 from basketry.core.rules.constraints import Constraints, category_ids
 from basketry.engine import Engine
@@ -14,6 +15,7 @@ from basketry.passes.tables import Tables
 from basketry.pipeline.load import load
 from basketry.pipeline.outcome import Outcome
 from basketry.run_log import RunLog
+from basketry.store.chance import chance_of
 from basketry.store.provenance import check_has_counts
 
 
@@ -43,12 +45,14 @@ def _with_rules(outcome: Outcome, wanted: RuleFilter) -> Outcome:
         wanted = replace(wanted, min_customers=least)
     with RunLog().timed("Make rules") as this:
         tables = outcome.counts()
-        listed = tables.rules(wanted, _constraints(outcome, tables, wanted))
+        constraints = _constraints(outcome, tables, wanted)
+        chance = _chance(outcome, tables, wanted, constraints)
+        listed = tables.rules(wanted, constraints, chance)
         itemsets, by = outcome.stream("itemsets"), outcome.manifest["by"]
         if values.COLUMN.name in itemsets.schema.names and by != values.COLUMN.name:
             listed = values.of_rules(listed, itemsets, tables.items, by)
         if has_customers:
-            listed = customers.of_rules(listed, itemsets, tables.items, by, wanted.min_customers)
+            listed = customers.of_rules(listed, itemsets, tables.items, by, wanted, chance.searched)
         rules, passing = listed
         this.survivors = passing
     manifest = outcome.manifest.copy()
@@ -56,6 +60,16 @@ def _with_rules(outcome: Outcome, wanted: RuleFilter) -> Outcome:
     manifest["request"], manifest["rules"] = asked | plain_values(wanted.given()), passing
     manifest["passes"] = [each for each in manifest["passes"] if each["name"] != this.name] + [asdict(this)]
     return replace(outcome, manifest=manifest, tables=outcome.tables | {"rules": rules})
+
+
+def _chance(outcome: Outcome, tables: Tables, wanted: RuleFilter, constraints: Constraints) -> Chance:
+    """Naming items asks fewer questions, so that each needs less evidence."""
+    baseline, searched = chance_of(outcome, tables.items)
+    left, right = (None if named is None else int(named.sum()) for named in constraints[:2])
+    asked = searched._replace(
+        longest_consequent=wanted.longest_consequent, antecedents=left, consequents=right
+    )
+    return Chance(baseline, asked)
 
 
 def _constraints(outcome: Outcome, tables: Tables, wanted: RuleFilter) -> Constraints:

@@ -47,15 +47,24 @@ HOW_OFTEN = Column(
     SHARE,
     "The share of the baskets with the first items that also have the others (confidence).",
 )
-LIFT = Column("Lift", RATIO, "How many times the usual rate that is. 1 means no link.")
+LIFT = Column("Lift", RATIO, "The baskets with all the items, over those expected. 1 means no link.")
+PLAIN_LIFT = folded("Plain lift", "The lift with no allowance for the size of baskets.", RATIO)
+EXPECTED = Column("Expected", ESTIMATE, "What baskets of the same sizes would give with no link.")
 BASKETS = Column("Baskets", COUNT, "The baskets that have all the items of the row.")
 SUPPORT = Column("Share of baskets", SMALL_SHARE, "Those baskets as a share of all (support).")
 CUSTOMERS = Column("Customers", COUNT, "The different customers who bought those baskets.")
+EFFECTIVE_CUSTOMERS = folded(
+    "Effective customers", "How many equally regular customers those are worth (Kish's size).", ESTIMATE
+)
 VALUE = Column("Value", MONEY, "What was paid for the items of the row, in the baskets that have them all.")
 P_VALUE = Column(
     "Risk of chance",
     CHANCE,
-    "How easily chance alone gives such a link, allowing for all that were tried (p-value).",
+    "How easily chance alone gives such a link, allowing for the whole search (p-value). "
+    "Above 5%, it could be chance.",
+)
+EVIDENCE = folded(
+    "Evidence", "How far the row is beyond chance. 2 is a risk of 1%, 3 one of 0.1%, and so on.", ESTIMATE
 )
 FIRST_FREQ = folded("Baskets with the first", "The baskets that have the first items.", COUNT)
 SECOND_FREQ = folded("Baskets with the second", "The baskets that have the other items.", COUNT)

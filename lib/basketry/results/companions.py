@@ -6,8 +6,8 @@ import pyarrow.compute as pc
 
 from basketry.core.ordering import distinct_keys
 from basketry.results import columns as shared
-from basketry.results.columns import COUNT, ESTIMATE, NAMES, RATIO, Column, folded
-from basketry.results.kind import Facts, TableKind, by_keys
+from basketry.results.columns import COUNT, ESTIMATE, NAMES, Column, folded
+from basketry.results.kind import Facts, TableKind, by_keys, clear_first
 from basketry.run_log import plural
 
 _COLUMNS = {
@@ -18,17 +18,19 @@ _COLUMNS = {
     ),
     "freq": shared.BASKETS,
     "customers": shared.CUSTOMERS,
-    "expected_freq": Column("Expected", ESTIMATE, "What baskets of the same sizes would give with no link."),
+    "expected_freq": shared.EXPECTED,
     "excess": Column("Extra baskets", ESTIMATE, "The baskets with both, less those expected."),
-    "adjusted_lift": Column("Lift", RATIO, "The baskets with both, over those expected. 1 means no link."),
+    "adjusted_lift": shared.LIFT,
     "excess_value": Column(
-        "Extra value",
+        "Estimated extra value",
         shared.MONEY,
-        "What the extra baskets spent on the companion. The link need not be the cause of it.",
+        "The extra baskets, times what a basket with both spent on the companion. It is an estimate.",
     ),
     "p_value": shared.P_VALUE,
     "rank": folded("Rank", "The companion's place among those of the item.", shared.WHOLE),
-    "lift": folded("Plain lift", "The lift with no allowance for the size of baskets.", RATIO),
+    "evidence": shared.EVIDENCE,
+    "effective_customers": shared.EFFECTIVE_CUSTOMERS,
+    "lift": shared.PLAIN_LIFT,
     "item_freq": folded("Baskets with the item", "The baskets that have the item.", COUNT),
     "companion_freq": folded("Baskets with the companion", "The baskets that have the companion.", COUNT),
     "frequent": shared.PASSES._replace(is_main=False),
@@ -41,7 +43,7 @@ class _Companions(TableKind):
         *("item", "companion", "confidence", "freq", "expected_freq", "adjusted_lift"),
         *("excess", "excess_value", "customers", "p_value"),
     )
-    order = "The pairs with the most extra value, or else the most extra baskets, come first."
+    order = "The most extra value, or else extra baskets, come first. What could be chance comes last."
 
     def has_mirrors(self, manifest: Facts) -> bool:
         return not manifest["companion_level"]
@@ -70,13 +72,9 @@ class _Companions(TableKind):
 def each_pair_once(rows: pa.Table, manifest: Facts, limit: int | None = None) -> pa.Table:
     """The rows from the best down, with only the better of a with b and b with a."""
     score = "excess_value" if "excess_value" in rows.column_names else "excess"
-    if limit and 2 * limit < len(rows):
-        # No pair has more than two rows.
-        scores = rows[score].to_numpy()
-        rows = rows.filter(scores >= np.partition(scores, -2 * limit)[-2 * limit])
     segment = [manifest["by"]] if manifest["by"] else []
-    ties = [(name, "ascending") for name in ("item", "companion", *segment)]
-    rows = rows.sort_by([(score, "descending"), *ties])
+    # No pair has more than two rows.
+    rows = clear_first(rows, score, ["item", "companion", *segment], limit and 2 * limit)
     return (rows if manifest["companion_level"] else _without_mirrors(rows, manifest)).slice(0, limit)
 
 

@@ -4,6 +4,7 @@ import pyarrow as pa
 
 from basketry.results import columns as shared
 from basketry.results.columns import POINTS, Column, folded
+from basketry.results.companions import COMPANIONS
 from basketry.results.kind import Facts, TableKind, by_keys
 from basketry.run_log import percent
 
@@ -17,6 +18,8 @@ class ComparisonKind(TableKind):
     def __init__(self, a: str, b: str) -> None:
         self._sides = {"a": a, "b": b}
         columns = {"items": shared.ITEMS, "antecedent": shared.FIRST, "consequent": shared.SECOND}
+        columns |= {name: COMPANIONS.columns[name] for name in ("item", "companion")}
+        columns["item"] = columns["item"]._replace(meaning="The item whose baskets are compared.")
         for side, name in self._sides.items():
             columns |= {f"{figure}_{side}": column for figure, column in _columns_in(name).items()}
         self.columns = columns | {
@@ -27,6 +30,12 @@ class ComparisonKind(TableKind):
                 meaning="Of the gaps as clear as this one, the share that chance alone may give (q-value). "
                 "Trust those under 5%."
             ),
+            "link_q_value": Column(
+                "Risk of chance for the link",
+                shared.CHANCE,
+                "The same for the gap between the lifts. Under 5%, the link itself has changed, and not "
+                "only how popular the items are or how large the baskets.",
+            ),
         }
 
     def for_programs(
@@ -34,12 +43,18 @@ class ComparisonKind(TableKind):
     ) -> pa.Table:
         return by_keys(rows, ["q_value"], sort, limit)
 
+    def labelled_columns(self, manifest: Facts) -> list[str]:
+        return [
+            name for name in self.item_columns if name != "companion" or not manifest.get("companion_level")
+        ]
+
     def in_words(self, row: Facts) -> str:
-        share = "support" if "items" in row else "confidence"
+        share = "support" if "support_a" in row else "confidence"
         a, b = (f"{percent(row[f'{share}_{side}'])} in {name}" for side, name in self._sides.items())
-        if "items" in row:
-            return f"The share of baskets with {row['items']} is {a}, and {b}."
-        return f"Of the baskets with {row['antecedent']}, the share with {row['consequent']} is {a}, and {b}."
+        first, *second = (row[name] for name in self.item_columns if name in row)
+        if not second:
+            return f"The share of baskets with {first} is {a}, and {b}."
+        return f"Of the baskets with {first}, the share with {second[0]} is {a}, and {b}."
 
 
 def _columns_in(segment: str) -> dict[str, Column]:
@@ -49,6 +64,13 @@ def _columns_in(segment: str) -> dict[str, Column]:
             heading=f"Share in {segment}", meaning="The share of baskets there."
         ),
         "freq": shared.BASKETS._replace(heading=f"Baskets in {segment}"),
+        "customers": Column(
+            f"Customers in {segment}",
+            shared.COUNT,
+            "Who bought those baskets. Each counts once in each segment.",
+        ),
+        "adjusted_lift": shared.LIFT._replace(heading=f"Lift in {segment}"),
+        "item_freq": shared.FIRST_FREQ._replace(heading=f"Baskets with the item in {segment}"),
         "antecedent_freq": shared.FIRST_FREQ._replace(heading=f"Baskets with the first in {segment}"),
         "baskets": folded(f"All baskets in {segment}", "The baskets that were counted there.", shared.COUNT),
     }

@@ -3,7 +3,7 @@
 import pyarrow as pa
 
 from basketry.core.ordering import first_rows
-from basketry.results.columns import BASKETS, CUSTOMERS, ITEMS, PASSES, SUPPORT, VALUE
+from basketry.results.columns import BASKETS, CUSTOMERS, EFFECTIVE_CUSTOMERS, ITEMS, PASSES, SUPPORT, VALUE
 from basketry.results.kind import Facts, TableKind
 from basketry.run_log import percent, plural
 
@@ -14,6 +14,7 @@ _COLUMNS = {
     "value": VALUE,
     "customers": CUSTOMERS,
     "frequent": PASSES,
+    "effective_customers": EFFECTIVE_CUSTOMERS,
 }
 
 

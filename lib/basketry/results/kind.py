@@ -1,12 +1,14 @@
 """What there is to know about one kind of result table."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from basketry.core.chance import LEVEL
 from basketry.core.ordering import streamed
 from basketry.results.columns import Column
 
@@ -83,3 +85,16 @@ def _sortable(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Arrow cannot sort lists, such as a cart that has no key but its items."""
     is_list = pa.types.is_list(column.type) or pa.types.is_large_list(column.type)
     return pc.binary_join(column.cast(pa.list_(pa.string())), "\0") if is_list else column
+
+
+def clear_first(rows: pa.Table, score: str, keys: Sequence[str], limit: int | None) -> pa.Table:
+    """The rows by `score`, falling, and then by `keys`. Those that could be chance come after the others."""
+    # The p-values of format 1, which has no evidence, are too small to clear a row.
+    is_clear = rows["p_value"].to_numpy() <= (LEVEL if "evidence" in rows.column_names else 1)
+    parts = []
+    for part in (rows.filter(is_clear), rows.filter(~is_clear)):
+        if limit and limit < len(part):
+            scores = part[score].to_numpy()
+            part = part.filter(scores >= np.partition(scores, -limit)[-limit])
+        parts.append(by_keys(part, keys, score, limit))
+    return pa.concat_tables(parts)[:limit]

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from basketry.results.columns import HOW_OFTEN, LIFT, NAMES, WHOLE, WORDS, Column
+from basketry.results.columns import HOW_OFTEN, NAMES, PLAIN_LIFT, WHOLE, WORDS, Column
 from basketry.results.kind import Facts, TableKind, by_keys
 
 _COLUMNS = {
@@ -10,7 +10,7 @@ _COLUMNS = {
     "item": Column("Suggestion", NAMES, "An item that the basket does not have."),
     "antecedent": Column("Because it has", NAMES, "The items of the basket that lead to the suggestion."),
     "confidence": HOW_OFTEN._replace(meaning="The share of baskets with those that have the suggestion."),
-    "lift": LIFT,
+    "lift": PLAIN_LIFT._replace(is_main=True),
     "source": Column("Source", WORDS, "Whose rules gave the suggestion, or that it is a best seller."),
 }
 _LABELS = {"item": "label", "antecedent": "antecedent_labels"}

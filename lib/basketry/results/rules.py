@@ -12,14 +12,20 @@ _COLUMNS = {
     "antecedent": shared.FIRST,
     "consequent": shared.SECOND,
     "confidence": shared.HOW_OFTEN,
-    "lift": shared.LIFT,
+    "adjusted_lift": shared.LIFT,
     "freq": shared.BASKETS,
+    "expected_freq": shared.EXPECTED,
     "support": shared.SUPPORT,
     "value": shared.VALUE,
     "customers": shared.CUSTOMERS,
     "p_value": shared.P_VALUE,
     "frequent": shared.PASSES,
-    "g_score": folded("Evidence", "How far the counts are from chance (the G statistic).", shared.ESTIMATE),
+    "evidence": shared.EVIDENCE,
+    "effective_customers": shared.EFFECTIVE_CUSTOMERS,
+    "lift": shared.PLAIN_LIFT,
+    "g_score": folded(
+        "G score", "The G statistic, with no allowance for sizes or the search.", shared.ESTIMATE
+    ),
     "antecedent_freq": shared.FIRST_FREQ,
     "consequent_freq": shared.SECOND_FREQ,
     "interest": folded("Interest", "How often, less the usual rate.", shared.POINTS),
@@ -35,18 +41,11 @@ _COLUMNS = {
 class _Rules(TableKind):
     name, title, columns = "rules", "Rules", _COLUMNS
     brief = (
-        "antecedent",
-        "consequent",
-        "confidence",
-        "lift",
-        "freq",
-        "g_score",
-        "value",
-        "customers",
-        "p_value",
+        *("antecedent", "consequent", "confidence", "freq", "expected_freq", "adjusted_lift"),
+        *("value", "customers", "p_value"),
     )
     shown_after = ("itemsets",)
-    order = "The strongest evidence comes first. Rules with the same items as a better one come last."
+    order = "The furthest beyond chance come first. Rules with the same items as a better one come last."
 
     def for_programs(
         self, rows: pa.Table, manifest: Facts, sort: str | None = None, limit: int | None = None
@@ -57,11 +56,13 @@ class _Rules(TableKind):
         return leading_rules(rows, limit)
 
     def in_words(self, row: Facts) -> str:
-        return (
+        counted = (
             f"Of the {plural(row['antecedent_freq'], 'basket')} with {row['antecedent']}, "
-            f"{row['freq']:,} also have {row['consequent']}. That is {percent(row['confidence'])}, "
-            f"or {row['lift']:.1f} times the usual rate."
+            f"{row['freq']:,} also have {row['consequent']}. That is {percent(row['confidence'])}."
         )
+        if "expected_freq" not in row:
+            return counted
+        return f"{counted} With no link, baskets of the same sizes would give {row['expected_freq']:,.1f}."
 
 
 RULES = _Rules()

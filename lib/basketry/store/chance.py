@@ -25,12 +25,12 @@ def searched_by(result: Readable) -> Searched:
     return Searched(manifest["frequent_items"], len(manifest.get("segments") or [None]), longest)
 
 
-def segment_values(result: Readable) -> pa.Array:
+def segment_values(result: Readable, table: str = "itemsets") -> pa.Array:
     """The values of --by, in the manifest's order."""
     manifest = result.manifest
     # The manifest is JSON, so it has a date or a decimal as text.
     written = [None if each["segment"] is None else str(each["segment"]) for each in manifest["segments"]]
-    return pa.array(written, pa.string()).cast(result.schema("itemsets").field(manifest["by"]).type)
+    return pa.array(written, pa.string()).cast(result.schema(table).field(manifest["by"]).type)
 
 
 def _one_size(result: Readable) -> pa.Table:

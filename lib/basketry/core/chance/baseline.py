@@ -39,6 +39,10 @@ def bands_of(sizes: np.ndarray) -> np.ndarray:
     return np.asarray(BANDS[np.searchsorted(BANDS, sizes, "right") - 1])
 
 
+def largest_in_band(sizes: np.ndarray) -> np.ndarray:
+    return np.asarray(BANDS[np.searchsorted(BANDS, sizes, "right")] - 1)
+
+
 class Baseline(NamedTuple):
     """In how many baskets of each segment and band of sizes each item is. Ids are places in `items`."""
 

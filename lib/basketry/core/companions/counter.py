@@ -12,21 +12,25 @@ from basketry.core.sets import Sets
 
 # A batch has room for this many pairs beside those of its last item.
 _BATCH_PAIRS = 2**16
+# The rows of `PairCounts.sums`. Those about customers and money are 0 where none are known.
+SUMS = 4
+FREQ, CUSTOMERS, SQUARES, TICKS = range(SUMS)
 
 
 class PairCounts(NamedTuple):
-    """For each of `items` a set of companions, and for each of those the baskets and customers with both."""
+    """For each of `items` a set of companions, and for each of those some sums over the baskets with both.
+
+    They are the baskets, their customers, the squares of each customer's baskets, and the companion's ticks.
+    """
 
     items: np.ndarray  # int64
     companions: Sets
-    freq: np.ndarray  # int64
-    customers: np.ndarray  # int64, and zeros if no customers are known
+    sums: np.ndarray  # int64, with a column for each pair
 
     @staticmethod
-    def of_row(item: int, freq: np.ndarray, customers: np.ndarray, min_count: int) -> "PairCounts":
-        kept = np.flatnonzero(freq >= min_count)
-        companions = Sets.of_rows(kept[np.newaxis])
-        return PairCounts(np.array([item], np.int64), companions, freq[kept], customers[kept])
+    def of_row(item: int, sums: np.ndarray, min_count: int) -> "PairCounts":
+        kept = np.flatnonzero(sums[FREQ] >= min_count)
+        return PairCounts(np.array([item], np.int64), Sets.of_rows(kept[np.newaxis]), sums.take(kept, axis=1))
 
     @property
     def item_of_pairs(self) -> np.ndarray:
@@ -34,7 +38,15 @@ class PairCounts(NamedTuple):
 
     def filter(self, kept: np.ndarray) -> "PairCounts":
         companions = Sets.of_lengths(self.companions.sums(kept), self.companions.items[kept])
-        return PairCounts(self.items, companions, self.freq[kept], self.customers[kept])
+        return PairCounts(self.items, companions, self.sums.compress(kept, axis=1))
+
+
+class _Sold(NamedTuple):
+    """The baskets, and what is known of each of their cells. What is not known is empty."""
+
+    layout: Occurrences
+    customer_at: np.ndarray  # int32
+    ticks_at: np.ndarray  # int64
 
 
 class _Row(NamedTuple):
@@ -43,52 +55,61 @@ class _Row(NamedTuple):
     freq: np.ndarray  # int32
     customers: np.ndarray  # int32
     last_customer: np.ndarray  # int32
+    last_customers_freq: np.ndarray  # int32
     met: np.ndarray  # int32: the companions whose freq is not 0
+    squares: np.ndarray  # int64
+    ticks: np.ndarray  # int64
 
 
 class PairCounter:
     """Baskets of ids below `size`, ready to be counted from any number of threads."""
 
     def __init__(self, purchases: Purchases, size: int) -> None:
-        codes = np.arange(size)
-        self._size, self._layout = size, lay_out(purchases.baskets, codes, size)
-        self._customer_at = customer_of_cells(purchases, codes)
+        codes, baskets, ticks_at = np.arange(size), purchases.baskets, np.empty(0, np.int64)
+        if purchases.values is not None:
+            ticks_at = np.insert(purchases.values, baskets.offsets[1:][baskets.lengths > 0], 0)
+        self._size = size
+        self._sold = _Sold(lay_out(baskets, codes, size), customer_of_cells(purchases, codes), ticks_at)
 
     def count(self, shares: Iterable[np.ndarray], min_count: int) -> Iterator[PairCounts]:
         """The pairs of each share's items that reach `min_count`, in bounded batches."""
-        row = _Row(*np.zeros((4, self._size + 1), np.int32))
+        row = _Row(*np.zeros((5, self._size + 1), np.int32), *np.zeros((2, self._size + 1), np.int64))
         room = self._size + _BATCH_PAIRS
+        ids, sums = np.empty(room, np.int32), np.zeros((SUMS, room), np.int64)
         for share in shares:
             items = share.astype(np.int64)
             while len(items):
-                companions = Sets(np.zeros(len(items) + 1, np.int64), np.empty(room, np.int32))
-                pairs = PairCounts(items, companions, np.empty(room, np.int64), np.empty(room, np.int64))
-                done = _count(self._layout, self._customer_at, min_count, row, pairs)
-                # Copies, so that a small batch does not keep all that room.
-                ids, freq, customers = (
-                    each[: companions.offsets[done]].copy()
-                    for each in (companions.items, pairs.freq, pairs.customers)
+                offsets = np.zeros(len(items) + 1, np.int64)
+                done = _count(self._sold, min_count, row, PairCounts(items, Sets(offsets, ids), sums))
+                end = offsets[done]
+                yield PairCounts(
+                    items[:done], Sets(offsets[: done + 1], ids[:end].copy()), sums[:, :end].copy()
                 )
-                yield PairCounts(items[:done], Sets(companions.offsets[: done + 1], ids), freq, customers)
                 items = items[done:]
 
 
 @kernel
-def _count(layout: Occurrences, customer_at: np.ndarray, min_count: int, row: _Row, pairs: PairCounts) -> int:
+def _count(sold: _Sold, min_count: int, row: _Row, pairs: PairCounts) -> int:
     """Fill in the pairs of as many items as there is room for, and return how many."""
-    done = end = 0
+    layout, done, end = sold.layout, 0, 0
     while done < len(pairs.items) and end <= _BATCH_PAIRS:
         item = pairs.items[done]
         baskets = layout.occurrences[layout.starts[item] : layout.starts[item + 1]]
         met = _add_baskets(layout.cells, baskets, row)
-        if len(customer_at):
-            _add_customers(layout.cells, baskets, customer_at, row)
+        if len(sold.customer_at):
+            _add_customers(layout.cells, baskets, sold.customer_at, row)
+        if len(sold.ticks_at):
+            _add_ticks(layout.cells, baskets, sold.ticks_at, row)
         for at in range(met):
             companion = row.met[at]
-            pairs.companions.items[end] = companion
-            pairs.freq[end], pairs.customers[end] = row.freq[companion], row.customers[companion]
+            pairs.companions.items[end], pairs.sums[FREQ, end] = companion, row.freq[companion]
+            if len(sold.customer_at):
+                pairs.sums[CUSTOMERS, end], row.customers[companion] = row.customers[companion], 0
+                pairs.sums[SQUARES, end], row.squares[companion] = row.squares[companion], 0
+            if len(sold.ticks_at):
+                pairs.sums[TICKS, end], row.ticks[companion] = row.ticks[companion], 0
             end += (row.freq[companion] >= min_count) & (companion != item)
-            row.freq[companion] = row.customers[companion] = 0
+            row.freq[companion] = 0
         done += 1
         pairs.companions.offsets[done] = end
     return done
@@ -118,7 +139,19 @@ def _add_customers(cells: np.ndarray, baskets: np.ndarray, customer_at: np.ndarr
         customer = customer_at[at]
         while cells[at] != END:
             companion = np.uint64(cells[at])
-            is_new = (row.customers[companion] == 0) | (row.last_customer[companion] != customer)
-            row.customers[companion] += is_new
-            row.last_customer[companion] = customer
+            is_same = (row.customers[companion] != 0) & (row.last_customer[companion] == customer)
+            earlier = np.int64(row.last_customers_freq[companion]) * is_same
+            row.customers[companion] += earlier == 0
+            # One basket more raises a square by twice the earlier ones, and one.
+            row.squares[companion] += 2 * earlier + 1
+            row.last_customer[companion], row.last_customers_freq[companion] = customer, earlier + 1
+            at += np.uint64(1)
+
+
+@step
+def _add_ticks(cells: np.ndarray, baskets: np.ndarray, ticks_at: np.ndarray, row: _Row) -> None:
+    for basket in range(len(baskets)):
+        at = np.uint64(baskets[basket])
+        while cells[at] != END:
+            row.ticks[np.uint64(cells[at])] += ticks_at[at]
             at += np.uint64(1)

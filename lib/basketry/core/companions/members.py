@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from basketry.core.chance.baseline import Baseline, largest_in_band
 from basketry.core.companions.ranking import SizeProfiles
-from basketry.core.counting.pairs import Tally
+from basketry.core.customers import Purchases
 from basketry.core.items.blocks import Block
 from basketry.core.items.labels import places_in
 from basketry.core.sets import NO_ITEM, Sets, numbering
@@ -23,47 +24,56 @@ class Coding(NamedTuple):
 
     items: pa.Array
     categories: Categories | None
-    sizes: np.ndarray  # of baskets, those that occur
     by: str | None
     segments: pa.Array | None
 
     @property
     def width(self) -> int:
-        """The number of codes. The last stands for a basket itself."""
-        return len(self.items) + (0 if self.categories is None else len(self.categories.labels)) + 1
+        """The number of codes."""
+        return len(self.items) + (0 if self.categories is None else len(self.categories.labels))
 
     @property
     def segment_count(self) -> int:
         return 1 if self.segments is None else len(self.segments)
 
-    @property
-    def key_count(self) -> int:
-        return self.segment_count * len(self.sizes) * self.width
-
     def as_companions(self, items: np.ndarray) -> np.ndarray:
         """The code of what each item counts as when it is a companion."""
         return items if self.categories is None else len(self.items) + self.categories.of_items[items]
 
-    def baskets_of(self, block: Block) -> Sets:
-        baskets = block.baskets.recode(places_in(block.items.labels, self.items))
+    def companion_labels(self, codes: np.ndarray) -> pa.Array:
+        items, categories = self.items, self.categories
+        return items.take(codes) if categories is None else categories.labels.take(codes - len(items))
+
+    def companion_codes(self, labels: pa.Array) -> np.ndarray:
+        items, categories = self.items, self.categories
+        return (
+            places_in(labels, items)
+            if categories is None
+            else len(items) + places_in(labels, categories.labels)
+        )
+
+    def coded(self, block: Block) -> tuple[Sets, np.ndarray]:
+        """The block's baskets, and the code or NO_ITEM of each number in them."""
+        codes = places_in(block.items.labels, self.items)
         if self.categories is None:
-            return baskets
+            return block.baskets, codes
+        baskets = block.baskets.recode(codes)
         both = np.column_stack([baskets.items, self.as_companions(baskets.items)])
-        return Sets.of_lengths(2 * baskets.lengths, both.ravel()).deduplicated()
+        return Sets.of_lengths(2 * baskets.lengths, both.ravel()).deduplicated(), np.arange(self.width)
+
+    def values_of(self, block: Block, baskets: Sets, money: Money) -> np.ndarray:
+        """The ticks of each companion in `baskets`, which are the block's as codes."""
+        sold, ticks = block.valued(money).recode(places_in(block.items.labels, self.items))
+        if self.categories is None:
+            return ticks
+        entries, values = baskets.owners << 32 | baskets.items, np.zeros(len(baskets.items), np.int64)
+        np.add.at(values, np.searchsorted(entries, sold.owners << 32 | self.as_companions(sold.items)), ticks)
+        return values
 
     def segments_of(self, block: Block) -> np.ndarray:
         if self.segments is None:
             return np.zeros(block.baskets.size, np.int64)
         return block.segments_among(self.segments).astype(np.int64)
-
-    def keys(self, block: Block) -> list[np.ndarray]:
-        """(segment, size, code) as one number, for each basket and for all that it holds."""
-        size = numbering(self.sizes, self.sizes[-1] + 1)[block.baskets.lengths]
-        starts = (self.segments_of(block) * len(self.sizes) + size) * self.width
-        baskets = self.baskets_of(block)
-        held = np.repeat(starts, baskets.lengths)
-        held += baskets.items
-        return [starts + self.width - 1, held]
 
 
 class Members(NamedTuple):
@@ -78,24 +88,17 @@ class Members(NamedTuple):
     loads: np.ndarray  # the most cells that a layout of its baskets can have
 
     @staticmethod
-    def of(coding: Coding, tally: Tally, min_count: int) -> "Members":
-        """From the counts of the coding's keys, in order."""
-        stratum, code = np.divmod(tally.keys, coding.width)
-        segment, is_basket = stratum // len(coding.sizes), code == coding.width - 1
-        cells = coding.sizes[stratum % len(coding.sizes)] * (1 if coding.categories is None else 2) + 1
-        # Each stratum that occurs ends with the key of its baskets.
-        stratum = np.cumsum(is_basket) - is_basket
-        keys = segment * coding.width + code
-        order = np.flatnonzero(~is_basket)[np.argsort(keys[~is_basket], kind="stable")]
-        starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-        entries = Sets(np.append(starts, len(order)), stratum[order].astype(np.int32))
-        counts, loads = (entries.sums(each[order]) for each in (tally.counts, tally.counts * cells))
+    def of(coding: Coding, baseline: Baseline, min_count: int) -> "Members":
+        """From the baseline of the coding's codes."""
+        (segment, code, band), bands = baseline.places(), len(baseline.sizes)
+        starts = np.flatnonzero(np.diff(baseline.keys // bands, prepend=-1))
+        strata = Sets(np.append(starts, len(band)), (segment * bands + band).astype(np.int32))
+        cells = largest_in_band(baseline.sizes)[band] * (1 if coding.categories is None else 2) + 1
+        counts, loads = strata.sums(baseline.counts), strata.sums(baseline.counts * cells)
         kept = counts >= min_count
-        first, order = order[starts[kept]], order[np.repeat(kept, entries.lengths)]
-        profiles = SizeProfiles(
-            entries.take(kept), tally.counts[order].astype(float), tally.counts[is_basket].astype(float)
-        )
-        baskets = np.bincount(segment[is_basket], profiles.baskets).astype(np.int64)
+        first, held = starts[kept], baseline.counts[np.repeat(kept, strata.lengths)]
+        profiles = SizeProfiles(strata.take(kept), held.astype(float), baseline.baskets.ravel().astype(float))
+        baskets = baseline.baskets.sum(axis=1)
         return Members(coding, segment[first], code[first], counts[kept], baskets, profiles, loads[kept])
 
     @property
@@ -134,23 +137,20 @@ class Members(NamedTuple):
         places = np.searchsorted(known, keys)
         return np.where(known[places] == keys, places, NO_ITEM)
 
-    def baskets_of(self, block: Block) -> Sets:
-        """The block's baskets with these ids."""
-        baskets = self.coding.baskets_of(block)
-        if self.coding.segments is None:
-            is_all = self.size == self.coding.width - 1
-            return baskets if is_all else baskets.recode(numbering(self.codes, self.coding.width))
-        ids = self.ids(block, baskets)
-        return Sets.of_lengths(baskets.sums(ids != NO_ITEM), ids[ids != NO_ITEM])
-
-    def values_in(self, block: Block, money: Money) -> np.ndarray:
-        """The ticks that the block has for each companion."""
-        items = places_in(block.items.labels, self.coding.items)[block.baskets.items]
-        known = items != NO_ITEM
-        sold = Sets.of_lengths(block.baskets.sums(known), self.coding.as_companions(items[known]))
-        ticks = np.zeros(self.size + 1, np.int64)
-        np.add.at(ticks, self.ids(block, sold) + 1, block.valued(money).values[known])
-        return ticks[1:]
+    def purchases_of(self, block: Block, money: Money | None = None) -> Purchases:
+        """The block's baskets with these ids, and with their values if there is `money`."""
+        baskets = Sets.recode(*self.coding.coded(block))
+        values = None if money is None else self.coding.values_of(block, baskets, money)
+        if self.coding.segments is not None:
+            ids = self.ids(block, baskets)
+        elif self.size < self.coding.width:
+            ids = numbering(self.codes, self.coding.width)[baskets.items]
+        else:
+            return Purchases(baskets, None, values)
+        kept = ids != NO_ITEM
+        return Purchases(
+            Sets.of_lengths(baskets.sums(kept), ids[kept]), None, values if values is None else values[kept]
+        )
 
     def pairs_tried(self, chosen: np.ndarray) -> np.ndarray:
         """For each segment, the pairs with a chosen item. A with b and b with a are one test."""

@@ -4,12 +4,11 @@ The expected freq is a sum over basket sizes, and most pairs never need it: no e
 So pairs enter a heap with that bound as their score, and get the true one only when they come to the top.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from basketry.core.companions.counter import PairCounts
+from basketry.core.companions.counter import FREQ, PairCounts
 from basketry.core.jit import kernel, step
 from basketry.core.sets import Sets
 
@@ -21,71 +20,60 @@ _UNKNOWN = -1.0
 
 
 class SizeProfiles(NamedTuple):
-    """In how many baskets of each size each item is. A stratum is the baskets of one size and segment."""
+    """The baseline's counts, for a kernel. A stratum is the baskets of one segment and band of sizes."""
 
     strata: Sets  # for each item, those in which it occurs
     counts: np.ndarray  # float64: for each entry of `strata`, its baskets with the item
     baskets: np.ndarray  # float64: all the baskets of each stratum
 
 
-class Criteria(NamedTuple):
-    worth: np.ndarray  # float64: each companion's mean value in the baskets that hold it, or else 1
-    tests: np.ndarray  # float64: for each item, the number of pairs that its p-values are corrected for
-    max_p_value: float
-    limit: int
-
-
 class Ranked(NamedTuple):
     """Each item's best pairs, the best first."""
 
     pairs: np.ndarray  # int64: places among the pairs that were counted
-    rank: np.ndarray  # int32
     expected: np.ndarray
     excess: np.ndarray
-    p_value: np.ndarray
 
 
 class _Heap(NamedTuple):
     pairs: np.ndarray  # int64, with the best at the front
+    worth: np.ndarray  # by pair: what one extra basket scores
     scores: np.ndarray  # by pair
     expected: np.ndarray  # by pair: _UNKNOWN while its score is only a bound
 
 
-def ranked(pairs: PairCounts, profiles: SizeProfiles, criteria: Criteria) -> Ranked:
-    size = len(pairs.freq)
-    heap = _Heap(np.empty(size, np.int64), np.empty(size), np.full(size, _UNKNOWN))
-    room = min(size, criteria.limit * len(pairs.items))
-    best = Ranked(np.empty(room, np.int64), np.empty(room, np.int32), *np.empty((3, room)))
-    found = _rank(pairs, profiles, criteria, heap, np.zeros(len(profiles.baskets)), best)
+def ranked(pairs: PairCounts, profiles: SizeProfiles, worth: np.ndarray, limit: int) -> Ranked:
+    """At most `limit` pairs of each item, by their excess times their `worth`."""
+    size = len(worth)
+    heap = _Heap(np.empty(size, np.int64), worth, np.empty(size), np.full(size, _UNKNOWN))
+    room = min(size, limit * len(pairs.items))
+    best = Ranked(np.empty(room, np.int64), *np.empty((2, room)))
+    found = _rank(pairs, profiles, limit, heap, np.zeros(len(profiles.baskets)), best)
     return Ranked(*(column[:found].copy() for column in best))
 
 
 @kernel
 def _rank(
-    pairs: PairCounts, profiles: SizeProfiles, criteria: Criteria, heap: _Heap, own: np.ndarray, best: Ranked
+    pairs: PairCounts, profiles: SizeProfiles, limit: int, heap: _Heap, own: np.ndarray, best: Ranked
 ) -> int:
     """`own` is for the profile of the item at hand, by stratum."""
     found, companions = 0, pairs.companions.items
     for row in range(len(pairs.items)):
         item, rank = pairs.items[row], 0
-        size = _fill(heap, pairs, row, criteria.worth)
+        size = _fill(heap, pairs, row)
         _spread(profiles, item, 1.0, own)
-        while size and rank < criteria.limit:
+        while size and rank < limit:
             pair = heap.pairs[0]
-            freq, expected = pairs.freq[pair], heap.expected[pair]
+            freq, expected = pairs.sums[FREQ, pair], heap.expected[pair]
             if expected == _UNKNOWN:
                 heap.expected[pair] = _expected(profiles, own, companions[pair])
                 excess = _excess(freq, heap.expected[pair])
-                heap.scores[pair] = excess * criteria.worth[companions[pair]]
+                heap.scores[pair] = excess * heap.worth[pair]
                 leaves = excess <= freq * _LEAST_EXCESS
             else:
-                p_value = min(1.0, _poisson_tail(freq, expected) * criteria.tests[item])
-                if p_value <= criteria.max_p_value:
-                    rank += 1
-                    best.pairs[found], best.rank[found], best.p_value[found] = pair, rank, p_value
-                    best.expected[found], best.excess[found] = expected, _excess(freq, expected)
-                    found += 1
-                leaves = True
+                best.pairs[found], best.expected[found] = pair, expected
+                best.excess[found] = _excess(freq, expected)
+                rank, found, leaves = rank + 1, found + 1, True
             if leaves:
                 size -= 1
                 heap.pairs[0] = heap.pairs[size]
@@ -116,23 +104,12 @@ def _excess(freq: int, expected: float) -> float:
 
 
 @step
-def _poisson_tail(freq: int, mean: float) -> float:
-    """The chance of `freq` or more. It is above the mean, so the terms only fall."""
-    tail = term = math.exp(freq * math.log(mean) - mean - math.lgamma(freq + 1.0))
-    while term > tail * 1e-17:
-        freq += 1
-        term *= mean / freq
-        tail += term
-    return tail
-
-
-@step
-def _fill(heap: _Heap, pairs: PairCounts, row: int, worth: np.ndarray) -> int:
+def _fill(heap: _Heap, pairs: PairCounts, row: int) -> int:
     start, companions = pairs.companions.offsets[row], pairs.companions.items
     size = pairs.companions.offsets[row + 1] - start
     for pair in range(start, start + size):
         heap.pairs[pair - start] = pair
-        heap.scores[pair] = pairs.freq[pair] * max(worth[companions[pair]], 0.0)
+        heap.scores[pair] = pairs.sums[FREQ, pair] * max(heap.worth[pair], 0.0)
     for place in range(size // 2 - 1, -1, -1):
         _sink(heap, companions, place, size)
     return size

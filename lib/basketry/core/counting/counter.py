@@ -44,11 +44,11 @@ class Trie(NamedTuple):
 
     def freq_in(self, baskets: Sets) -> np.ndarray:
         """How many baskets hold each candidate, in the candidates' own order."""
-        return self.count_in(Purchases(baskets))
+        return self._counts(Purchases(baskets), np.array([_NO_END]))[0]
 
-    def count_in(self, purchases: Purchases) -> np.ndarray:
-        """The same or, if the baskets have customers, how many of those have such a basket."""
-        return self._counts(purchases, np.array([_NO_END]))[0]
+    def customers_in(self, purchases: Purchases) -> np.ndarray:
+        """Two rows: the customers with such a basket, and the sum of the squares of how many each has."""
+        return self._counts(purchases, np.array([_NO_END] * 2))
 
     def value_in(self, valued: ValuedBaskets) -> np.ndarray:
         """The ticks that were paid for each candidate's items, in the baskets that hold all of them."""
@@ -77,7 +77,7 @@ class Trie(NamedTuple):
             stack=np.empty((longest, _WORDS), np.uint64),
             customer_at=customer_at,
             lasts=np.empty(_WORDS, np.uint64),
-            pending=np.zeros(self.paths.size if len(customer_at) else 0, np.uint8),
+            pending=np.zeros(self.paths.size if len(customer_at) else 0, np.int32),
             value_at=value_at,
             values=np.empty(0 if values is None else max(_TILE_VALUES, 64 * (size + 1)), np.int64),
             sums=np.empty((0 if values is None else longest, 64 * _WORDS), np.int64),
@@ -97,7 +97,7 @@ class _Workspace(NamedTuple):
     stack: np.ndarray  # the same for each prefix of the current path
     customer_at: np.ndarray  # the customer of each cell. Empty, if baskets are to be counted
     lasts: np.ndarray  # which baskets of the tile are their customer's last with the first item
-    pending: np.ndarray  # for each candidate, whether the customer at the tile's end has bought it
+    pending: np.ndarray  # for each candidate, the baskets so far of the customer at the tile's end
     value_at: np.ndarray  # the ticks of each cell. Empty, unless values are to be summed
     values: np.ndarray  # for each basket of the tile: a spare entry, and the ticks of each needed item
     sums: np.ndarray  # for each prefix of the current path, its ticks in each basket that holds it
@@ -141,7 +141,7 @@ def _count(
                 _mark_lasts(occurrences, words, work)
             if len(work.value_at):
                 _fill_values(layout.cells, occurrences[:tile], needed, work)
-            _walk(paths, start, stop, words, needed, work, counts[segment])
+            _walk(paths, start, stop, words, needed, work, counts[segment:])
             occurrences = occurrences[tile:]
         for slot in range(needed):
             work.slots[work.needed[slot]] = -1
@@ -191,6 +191,7 @@ def _fill_bitsets(cells: np.ndarray, baskets: np.ndarray, needed: int, work: _Wo
 def _walk(
     paths: Sets, start: int, stop: int, words: int, needed: int, work: _Workspace, counts: np.ndarray
 ) -> None:
+    """Adds to the first row of `counts`. Customers' squares go to the second."""
     previous, ticks = paths.items[:0], np.int64(0)
     for row in range(start, stop):
         path = paths.items[paths.offsets[row] : paths.offsets[row + 1]]
@@ -202,13 +203,13 @@ def _walk(
             for word in range(words):
                 work.stack[depth, word] = work.stack[depth - 1, word] & work.bitsets[slot, word]
         if len(work.customer_at):
-            counts[row] += _customers(len(path) - 1, row, words, work)
+            _add_customers(len(path) - 1, row, words, work, counts)
         elif len(work.value_at):
             for depth in range(min(shared, len(path) - 1), len(path)):
                 ticks = _add_values(depth, work.slots[path[depth]], words, needed, work)
-            counts[row] += ticks
+            counts[0, row] += ticks
         else:
-            counts[row] += _baskets(len(path) - 1, words, work)
+            counts[0, row] += _baskets(len(path) - 1, words, work)
         previous = path
 
 
@@ -230,16 +231,23 @@ def _mark_lasts(baskets: np.ndarray, words: int, work: _Workspace) -> None:
 
 
 @step
-def _customers(depth: int, row: int, words: int, work: _Workspace) -> np.int64:
-    """Adding ones at a customer's earlier baskets carries any bit among them into the last one."""
-    total, carry = np.int64(0), np.uint64(work.pending[row])
+def _add_customers(depth: int, row: int, words: int, work: _Workspace, counts: np.ndarray) -> None:
+    customers, squares, pending = np.int64(0), np.int64(0), np.int64(work.pending[row])
     for word in range(words):
-        held, ones = work.stack[depth, word], ~work.lasts[word]
-        carried = (held & ones) + ones + carry
-        total += popcount((carried | held) & work.lasts[word])
-        carry = (ones & (held | ~carried)) >> np.uint64(63)
-    work.pending[row] = carry
-    return total
+        held, lasts = work.stack[depth, word], work.lasts[word]
+        # Adding ones at a customer's earlier baskets carries any bit among them into the last one.
+        buyers = (((held & ~lasts) + ~lasts + np.uint64(pending > 0)) | held) & lasts
+        customers += popcount(buyers)
+        while buyers:
+            later = buyers - np.uint64(1)
+            own = buyers ^ later
+            baskets = pending + popcount(held & own)
+            squares += baskets * baskets
+            held, buyers, pending = held & ~own, buyers & later, np.int64(0)
+        pending += popcount(held)
+    work.pending[row] = pending
+    counts[0, row] += customers
+    counts[1, row] += squares
 
 
 @step

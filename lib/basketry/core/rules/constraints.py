@@ -1,4 +1,4 @@
-"""Which items may stand on which side of a rule, and how many ways to split an itemset that leaves."""
+"""Which items may stand on which side of a rule."""
 
 import math
 from typing import NamedTuple
@@ -44,24 +44,10 @@ class Constraints(NamedTuple):
         left, right = (side.owners << 32 | self.categories[side.items] for side in (antecedents, consequents))
         return np.bincount(right[np.isin(right, left)] >> 32, minlength=consequents.size) == 0
 
-    def splits(self, sets: Sets, most: int) -> np.ndarray:
-        """How many rules of each set they allow, with at most `most` items on the right."""
-        left, right = _among(sets, self.left), _among(sets, self.right)
-        both = (
-            _among(sets, self.left & self.right)
-            if self.left is not None and self.right is not None
-            else np.minimum(left, right)
-        )
-        # A consequent must not take all the items that could make the antecedent.
-        exposed = np.where(both == left, left, right + 1)
-        shapes, places = np.unique(right << 32 | exposed, return_inverse=True)
-        pairs = (divmod(shape, 2**32) for shape in shapes.tolist())
-        return np.array([split_count(movable, needed, most) for movable, needed in pairs], float)[places]
 
-
-def split_count(movable: int, needed: int, most: int) -> float:
-    """The ways to choose from 1 to `most` of the movable items, but not all of `needed` certain ones."""
-    ways = _choices(movable, most) - _choices(movable - needed, most - needed) - (needed > 0)
+def split_count(length: int, most: int) -> float:
+    """The rules of an itemset of this length that have at most `most` items on the right."""
+    ways = (1 << length) - 2 if most >= length else sum(math.comb(length, size + 1) for size in range(most))
     return float(min(ways, _MOST_SPLITS))
 
 
@@ -75,10 +61,3 @@ def category_ids(items: pa.Array, categories: pa.Table) -> np.ndarray:
 
 def _among(sets: Sets, chosen: np.ndarray | None) -> np.ndarray:
     return sets.lengths if chosen is None else sets.sums(chosen[sets.items])
-
-
-def _choices(items: int, most: int) -> int:
-    """The subsets of at most `most` items, the empty one included."""
-    if items < 0:
-        return 0
-    return 1 << items if most >= items else sum(math.comb(items, size) for size in range(most + 1))

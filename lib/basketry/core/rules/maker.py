@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from basketry.core.chance.baseline import Side
+from basketry.core.chance.links import Chance
 from basketry.core.items.vocabulary import Vocabulary
 from basketry.core.lookup import Step
 from basketry.core.rules import measures
 from basketry.core.rules.constraints import Constraints
-from basketry.core.rules.fisher import p_values
 from basketry.core.sets import Itemsets, Sets, spans
 from basketry.errors import LimitError
 from basketry.options import RuleFilter
@@ -65,15 +66,24 @@ class Rules(NamedTuple):
     def counts(self, baskets: np.ndarray) -> measures.Counts:
         return measures.Counts(self.freq, self.antecedent_freq, self.consequent_freq, baskets)
 
-    def rows(self, vocabulary: Vocabulary, baskets: np.ndarray, tests: np.ndarray | None) -> pa.RecordBatch:
-        """`baskets` and `tests` have, for each rule, all the baskets and the size of its family of tests."""
+    def judged(self, chance: Chance, segments: np.ndarray | None = None) -> dict[str, np.ndarray]:
+        left, right = (
+            Side(*self.antecedents, self.antecedent_freq),
+            Side(*self.consequents, self.consequent_freq),
+        )
+        return chance.of_sides(left, right, self.freq, segments)
+
+    def rows(
+        self, vocabulary: Vocabulary, chance: Chance, segments: np.ndarray | None = None
+    ) -> pa.RecordBatch:
+        totals = chance.baseline.baskets.sum(axis=1)
+        baskets = np.full(self.size, totals[0]) if segments is None else totals[segments]
         columns = {
             "antecedent": vocabulary.lists(self.antecedents),
             "consequent": vocabulary.lists(self.consequents),
             **measures.measure_columns(self.counts(baskets)),
+            **self.judged(chance, segments),
         }
-        if tests is not None:
-            columns["p_value"] = _corrected_p_values(self.counts(baskets), tests)
         return pa.RecordBatch.from_pydict(columns)
 
 
@@ -84,8 +94,8 @@ class RuleMaker(NamedTuple):
     constraints: Constraints
     vocabulary: Vocabulary
     longest: int
-    # With --max-p-value: for each item, the number of tests that its rules are corrected for.
-    tests: np.ndarray | None = None
+    # Gives the column `p_value` of any of these rules.
+    p_values: Callable[[Rules], np.ndarray]
 
     @property
     def levels(self) -> int:
@@ -110,11 +120,6 @@ class RuleMaker(NamedTuple):
             steps += [Step(_side(level, "consequents"), self._complete)] if level > 1 else []
         return steps
 
-    def rows(self, rules: Rules) -> pa.RecordBatch:
-        firsts = rules.consequents.firsts
-        tests = None if self.tests is None else self.tests[firsts]
-        return rules.rows(self.vocabulary, self.vocabulary.baskets[firsts], tests)
-
     def promising(self, rules: Rules) -> Rules:
         """Those that may pass, or grow into a rule that does. Their consequents' freq is not needed."""
         wanted = self.wanted
@@ -133,9 +138,8 @@ class RuleMaker(NamedTuple):
             rules = rules.take(measures.at_least(measures.absolute_interest, self._counts(rules), least))
         if self.constraints.categories is not None:
             rules = rules.take(self.constraints.across(rules.antecedents, rules.consequents))
-        if wanted.max_p_value and self.tests is not None:
-            chances = _corrected_p_values(self._counts(rules), self.tests[rules.consequents.firsts])
-            rules = rules.take(chances <= float(wanted.max_p_value))
+        if wanted.max_p_value:
+            rules = rules.take(self.p_values(rules) <= float(wanted.max_p_value))
         return rules
 
     def _counts(self, rules: Rules) -> measures.Counts:
@@ -177,11 +181,6 @@ class RuleMaker(NamedTuple):
             yield passing._replace(level=0)
         if rules.level < self.wanted.longest_consequent:
             yield from self._grow(rules)
-
-
-def _corrected_p_values(counts: measures.Counts, tests: np.ndarray) -> np.ndarray:
-    # A segment may have no test of its own, and still shows the rules of the others.
-    return np.minimum(p_values(*counts) * np.maximum(tests, 1), 1)
 
 
 def _side(level: int, name: str) -> Callable[[Rules], Sets | None]:

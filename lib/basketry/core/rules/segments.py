@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from basketry.core.chance.links import Chance
 from basketry.core.index import MISSING, SetIndex, distinct
 from basketry.core.items.labels import LabelCounts
 from basketry.core.items.vocabulary import Vocabulary
@@ -27,6 +28,15 @@ class Tagged(NamedTuple):
     vocabulary: Vocabulary
     item_of: np.ndarray
     segment_of: np.ndarray
+
+    def plain(self, rules: Rules) -> tuple[Rules, np.ndarray]:
+        """The rules with the ids that all segments share, and each rule's segment."""
+        left, right = (side.recode(self.item_of) for side in (rules.antecedents, rules.consequents))
+        return rules._replace(antecedents=left, consequents=right), self.segment_of[rules.consequents.firsts]
+
+    def p_values(self, chance: Chance, rules: Rules) -> np.ndarray:
+        plain, segments = self.plain(rules)
+        return plain.judged(chance, segments)["p_value"]
 
 
 class SegmentedRules(NamedTuple):
@@ -89,24 +99,19 @@ class Segmented:
 
     def everywhere(self, tagged: Tagged, count: CountInSegments, passing: Rules) -> SegmentedRules:
         """Count the rules that pass in one segment in all of them."""
-        left, right = (side.recode(tagged.item_of) for side in (passing.antecedents, passing.consequents))
+        (left, right, *_), segments = tagged.plain(passing)
         sides = self._rows(Sets.join([left, right]), count).reshape(2, -1)
         _, first, places = np.unique(sides[0] << 32 | sides[1], return_index=True, return_inverse=True)
         itemsets = self._rows(_united(left.take(first), right.take(first)), count)
         passes = np.zeros((len(first), self.width), bool)
-        passes[places, tagged.segment_of[passing.consequents.firsts]] = True
+        passes[places, segments] = True
         return SegmentedRules(np.vstack([itemsets, sides[:, first]]), passes)
 
-    def rule_rows(
-        self, rules: SegmentedRules, tests: np.ndarray | None, start: int, stop: int
-    ) -> pa.RecordBatch:
-        """`tests` has the size of each segment's family of tests."""
+    def rule_rows(self, rules: SegmentedRules, chance: Chance, start: int, stop: int) -> pa.RecordBatch:
         rule, segments = self._cells(start, stop)
         left, right = (self.sets.take(side[rule]) for side in rules.parts[1:])
         cells = Rules(left, right, *self._freq[rules.parts[:, rule], segments].astype(np.int64))
-        batch = cells.rows(
-            self._plain, self.segments.counts[segments], None if tests is None else tests[segments]
-        )
+        batch = cells.rows(self._plain, chance, segments)
         return self._with_segments(batch, segments, rules.passes[rule, segments])
 
     def _freq_of(self, sets: Sets, segments: np.ndarray, count: CountInSegments) -> np.ndarray:

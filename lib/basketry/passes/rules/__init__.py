@@ -1,7 +1,7 @@
 """Making the rules of mined itemsets, in the tasks."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,10 +33,10 @@ class RuleSource:
     # A pass that gives the freq of any subsets.
     count: FreqOf
 
-    def maker(self, wanted: RuleFilter, constraints: Constraints, family_of: np.ndarray) -> RuleMaker:
-        """`family_of` numbers each item's family of tests, which is its segment."""
-        tests = _tests(self.found, constraints, wanted, family_of)[family_of] if wanted.max_p_value else None
-        return RuleMaker(wanted, constraints, self.vocabulary, self.found.itemset_count.longest, tests)
+    def maker(
+        self, wanted: RuleFilter, constraints: Constraints, p_values: Callable[[Rules], np.ndarray]
+    ) -> RuleMaker:
+        return RuleMaker(wanted, constraints, self.vocabulary, self.found.itemset_count.longest, p_values)
 
     def rules(self, maker: RuleMaker, tuning: Tuning) -> MadeRules:
         check_feasible(maker, self.found, self.count, tuning)
@@ -46,19 +46,6 @@ class RuleSource:
         else:
             rules = look_up(steps, splits, self.sides, splits.engine.budget)
         return (without_redundant if maker.wanted.drop_redundant else made)(rules, tuning.max_results)
-
-
-def _tests(
-    found: MinedItemsets, constraints: Constraints, wanted: RuleFilter, family_of: np.ndarray
-) -> np.ndarray:
-    """For each family, the splits that were asked for. No count has a say in which those are."""
-    families = family_of.max(initial=0) + 1
-
-    def tests(itemsets: Itemsets) -> np.ndarray:
-        splits = constraints.splits(itemsets.sets, wanted.longest_consequent)
-        return np.bincount(family_of[itemsets.sets.firsts], splits, families)
-
-    return np.asarray(sum(found.itemsets().map(tests).collect(), np.zeros(families)))
 
 
 def _counted_sides(maker: RuleMaker, splits: Stream[Rules], count: FreqOf) -> Itemsets:

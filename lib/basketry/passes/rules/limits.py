@@ -42,7 +42,7 @@ def check_feasible(maker: RuleMaker, found: MinedItemsets, count: FreqOf, tuning
     """If the itemsets have more splits than there may be rules, try the filters on a sample of those."""
     by_length, levels, limit = found.itemset_count.by_length, maker.levels, tuning.max_results
     lengths = np.flatnonzero(by_length).tolist()
-    splits = sum(by_length[length] * split_count(length, length, levels) for length in lengths)
+    splits = sum(by_length[length] * split_count(length, levels) for length in lengths)
     if splits <= max(limit, _FEW_SPLITS):
         return
     rate = min(_SAMPLED_ITEMS / maker.longest / splits, 1)

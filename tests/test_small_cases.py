@@ -77,7 +77,7 @@ def test_nothing_frequent_gives_empty_tables_with_all_their_columns(mine):
     rules = result.rules()
     assert (size(result.itemsets), size(rules)) == (0, 0)
     assert list(result.itemsets.schema.names) == ["items", "freq", "support"]
-    assert len(rules.schema.names) == 16
+    assert len(rules.schema.names) == 20
 
 
 def test_one_basket_has_all_its_subsets_and_their_rules(mine):

@@ -25,7 +25,7 @@ def shown_columns(
         columns[name] = [_text(value, style) for value in rows[name].to_pylist()]
     # The p-values of format 1, which has no evidence, are too small to clear a row.
     if "p_value" in columns and "evidence" in rows.column_names:
-        doubted = [chance > LEVEL for chance in rows["p_value"].to_pylist()]
+        doubted = [(chance or 0) > LEVEL for chance in rows["p_value"].to_pylist()]
         columns |= {"note": [_DOUBT * each for each in doubted]} if any(doubted) else {}
     return columns
 

@@ -43,8 +43,9 @@ def exported(tmp_path):
 def test_rules_have_plain_headings_and_formats_and_the_best_come_first(exported):
     book, baskets = exported(shops.plain()), shops.shop()
     both, gin = shops.count(baskets, "gin", "limes"), shops.count(baskets, "gin")
-    assert book.shown == ["Baskets with", "Also have", "How often", "Lift", "Baskets", "Share of baskets"]
-    assert [cell.number_format for cell in book.sheet[2][2:6]] == ["0.0%", "#,##0.00", "#,##0", "0.00%"]
+    assert book.shown[:6] == ["Baskets with", "Also have", "How often", "Lift", "Baskets", "Expected"]
+    assert book.shown[6:] == ["Share of baskets", "Risk of chance"]
+    assert [cell.number_format for cell in book.sheet[2][2:6]] == ["0.0%", "#,##0.00", "#,##0", "#,##0.0"]
     assert list(book.rows[0].values())[:3] == ["gin", "limes", pytest.approx(both / gin)]
     assert {book.rows[1]["Baskets with"], book.rows[1]["Also have"]} == {"678", "960"}
     assert "curd + milk" in book.column("Baskets with")
@@ -103,8 +104,10 @@ def test_companions_show_their_value_and_each_pair_once(exported):
     book = exported(shops.companions())
     pairs = [frozenset([row["Item"], row["Companion"]]) for row in book.rows]
     assert len(set(pairs)) == len(pairs)
-    assert book.column("Extra value") == sorted(book.column("Extra value"), reverse=True)
-    assert book.column("Extra value") == pytest.approx([2 * each for each in book.column("Extra baskets")])
+    values = book.column("Estimated extra value")
+    order = [(risk > 0.05, -value) for risk, value in zip(book.column("Risk of chance"), values, strict=True)]
+    assert order == sorted(order)
+    assert values == pytest.approx([2 * each for each in book.column("Extra baskets")])
     assert {"Customers", "Expected", "Risk of chance"} <= set(book.shown)
 
 

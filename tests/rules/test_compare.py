@@ -267,7 +267,9 @@ def test_what_cannot_be_compared_is_refused(by, stores, names, message):
 def stored(tmp_path):
     catalog = pa.table({"item": [0, 1, 2], "name": ["gin", "tonic", "limes"]})
     options = {"by": "store", "min_count": 3, "min_confidence": 0.3, "catalog": catalog, "label": "name"}
-    local.mine(table_of({name: each * 9 for name, each in STORES.items()}), **options).save(tmp_path / "result")
+    local.mine(table_of({name: each * 9 for name, each in STORES.items()}), **options).save(
+        tmp_path / "result"
+    )
     return tmp_path / "result"
 
 

@@ -1,74 +1,100 @@
-"""From an input and its options to a Source."""
+"""From an input and its options to a Source: detect, read, steps, layout."""
 
 import codecs
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from basketry.engine import Engine
 from basketry.engine.table import Table
 from basketry.errors import InputError
 from basketry.input.columns import has_column
-from basketry.input.detect.advice import array_columns, no_layout
-from basketry.input.detect.shape.dialect import stated_separator
-from basketry.input.files import FORMATS
+from basketry.input.detect.keys import KeyChecks
+from basketry.input.detect.separators import stated_separator
+from basketry.input.detect.table import table_plan
+from basketry.input.files import FORMATS, TEXT
+from basketry.input.items.rows import ItemRows
 from basketry.input.layouts.by_row import row_source
 from basketry.input.layouts.lines import lines_source
 from basketry.input.layouts.long import long_source
-from basketry.input.layouts.long.filling import FilledTable
-from basketry.input.layouts.long.first_rows import refuse_first_row_values, watching_first_rows
-from basketry.input.layouts.long.ids import Ids
 from basketry.input.layouts.selection import Wanted
 from basketry.input.opening import Data, Opened, open_input
+from basketry.input.plan import ReadPlan, Replay
 from basketry.input.source import Source
-from basketry.input.table import MappedTable, own_columns
-from basketry.input.where import Watcher
-from basketry.options import CatalogOptions, InputOptions
+from basketry.input.steps.own_rows import (
+    Step,
+    SteppedTable,
+    clean_keys,
+    fill_down,
+    on_column,
+    repaired_column,
+)
+from basketry.input.table import find
+from basketry.options import CatalogOptions, InputOptions, flag
+
+# What the lines of other miners hold, where no layout reads that as baskets.
+_NO_BASKETS = {
+    "spmf-utilities": "utilities in SPMF's format, after a colon",
+    "spmf-sequences": "sequences in SPMF's format, where -1 ends an itemset",
+    "cspade": "sequences in cSPADE's format, with an id, a time and a size before the items",
+}
 
 
-def settled(engine: Engine, data: Data, options: InputOptions, catalog: CatalogOptions) -> Opened:
-    """The input, once it is certain that the options say how to read it. They then have its layout."""
+def open_baskets(
+    engine: Engine,
+    data: Data,
+    options: InputOptions,
+    catalog: CatalogOptions,
+    join: Callable[[Table], Table],
+    replay: Replay | None = None,
+) -> Opened:
+    """The input with its whole plan, and for a table the rows after the steps."""
     _check(options, catalog)
     layout = "long" if options.item else "list" if options.items else options.layout
-    opened = open_input(
-        engine, data, replace(options, layout=layout, separator=stated_separator(options.separator))
-    )
-    table, options = opened.data, opened.options
-    if options.bins and options.layout != "attributes":
+    options = replace(options, layout=layout, separator=stated_separator(options.separator))
+    opened = open_input(engine, data, options, replay)
+    table, options, plan = opened.data, opened.options, opened.plan
+    if options.bins and plan.layout != "attributes":
         raise InputError("--bins belongs to --layout attributes.", *[{"layout": "attributes"}] * (not layout))
-    if not isinstance(table, Table):
-        for flag, value in (
-            ("--by", catalog.by),
-            ("--where", options.where),
-            ("--customer", catalog.customer),
-            ("--fill-down", options.fill_down),
-        ):
-            if value:
-                raise InputError(
-                    f"{flag} needs columns, and {table.files.name} is read as one basket on each line. If it "
-                    "has a header, name its columns with --basket and --item, or with --items."
-                )
-        return opened
-    if options.layout in (None, "list") and not options.items and len(arrays := array_columns(table)) == 1:
-        options = replace(options, layout="list", items=arrays[0])
-    elif options.layout == "lines" and len(own_columns(table)) == 1:
-        # What spark.read.text gives.
-        options = replace(options, layout="list", items=table.names[0])
-    if options.layout is None or (options.layout == "list" and not options.items):
-        raise no_layout(engine, table, options)
-    # Spark's own tables have no order, and so no first rows.
-    if opened.description["format"] in ("DataFrame", "table"):
-        if options.fill_down:
-            raise InputError(f"--fill-down needs rows in order, and {table.name} has none. Fill it in Spark.")
+    if isinstance(table, Table):
+        wanted = Wanted(join(table), replace(options, layout=plan.layout), catalog)
+        if not (replay and replay.is_same_input):
+            plan = table_plan(engine, wanted, plan, replay and replay.plan.known_separator)
+        table = join(_after_steps(engine, table, wanted, plan))
     else:
-        wanted = Wanted(table, options, catalog)
-        if options.layout == "long":
-            refuse_first_row_values(engine, wanted)
-            table = MappedTable(table, Ids.of(wanted).mended) if table.from_text else table
-        table = FilledTable(replace(wanted, table=table)) if options.fill_down else table
+        given = options.given() | catalog.given()
+        for name in given.keys() & {"by", "where", "customer", "time", "join", "fill_down"}:
+            raise InputError(
+                f"{flag(name)} needs columns, and {table.files.name} is read as one basket on each line. "
+                "If it has a header, name its columns with --basket and --item, or with --items."
+            )
+    return Opened(table, replace(options, layout=plan.layout, items=plan.items), plan, opened.files)
+
+
+def _after_steps(engine: Engine, table: Table, wanted: Wanted, plan: ReadPlan) -> Table:
+    """`wanted` also has the joined columns, which stand after the table's own."""
+    # Spark's own tables have no order, and so no first rows.
+    if plan.format in ("DataFrame", "table"):
+        if plan.fill_down:
+            raise InputError(f"--fill-down needs rows in order, and {table.name} has none. Fill it in Spark.")
+        return table
+    origins, names = wanted.table.origins, table.names
+    key, steps = origins(wanted.basket) if plan.layout == "long" else [], list[Step]()
+    filled = Wanted(table, wanted.options, wanted.catalog).columns(plan.fill_down, "--fill-down")
+    for at in set(key).intersection(wanted.basket) if table.from_text else ():
+        steps.append(
+            on_column(at, partial(clean_keys, names[at] in plan.coded_keys, names[at] in plan.float_keys))
+        )
+    for repair in (each for each in plan.repairs if each.column and table.from_text):
+        steps.append(on_column(find(table, repair.column), partial(repaired_column, [repair], table.name)))
+    steps += [partial(fill_down, key, filled)] if filled else []
+    if key:
+        checks = KeyChecks.of(table, wanted, plan)
+        checks.on_sample(engine, table)
         # Rows that one of Spark's connectors reads stay in the JVM, which can then skip files for --where.
-        if options.layout == "long" and opened.description["format"] in ("memory", *FORMATS.values()):
-            table = MappedTable(table, watching_first_rows(wanted))
-    return replace(opened, data=table, options=options)
+        steps += [checks] if plan.format in ("memory", "arff", *FORMATS.values()) else []
+    return SteppedTable(table, steps, key if filled else None) if steps else table
 
 
 def source_of(
@@ -77,17 +103,39 @@ def source_of(
     catalog: CatalogOptions,
     keys: bool = False,
     value: str | None = None,
-    watchers: Sequence[Watcher] = (),
+    on_rows: ItemRows | None = None,
 ) -> Source:
-    data, options = opened.data, opened.options
-    if value and options.layout != "long":
+    data, plan = opened.data, opened.plan
+    if value and plan.layout != "long":
         raise InputError("--value needs a table with one item on each row. Give --basket and --item.")
     if isinstance(data, Table):
-        make = long_source if options.layout == "long" else row_source
-        source = replace(make(engine, Wanted(data, options, catalog, keys, value, watchers)), table=data)
+        wanted = Wanted(data, opened.options, catalog, keys, value, on_rows)
+        source = long_source(engine, wanted) if plan.layout == "long" else row_source(engine, wanted, plan)
+        source = replace(source, table=data)
+    elif plan.miner in _NO_BASKETS:
+        raise InputError(
+            f"{data.files.name} holds {_NO_BASKETS[plan.miner]}. This command reads baskets of plain items. "
+            "Save only the items, one basket on each line."
+        )
     else:
-        source = lines_source(data, keys)
-    return replace(source, description={**opened.description, "layout": options.layout, **source.description})
+        source = lines_source(data, plan, keys)
+    return replace(source, description=_description(opened) | source.description | {"plan": plan.to_json()})
+
+
+def _description(opened: Opened) -> dict[str, Any]:
+    """The plan in brief, for the manifest."""
+    plan = opened.plan
+    facts = {
+        "format": plan.format,
+        "files": opened.files,
+        "encoding": plan.encoding or ("utf-8" if plan.format in (TEXT, "arff") else None),
+        "separator": plan.separator or (plan.item_separator if plan.layout == "lines" else None),
+        "layout": plan.layout,
+        "items": plan.items,
+        "item_separator": plan.cell and plan.item_separator,
+        "bins": list(plan.bins),
+    }
+    return {name: value for name, value in facts.items() if value}
 
 
 def _check(options: InputOptions, catalog: CatalogOptions) -> None:
@@ -98,9 +146,9 @@ def _check(options: InputOptions, catalog: CatalogOptions) -> None:
         raise InputError(f"--encoding {options.encoding} is unknown. Try utf-8, cp1252 or utf-16.") from None
     if options.item and options.items:
         raise InputError("Give --item for one item on each row, or --items for a list of them, not both.")
-    for flag, value, layout in (("--item", options.item, "long"), ("--items", options.items, "list")):
+    for name, value, layout in (("--item", options.item, "long"), ("--items", options.items, "list")):
         if value and options.layout not in (None, layout):
-            raise InputError(f"{flag} belongs to --layout {layout}, not to --layout {options.layout}.")
+            raise InputError(f"{name} belongs to --layout {layout}, not to --layout {options.layout}.")
     if (options.item or options.layout == "long") and not (options.item and options.basket):
         raise InputError("A table with one item on each row needs both --basket COLUMN and --item COLUMN.")
     for name in (*options.item, *filter(None, [options.items])):

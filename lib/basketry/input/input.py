@@ -10,11 +10,11 @@ import pyarrow as pa
 from basketry.core.items.labels import Cleaning
 from basketry.engine import Engine
 from basketry.engine.table import Table
-from basketry.errors import InputError
-from basketry.input.baskets import settled, source_of
+from basketry.input.baskets import open_baskets, source_of
 from basketry.input.items.model import ItemModel
 from basketry.input.layouts.histories import histories_of
 from basketry.input.opening import Opened
+from basketry.input.plan import ReadPlan, Replay
 from basketry.input.source import Source
 from basketry.input.steps.links import OtherTables, joins_of
 from basketry.input.table import find
@@ -34,6 +34,7 @@ class Input:
     value: str | None = None
     # Whether a row of the source is to be a customer's whole history, as `layouts.histories` describes.
     histories: bool = False
+    replay: Replay | None = None
 
     @property
     def paths(self) -> list[str]:
@@ -59,6 +60,10 @@ class Input:
         on_rows = self._items.on_rows if self._long_table else None
         source = source_of(self.engine, opened, self.catalog, self.keys, self.value, on_rows)
         return histories_of(self.engine, source, self.catalog.customer) if self.histories else source
+
+    @property
+    def plan(self) -> ReadPlan:
+        return self._opened.plan
 
     @property
     def cleaning(self) -> Cleaning:
@@ -97,22 +102,7 @@ class Input:
         time = self.catalog.time if isinstance(self.catalog, TimedOptions) else None
         if options.item and not options.basket and customer and time:
             options = replace(options, basket=(customer,))
-        try:
-            opened = settled(self.engine, self.data, options, self.catalog)
-        except InputError as error:
-            if "no column" not in str(error) or not (self.catalog.join or self.catalog.catalog):
-                raise
-            # The checks of the rows do not know the joined columns.
-            opened = settled(self.engine, self.data, replace(options, where=None), CatalogOptions())
-            opened = replace(opened, options=replace(opened.options, where=options.where))
-        if isinstance(opened.data, Table):
-            return replace(opened, data=self._others.added_to(opened.data))
-        if time or self.catalog.join:
-            raise InputError(
-                f"{'--time' if time else '--join'} needs columns, and the input is read as one basket on "
-                "each line. If it has a header, name its columns with --item, or with --items."
-            )
-        return opened
+        return open_baskets(self.engine, self.data, options, self.catalog, self._others.added_to, self.replay)
 
     @cached_property
     def _long_table(self) -> Table | None:

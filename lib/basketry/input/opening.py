@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from basketry.engine import Engine
 from basketry.engine.table import Table
 from basketry.errors import InputError
 from basketry.input.files import FORMATS, TEXT, WORKBOOK, Files
 from basketry.input.listing import list_files, located, name_of
+from basketry.input.plan import ReadPlan, Replay
 from basketry.input.readers.logged import DELTA_LOG, has_log
 from basketry.input.readers.memory import MemoryTable
 from basketry.input.readers.nested import with_fields
@@ -22,55 +23,61 @@ Data = Sequence[str] | Table
 
 @dataclass(frozen=True)
 class Opened:
-    """An input. `options` have what opening it has settled, and `description` is for the manifest."""
+    """An input, the plan by which it is read, and the options with the plan's layout."""
 
     data: "Table | Text"
     options: InputOptions
-    description: dict[str, Any]
+    plan: ReadPlan
+    files: int | None = None
 
 
-def open_input(engine: Engine, data: Data, options: InputOptions) -> Opened:
-    found, description = _found(engine, data, options)
-    if isinstance(found, Files) and found.format in (TEXT, WORKBOOK):
-        from basketry.input.readers.text.opening import open_text
+def open_input(engine: Engine, data: Data, options: InputOptions, replay: Replay | None = None) -> Opened:
+    """For a table, the plan does not say yet how its rows become baskets, unless it is a stored one."""
+    found, format = _found(engine, data, options)
+    stored = replay.plan if replay and replay.is_same_input else None
+    count, keys = len(found) if isinstance(found, Files) else None, [*options.basket, *options.item]
+    if isinstance(found, Files) and format in (TEXT, WORKBOOK):
+        from basketry.input.detect.text.shape import text_plan
+        from basketry.input.readers.text.delimited import TextTable
+        from basketry.input.readers.text.text import Text
 
-        text, options, described = open_text(engine, found, options)
-        return Opened(text, options, description | described)
-    keys = [*options.basket, *options.item]
+        text = Text(engine, found, plan := stored or ReadPlan.asked(format, options))
+        plan = stored or text_plan(text, plan, options, replay and replay.plan.known_separator)
+        return Opened(TextTable(text, plan) if plan.columns else text, options, plan, count)
     if isinstance(found, Files):
         found = _file_table(engine, found, keys)
     elif isinstance(found, MemoryTable):
         found, options = found.with_layout(options)
-    return Opened(with_fields(engine, found, keys), options, description)
+    return Opened(with_fields(engine, found, keys), options, stored or ReadPlan.asked(format, options), count)
 
 
 def open_table(engine: Engine, data: str | Data, encoding: str | None = None) -> Table:
     """A table that holds no baskets, such as a catalog."""
-    options = InputOptions(layout="list", header=True, encoding=encoding)
+    options = InputOptions(layout="list", header=True, footer_rows=0, encoding=encoding)
     table = open_input(engine, [data] if isinstance(data, str) else data, options).data
     assert isinstance(table, Table)
     return table
 
 
-def _found(engine: Engine, data: Data, options: InputOptions) -> tuple[Table | Files, dict[str, Any]]:
+def _found(engine: Engine, data: Data, options: InputOptions) -> tuple[Table | Files, str]:
     if (isinstance(data, Table) or bool(data)) == bool(options.from_table):
         both = ", not both" if options.from_table else ""
         raise InputError(f"Give the input's files, or a table with --from-table{both}.")
     if isinstance(data, Table):
-        return data, {"format": "memory" if isinstance(data, MemoryTable) else "DataFrame"}
+        return data, "memory" if isinstance(data, MemoryTable) else "DataFrame"
     if options.from_table:
-        return engine.readers.catalog_table(options.from_table), {"format": "table"}
+        return engine.readers.catalog_table(options.from_table), "table"
     format = options.format and FORMATS.get(options.format.lower(), options.format)
     if len(data) == 1 and (format or "delta").lower() == "delta":
         folder = located(engine, data[0])
         if format or has_log(folder, DELTA_LOG, {}):
             from basketry.input.readers.delta import delta_table
 
-            return delta_table(engine, folder), {"format": "delta"}
+            return delta_table(engine, folder), "delta"
     if format and format not in FORMATS.values():
-        return engine.readers.source_table(name_of(data), format, data), {"format": format}
+        return engine.readers.source_table(name_of(data), format, data), format
     files = list_files(engine, data, format)
-    return files, {"format": files.format, "files": len(files)}
+    return files, files.format
 
 
 def _file_table(engine: Engine, files: Files, keys: list[str]) -> Table:

@@ -9,12 +9,14 @@ from basketry.engine import Engine
 from basketry.engine.table import Table
 from basketry.errors import InputError, NeedsSparkError
 from basketry.input.input import Input
+from basketry.input.plan import ReadPlan, Replay, reads_alike
+from basketry.input.repairs import KINDS
 from basketry.input.where.stored import UntrustedError, confined
 from basketry.options import CatalogOptions, InputOptions, split_options
 from basketry.run_log import log
 
 _ITEMS = {"layout", "item", "items"}
-_LAYOUT = {*_ITEMS, "basket", "fill_down", "bins", "quantities"}
+_LAYOUT = {*_ITEMS, "basket", "fill_down", "sparse", "bins", *(kind.flag for kind in KINDS.values())}
 # These describe one kind of file, and would misread another.
 _FILE = {"header", "separator", "encoding", "format"}
 
@@ -32,12 +34,15 @@ def replaying(
     """
     known = {each.name for group in (InputOptions, CatalogOptions) for each in fields(group)}
     stored = {name: value for name, value in _stored_flags(manifest).items() if name in known}
+    replay = _replay(manifest, is_same_input=not data and reads_alike(given or {}))
+    if (given or {}).keys() & _ITEMS:
+        stored = {name: value for name, value in stored.items() if name not in _ITEMS}
     if data:
         stored.pop("from_table", None)
     elif not (data := list(manifest["input"]["paths"])) and "from_table" not in stored:
         raise InputError("This result was mined from data in memory. Give that data again.")
     options, catalog = split_options(stored | dict(given or {}), InputOptions, CatalogOptions)
-    input = Input(engine, data, options, catalog, **asked)
+    input = Input(engine, data, options, catalog, replay=replay, **asked)
     # The result may be someone else's, and so may the paths in it.
     for path in input.files:
         log.info("Reading %s", path)
@@ -50,10 +55,11 @@ def laid_out_like(asked: Input, manifest: Mapping[str, Any]) -> Input:
     same_files = _suffixes(asked.paths) == _suffixes(manifest["input"]["paths"])
     file = _FILE if same_files else {"separator"} if "items" in stored else set()
     layout = _LAYOUT - _ITEMS if given.keys() & _ITEMS else _LAYOUT
+    replay = _replay(manifest, is_same_input=False) if same_files or "items" in stored else None
 
     def inheriting(names: set[str]) -> Input:
         inherited = {name: stored[name] for name in stored.keys() & {*names, "fold_case"}}
-        input = replace(asked, options=InputOptions(**inherited | given))
+        input = replace(asked, options=InputOptions(**inherited | given), replay=replay)
         _ = input.source
         return input
 
@@ -67,8 +73,16 @@ def laid_out_like(asked: Input, manifest: Mapping[str, Any]) -> Input:
     return inheriting(set())
 
 
+def _replay(manifest: Mapping[str, Any], is_same_input: bool) -> Replay | None:
+    """A result of format 1 has no plan, and its request is all that there is to go by."""
+    stored = manifest["input"].get("plan")
+    return None if stored is None else Replay(ReadPlan.from_json(stored), is_same_input)
+
+
 def _stored_flags(manifest: Mapping[str, Any]) -> dict[str, Any]:
     flags = confined(manifest["request"])
+    if replay := _replay(manifest, is_same_input=False):
+        return flags | replay.plan.flags()
     if "bins" in flags:
         # Equally full bins are cut where they were for the baskets.
         flags["bins"] = manifest["input"]["bins"]

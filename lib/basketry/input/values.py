@@ -1,9 +1,10 @@
 """What a column holds, judged from its name and from a sample of its text."""
 
-import itertools
+import math
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,10 +20,22 @@ WRITTEN_NO = FALSE | {"0", "0.0"}
 TOTALS = ("total", "totals", "grand total")
 
 # Names in the order in which they make a good guess.
-BASKET_WORDS = ("basket", "invoice", "order", "transaction", "receipt", "ticket", "cart", "session", "tid")
-PERSON_WORDS = ("member", "customer", "user", "client")
-ITEM_WORDS = ("sku", "stock", "product", "item", "article", "upc", "ean", "description")
-LIST_WORDS = ("items", "products", "itemset", "skus", "articles")
+BASKET_WORDS: tuple[str, ...] = (
+    "basket",
+    "invoice",
+    "order",
+    "transaction",
+    "receipt",
+    "ticket",
+    "cart",
+    "session",
+    "tid",
+)
+BASKET_WORDS += ("bon", "beleg", "bestellung", "pedido", "venda", "venta", "factura", "commande", "ordine")
+PERSON_WORDS = ("member", "customer", "user", "client", "cliente", "kunde")
+ITEM_WORDS: tuple[str, ...] = ("sku", "stock", "product", "item", "article", "upc", "ean", "description")
+ITEM_WORDS += ("artikel", "produkt", "produto", "producto", "produit", "prodotto")
+LIST_WORDS = ("items", "products", "itemset", "skus", "articles", "list")
 # For a nested field that lists a basket's items.
 FIELD_WORDS = (*LIST_WORDS, *ITEM_WORDS, "name")
 _ID_WORDS = ("id", "no", "nr", "num", "number", "code", "key", "index", "idx")
@@ -97,17 +110,6 @@ def refuse_rounded(cells: pa.StringArray, origin: str) -> None:
         )
 
 
-def padding_of(rows: Sequence[Sequence[str]]) -> list[str]:
-    """NA or 0 as R and pandas fill short rows with it: several times over, and never before an item."""
-    fillers = MISSING | ({"0", "0.0"} if len({len(row) for row in rows if any(row)}) == 1 else set())
-    for word in {row[-1] for row in rows if len(row) > 2 and row[-1] == row[-2]} - {""}:
-        if word.casefold() in fillers and all(
-            set(row[row.index(word) :]) == {word} for row in rows if word in row
-        ):
-            return [word]
-    return []
-
-
 def counts_up(cells: Sequence[str], least: int) -> bool:
     """Whether there are at least so many cells, and they go 1, 2, 3 or T7, T8, T9."""
     found = [_COUNTER.fullmatch(cell) for cell in cells]
@@ -115,32 +117,15 @@ def counts_up(cells: Sequence[str], least: int) -> bool:
     return len(cells) >= least and len(steps) == 1 and None not in steps
 
 
-def are_marks(cells: Collection[str]) -> bool:
-    """Whether the values could say that an item is there: yes and no, or quantities that are often 0."""
-    present = list({cell.casefold() for cell in set(cells)} - MISSING)
-    if set(present) <= TRUE | FALSE | {"0", "1"}:
-        return True
-    small = all(len(value.removesuffix(".0")) <= 2 for value in present)
-    return kind_of(present) == "number" and (small or not {"0", "0.0"}.isdisjoint(present))
-
-
-def heads_runs(keys: Sequence[str]) -> bool:
-    """Whether each key stands once, above rows that have none, as merged cells do."""
-    filled = list(filter(None, keys))
-    # One row at the very end may be a footer.
-    gaps = len(keys) - len(filled) - (len(keys) > 4 and not keys[-1])
-    is_once = not any(one and one == other for one, other in itertools.pairwise(keys))
-    return (
-        bool(keys and keys[0])
-        and gaps > 0
-        and is_once
-        and (len(set(filled)) == len(filled) or 3 * gaps > len(keys))
-    )
-
-
-def filled_down(cells: Sequence[str]) -> list[str]:
-    above = ""
-    return [above := cell or above for cell in cells]
+def truth_of(value: str) -> bool | None:
+    """Whether a mark says that its item is there, or None if it is no mark."""
+    word = value.strip().casefold()
+    if word in TRUE or word in FALSE or word in MISSING:
+        return word in TRUE
+    with suppress(ValueError):
+        if math.isfinite(quantity := float(word.replace(",", "."))):
+            return quantity > 0
+    return None
 
 
 def has_repeats(row: Sequence[str]) -> bool:

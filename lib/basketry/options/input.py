@@ -26,7 +26,14 @@ class InputOptions(Options):
     footer_rows: int | None = option(None, whole(0), "N", "Pass over so many filled rows at each file's end.")
     sheet: tuple[str, ...] = option((), text, "NAME", "Read only this sheet of a workbook. Repeatable.")
     quantities: bool | None = option(None, switch, "", "Whether 2x before or after a name is a quantity.")
+    padding: bool | None = option(
+        None, switch, "", "Whether NA or 0 at the ends of lines only fills them up."
+    )
+    whole_numbers: bool | None = option(None, switch, "", "Whether the items 7.0 and 7 are the same.")
+    affixes: bool | None = option(None, switch, "", "Whether to take numbering, stops and totals off lists.")
+    comments: bool | None = option(None, switch, "", "Whether a line that starts with `# ` is a comment.")
     fill_down: tuple[str, ...] = option((), text, "COLUMN", "An empty cell takes the value above it.")
+    sparse: tuple[str, ...] = option((), text, "COLUMN", "An empty cell has no value. Not --fill-down.")
     bins: tuple[str, ...] = option((), setting, "COLUMN=CUTS", "Cut a number at 18,65, or into 4 equal bins.")
     separator: str | None = option(None, text, "CHAR", "The separator in text. Found by default.")
     encoding: str | None = option(None, text, "NAME", "The encoding of text. Default UTF-8.")

@@ -16,6 +16,12 @@ def text(value: Any) -> str:
     return str(value)
 
 
+def character(value: Any) -> str:
+    if len(text(value)) != 1:
+        raise ValueError("expected one character.")
+    return str(value)
+
+
 def as_given(value: Any) -> Any:
     """An item or a table, which can be checked only once the input is known."""
     return value

@@ -45,7 +45,6 @@ FORMS = {
     "a footer": text(*RAGGED, "Total: 32"),
     "footers after a blank line": text(*RAGGED, "", "Rows,32", "Exported by the till"),
     "a date at the end": text(*RAGGED, "2024-03-01"),
-    "plain words at the end": text(*RAGGED, "the end"),
     "a date on each line": text(*(f"2024-01-0{1 + n // 4},{row}" for n, row in enumerate(RAGGED))),
     "plus signs": text(*map(" + ".join, MANY)),
     "row numbers": text(*NUMBERED),

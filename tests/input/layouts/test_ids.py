@@ -59,12 +59,12 @@ def test_ditto_marks_are_filled_down(advised, write):
 
 
 @pytest.mark.parametrize(("first", "second"), [("", ".0"), (".0", "")])
-def test_whole_numbers_keep_the_first_file_s_spelling(read, write, engine, first, second):
+def test_whole_numbers_are_the_same_with_or_without_a_point(read, write, engine, first, second):
     paths = [
         write(HEADER + rows(f"{{}}{first}".format, [f"7{first}"]), "1.csv"),
         write(HEADER + rows(f"{{}}{second}".format, [f"7{second}", f"8{second}"]), "2.csv"),
     ]
-    assert read(paths, engine=engine, **LONG).baskets == [[f"7{first}", f"8{first}"]] * 6
+    assert read(paths, engine=engine, **LONG).baskets == [["7", "8"]] * 6
 
 
 def test_items_with_other_decimals_stay_as_they_are(read, write):

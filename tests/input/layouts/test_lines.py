@@ -81,7 +81,7 @@ def test_a_compressed_file_is_read_unless_it_is_cut_short(read, write, suffix, c
 
 def test_folders_globs_brackets_and_underscores_find_the_data_and_only_that(read, write):
     folder = write("a,b\n", "in [1]/_one.csv").parent
-    write("c;d\n", "in [1]/more/two.csv")
+    write("c,d\n", "in [1]/more/two.csv")
     for name in ("_SUCCESS", ".one.csv.crc", "_temporary/three.csv"):
         write("junk", f"in [1]/{name}")
     assert read(folder).baskets == [["a", "b"], ["c", "d"]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -13,11 +14,11 @@ from basketry.core.arrays import plain_type
 from basketry.engine import Engine
 from basketry.engine.table import Table
 from basketry.errors import InputError
-from basketry.input.layouts.attributes import attributes
-from basketry.input.layouts.cells import Cell, Columns, all_null, one_in_each
-from basketry.input.layouts.one_hot import one_hot, writes_zeros
+from basketry.input.layouts.attributes import Attributes
+from basketry.input.layouts.cells import Columns, all_null, cell_items, one_in_each, repaired_items
+from basketry.input.layouts.one_hot import OneHot
 from basketry.input.layouts.selection import Wanted, select
-from basketry.input.layouts.spelling import Spelling
+from basketry.input.plan import ReadPlan
 from basketry.input.readers.text.delimited import TextTable
 from basketry.input.readers.text.records import without
 from basketry.input.source import Source
@@ -68,14 +69,13 @@ class _Shape:
         return pa.record_batch({"items": items, **extras, **keys})
 
 
-def row_source(engine: Engine, wanted: Wanted) -> Source:
-    table, layout, basket = wanted.table, wanted.options.layout, wanted.basket
-    apart = {*basket, *wanted.by_columns, *wanted.customer, *wanted.time_columns}
+def row_source(engine: Engine, wanted: Wanted, plan: ReadPlan) -> Source:
+    table, layout, basket = wanted.table, plan.layout, wanted.basket
     if layout == "lines" and isinstance(table, TextTable):
-        wanted = replace(wanted, table=table.with_other_cells(sorted(apart)))
-        items = _other_cells(wanted, table, apart)
+        wanted, origin = replace(wanted, table=table.with_other_cells(sorted(wanted.apart))), table.name
+        items = _Items([len(table.schema)], lambda cells: repaired_items(origin, plan, cells[0]), True)
     else:
-        items = _list_items(wanted) if layout == "list" else _column_items(engine, wanted, apart)
+        items = _list_items(table, plan) if layout == "list" else _column_items(wanted, plan)
     if wanted.keys and not basket and layout == "list":
         basket = [at for at in own_columns(table) if at not in items.columns and is_flat(table.type_of(at))]
     # One-hot reads its keys even when they are not asked for: a row with only a key may be a basket.
@@ -85,11 +85,10 @@ def row_source(engine: Engine, wanted: Wanted) -> Source:
         engine, wanted, items.columns + key, every, encoded=not items.from_text and layout == "list"
     )
     is_sheet = layout == "one-hot" and table.from_text
-    has_zeros = is_sheet and writes_zeros([table.sample(at) for at in items.columns])
     key_fields = tuple(table.schema.field(at) for at in basket) or (pa.field("cart", pa.list_(items.type)),)
     return Source(
         rows.batches.map(
-            _Shape(items.extract, len(items.columns), len(key), wanted.keys, is_sheet, has_zeros)
+            _Shape(items.extract, len(items.columns), len(key), wanted.keys, is_sheet, plan.writes_zeros)
         ),
         items.type,
         from_text=items.from_text,
@@ -100,12 +99,11 @@ def row_source(engine: Engine, wanted: Wanted) -> Source:
     )
 
 
-def _list_items(wanted: Wanted) -> _Items:
-    table, column = wanted.table, find(wanted.table, str(wanted.options.items))
+def _list_items(table: Table, plan: ReadPlan) -> _Items:
+    column = find(table, str(plan.items))
     kind, name = table.type_of(column), table.names[column]
     if pa.types.is_string(kind):
-        cell = Cell.like(f"{table.name}: the column {name!r}", table.sample(column), wanted.options)
-        return _Items([column], cell, True, description={"items": name, "item_separator": cell.separator[0]})
+        return _Items([column], partial(cell_items, f"{table.name}: the column {name!r}", plan), True)
     if not pa.types.is_list(kind):
         raise InputError(
             f"--items {name}: the column holds {kind}, not an array or delimited text. "
@@ -113,7 +111,7 @@ def _list_items(wanted: Wanted) -> _Items:
         )
     if not is_flat(kind.value_type):
         raise _not_plain(table, name, kind.value_type)
-    return _Items([column], itemgetter(0), False, kind.value_type, {"items": name})
+    return _Items([column], itemgetter(0), False, kind.value_type)
 
 
 def _not_plain(table: Table, name: str, kind: pa.DataType) -> InputError:
@@ -137,40 +135,17 @@ def _depth(kind: pa.DataType) -> int:
     return 1 + _depth(kind.value_type) if pa.types.is_list(kind) else 0
 
 
-def _other_cells(wanted: Wanted, table: TextTable, apart: set[int]) -> _Items:
-    sample = [[cell for at, cell in enumerate(row) if at not in apart] for row in table.header.rows]
-    spelling = Spelling.like(table.name, sample, wanted.options)
-    return _Items([len(table.schema)], lambda columns: spelling(columns[0]), from_text=True)
-
-
-def _column_items(engine: Engine, wanted: Wanted, apart: set[int]) -> _Items:
-    table, layout, names = wanted.table, wanted.options.layout, wanted.table.names
+def _column_items(wanted: Wanted, plan: ReadPlan) -> _Items:
+    table, names, apart = wanted.table, wanted.table.names, wanted.apart
     columns = [at for at in own_columns(table) if at not in apart]
-    if not columns:
-        raise InputError(f"{table.name} has no column left for the items. Check --basket and --separator.")
-    if table.from_text:
-        _refuse_notes(wanted, columns)
-    if layout == "one-hot":
-        return _Items(columns, one_hot(table, columns, wanted.options), table.from_text)
+    if plan.layout == "one-hot":
+        return _Items(columns, OneHot(table.name, tuple(names[at] for at in columns)), table.from_text)
     types = {table.type_of(at) for at in columns}
     for at in columns if not all(map(is_flat, types)) else ():
-        require_flat(table, names[at], f"--layout {layout}")
-    if layout == "attributes":
-        found = attributes(engine, wanted, columns)
-        return _Items(columns, found, True, description={"bins": found.bins} if found.bins else {})
-    return _Items(columns, one_in_each, table.from_text, types.pop() if len(types) == 1 else pa.string())
-
-
-def _refuse_notes(wanted: Wanted, columns: list[int]) -> None:
-    """What stands beyond an empty column with no name may be another table, or notes."""
-    table, names = wanted.table, wanted.table.names
-    unnamed = (
-        at for at in columns[1:] if names[at] == f"column_{at + 1}" and wanted.options.header is not False
-    )
-    if gap := next((at for at in unnamed if not table.sample(at)), None):
-        raise InputError(
-            f"{table.name} has an empty column before {names[min(gap + 1, len(names) - 1)]!r}. If notes "
-            "stand beyond it, leave them out with --basket. If more items do, leave out only that column.",
-            {"basket": (*wanted.options.basket, *(names[at] for at in columns if at >= gap))},
-            {"basket": (*wanted.options.basket, names[gap])},
+        require_flat(table, names[at], f"--layout {plan.layout}")
+    if plan.layout == "attributes":
+        own = [names[at] for at in columns]
+        return _Items(
+            columns, Attributes.of(table.name, own, plan.bins), True, description={"attributes": own}
         )
+    return _Items(columns, one_in_each, table.from_text, types.pop() if len(types) == 1 else pa.string())

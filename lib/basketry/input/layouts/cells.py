@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
@@ -10,65 +9,58 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.arrays import text_bytes
-from basketry.input.detect.shape import dialect
-from basketry.input.detect.shape.affixes import affixes
-from basketry.input.layouts.literals import Literals
-from basketry.input.layouts.spelling import LEADING_QUANTITY, Spelling
+from basketry.input.detect.repairs import refuse_some_quantities
+from basketry.input.detect.separators import refuse_other_separators
+from basketry.input.layouts.literals import literal_lists
+from basketry.input.plan import ReadPlan
 from basketry.input.readers.text.records import NO_SEPARATOR, are_blank, lenient_rows, without
-from basketry.options import InputOptions
+from basketry.input.repairs import AFFIXES, KINDS, LEADING_QUANTITY, Texts, repaired
+from basketry.input.values import refuse_rounded
 
 Columns = Sequence[pa.Array]
 
 
-@dataclass(frozen=True)
-class Cell:
+def repaired_items(origin: str, plan: ReadPlan, rows: pa.ListArray) -> pa.ListArray:
+    """The items of lines or of split cells, after the plan's repairs."""
+    texts = Texts.of(rows)
+    refuse_rounded(texts.names, origin)
+    refuse_other_separators(origin, texts, plan)
+    if not any(
+        KINDS[each.name].flag == "quantities" and each.state in ("forced", "off") for each in plan.repairs
+    ):
+        refuse_some_quantities(origin, texts.names)
+    repairs = [each for each in plan.repairs if each.name not in (*AFFIXES, "comments")]
+    assert texts.rows is not None
+    items = pa.DictionaryArray.from_arrays(texts.rows.values, repaired(repairs, origin, texts), safe=False)
+    return pa.ListArray.from_arrays(rows.offsets, items, mask=rows.is_null())
+
+
+def cell_items(origin: str, plan: ReadPlan, columns: Columns) -> pa.ListArray:
     """Splits `milk,bread`, `2x Mug, 1x Tea`, or `['milk', 'bread']` as pandas saves a list."""
+    cells = columns[0].cast(pa.string())
+    if affixes := [each for each in plan.repairs if each.name in AFFIXES]:
+        cells = repaired(affixes, origin, Texts(pc.utf8_trim_whitespace(cells)))
+    if plan.cell in ("bracketed", "r"):
+        return literal_lists(origin, cells, str(plan.item_separator), plan.cell == "r")
+    rows = split_cells(cells.fill_null(""), plan)
+    return without(repaired_items(origin, plan, rows), are_blank(rows))
 
-    origin: str
-    separator: str
-    spelling: Spelling
-    # A pattern for what stands before or after the whole list.
-    affix: str | None
-    literals: Literals | None = None
-    # Whether every item starts with a quantity, so that a separator without one is part of a name.
-    counted: bool = False
 
-    @classmethod
-    def like(cls, origin: str, sample: Sequence[str], options: InputOptions) -> "Cell":
-        sample, separator = list(filter(None, sample)), options.separator
-        if affix := affixes(sample):
-            sample = [re.sub(affix, "", cell) for cell in sample]
-        if literals := Literals.like(origin, sample, separator or ","):
-            return cls(origin, literals.separator, Spelling(origin), affix, literals)
-        if (
-            sample
-            and options.quantities is not False
-            and all(re.match(LEADING_QUANTITY, cell) for cell in sample)
-        ):
-            return cls(origin, separator or ",;|\n", Spelling.counted(origin), affix, counted=True)
-        if not separator:
-            marks = dialect.plausible_separators(
-                list(map(dialect.bare, sample)), ",", ("\n", *dialect.SEPARATORS)
-            )
-            if marks == [","] and not any("," in cell for cell in sample):
-                marks = [*dialect.unusual_separators(sample), ","]
-            if len(marks) > 1:
-                raise dialect.unclear_separator(origin, marks)
-            separator = marks[0]
-        items = _split(pa.array(sample, pa.string()), separator).to_pylist()
-        return cls(origin, separator, Spelling.like(origin, items, options), affix)
-
-    def __call__(self, columns: Columns) -> pa.ListArray:
-        cells, separator = columns[0].cast(pa.string()), self.separator
-        if self.affix:
-            cells = pc.replace_substring_regex(pc.utf8_trim_whitespace(cells), self.affix, "")
-        if self.literals:
-            return self.literals.lists(cells)
-        if self.counted:
-            between = rf"[{re.escape(separator)}]\s*({LEADING_QUANTITY})".replace("\\\n", r"\n")
-            cells, separator = pc.replace_substring_regex(cells, between, NO_SEPARATOR + r"\1"), NO_SEPARATOR
-        rows = _split(cells.fill_null(""), separator)
-        return without(self.spelling(rows), are_blank(rows))
+def split_cells(cells: pa.StringArray, plan: ReadPlan) -> pa.ListArray:
+    separator = str(plan.item_separator)
+    if plan.cell == "counted":
+        # Every item starts with a quantity, so a mark without one after it is part of a name.
+        marks = re.escape(",;|" if separator == "," else separator.strip("\n"))
+        between = rf"[{marks}\n]\s*({LEADING_QUANTITY})"
+        cells, separator = pc.replace_substring_regex(cells, between, NO_SEPARATOR + r"\1"), NO_SEPARATOR
+    text = text_bytes(cells)
+    if separator == "\n":
+        return pc.split_pattern(cells, separator)
+    if (text < ord(" ")).any():
+        cells = pc.replace_substring_regex(cells, r"[\r\n]+" if separator != " " else r"\s", " ")
+    if not (text == ord('"')).any():
+        return pc.split_pattern(cells, separator)
+    return lenient_rows("".join(cell + "\n" for cell in cells.to_pylist()), separator, multiline=False)
 
 
 def one_in_each(columns: Columns) -> pa.ListArray:
@@ -105,14 +97,3 @@ def compound(parts: Sequence[pa.Array]) -> pa.Array:
     parts = [pc.if_else(pc.is_null(part, nan_is_null=True), None, part.cast(pa.string())) for part in parts]
     joined = pc.binary_join_element_wise(*parts, " / ", null_handling="replace")
     return pc.if_else(reduce(pc.and_, map(pc.is_null, parts)), None, pc.utf8_trim(joined, " "))
-
-
-def _split(cells: pa.StringArray, separator: str) -> pa.ListArray:
-    text = text_bytes(cells)
-    if separator == "\n":
-        return pc.split_pattern(cells, separator)
-    if (text < ord(" ")).any():
-        cells = pc.replace_substring_regex(cells, r"[\r\n]+" if separator != " " else r"\s", " ")
-    if not (text == ord('"')).any():
-        return pc.split_pattern(cells, separator)
-    return lenient_rows("".join(cell + "\n" for cell in cells.to_pylist()), separator, multiline=False)

@@ -1,74 +1,84 @@
 """The layout with one basket on each line."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from basketry.input.detect.advice.doubts import check_later_lines
-from basketry.input.detect.shape.lines import Lines, lines_of
-from basketry.input.detect.shape.margins import checked_footer
-from basketry.input.layouts.spelling import Spelling
+from basketry.core.arrays import text_bytes
+from basketry.engine import Stream
+from basketry.input.detect.text.doubts import refuse_later_titles
+from basketry.input.detect.text.margins import footer_rows
+from basketry.input.layouts.cells import repaired_items
+from basketry.input.plan import ReadPlan
 from basketry.input.readers.text.cutting import without_headers
 from basketry.input.readers.text.records import without
-from basketry.input.readers.text.splits import Preview, Split
+from basketry.input.readers.text.splits import Split
 from basketry.input.readers.text.text import Text
-from basketry.input.source import Batches, Source
-from basketry.options import InputOptions
-
-_WITNESSES = 200
-
-
-def lines_source(text: Text, keys: bool) -> Source:
-    lines, name = lines_of(text.head, text.options), text.head.name
-    sample = lines.body.rows(lines.separator, _WITNESSES)[0]
-    first = replace(lines, body=Preview(name, above=lines.body.above))
-    reader = _LineReader(first, text.options, Spelling.like(name, sample, text.options), keys)
-    return Source(
-        text.stream(reader.batches, lines.separator),
-        pa.string(),
-        from_text=True,
-        key_fields=(pa.field("cart", pa.string()),) if keys else (),
-        description={"separator": lines.separator},
-    )
+from basketry.input.readers.text.top import COMMENT, top_of_lines
+from basketry.input.repairs import KINDS, doubt, matching
+from basketry.input.source import Source
 
 
-@dataclass(frozen=True)
-class _LineReader:
-    first: Lines
-    options: InputOptions
-    spelling: Spelling
-    keys: bool
-
-    def batches(self, split: Split) -> Batches:
-        lines, name = self.first, split.head.name
-        if name != lines.body.name:
-            check_later_lines(lines := lines_of(split.head, self.options, self.first), self.options)
-        stated = self.options.footer_rows
-        footer = partial(checked_footer, name, stated if lines.names is None else stated or 0, None)
-        for piece in split.pieces(lines.separator, lines.body.above, footer):
-            rows = without_headers(piece, lines.header)
-            rows = _without_comments(rows, lines.separator) if lines.has_comments else rows
-            items = self.spelling(rows) if lines.names is None else _named(rows, lines.names)
-            columns = {"items": items}
-            if self.keys:
-                columns["key_0"] = pc.utf8_trim(pc.binary_join(rows, lines.separator), lines.separator + " ")
-            yield pa.record_batch(columns)
+class Lines(NamedTuple):
+    # Each line's cells, or null for a line that is blank, a comment or a header.
+    rows: pa.ListArray
+    # In a file from SPMF, the names of the codes.
+    names: dict[str, str] | None
+    origin: str
 
 
-def _without_comments(rows: pa.ListArray, separator: str) -> pa.ListArray:
-    is_comment = pc.match_substring_regex(pc.binary_join(rows, separator), "^[#%] ")
-    return without(rows, np.asarray(is_comment.fill_null(False)))
+def lines_source(text: Text, plan: ReadPlan, keys: bool) -> Source:
+    separator = str(plan.item_separator)
+
+    def baskets(lines: Lines) -> pa.RecordBatch:
+        rows, names, origin = lines
+        columns = {"items": repaired_items(origin, plan, rows) if names is None else named(rows, names)}
+        if keys:
+            columns["key_0"] = pc.utf8_trim(pc.binary_join(rows, separator), separator + " ")
+        return pa.record_batch(columns)
+
+    key_fields = (pa.field("cart", pa.string()),) if keys else ()
+    return Source(line_rows(text, plan).map(baskets), pa.string(), from_text=True, key_fields=key_fields)
 
 
-def _named(rows: pa.ListArray, names: dict[str, str]) -> pa.ListArray:
-    """The lines of a file from SPMF, without its comments, and with names in place of codes."""
-    distinct = rows.values.dictionary_encode()
+def line_rows(text: Text, plan: ReadPlan) -> Stream[Lines]:
+    return text.stream(partial(_lines, plan, text.sample(plan)[0].head.name), plan)
+
+
+def named(rows: pa.ListArray, names: dict[str, str] | None) -> pa.ListArray:
+    """The lists with SPMF's names in place of its codes."""
+    distinct, names = rows.values.dictionary_encode(), names or {}
     codes, spellings = distinct.dictionary, pa.array(list(names.values()), pa.string())
     found = pc.coalesce(spellings.take(pc.index_in(codes, pa.array(list(names), pa.string()))), codes)
-    named = pa.DictionaryArray.from_arrays(distinct.indices, found)
-    starts = pa.array(rows.offsets.to_numpy()[:-1], mask=np.asarray(rows.is_null()))
-    is_comment = pc.match_substring_regex(codes, "^[@#%]").take(distinct.indices.take(starts))
-    return without(pa.ListArray.from_arrays(rows.offsets, named), np.asarray(is_comment.fill_null(True)))
+    items = pa.DictionaryArray.from_arrays(distinct.indices, found)
+    return pa.ListArray.from_arrays(rows.offsets, items, mask=rows.is_null())
+
+
+def _lines(plan: ReadPlan, first_file: str, split: Split) -> Iterator[Lines]:
+    head, comments = split.head, plan.repair("comments")
+    top = top_of_lines(head, plan)
+    if head.name != first_file and not (plan.miner or top.written) and plan.header is plan.title_rows is None:
+        refuse_later_titles(head.below(top.lines), top.separator)
+    for piece in split.pieces(top.separator, top.lines, partial(footer_rows, head.name, plan, ())):
+        rows = without_headers(piece, top.written)
+        if top.names is not None or (comments and comments.state != "off"):
+            is_comment = _starting(rows, top.separator, COMMENT if top.names is None else "[@#%]")
+            if is_comment.any() and top.names is None and comments and not comments.is_on:
+                line = top.separator.join(rows[int(is_comment.argmax())].as_py())
+                raise doubt(head.name, KINDS["comments"], line, True)
+            rows = without(rows, is_comment)
+        yield Lines(rows, top.names, head.name)
+
+
+def _starting(rows: pa.ListArray, separator: str, pattern: str) -> np.ndarray:
+    """Which lines start with the pattern. A look at their first bytes clears nearly all of them."""
+    text, ends = text_bytes(rows.values), np.frombuffer(rows.values.buffers()[1], np.int32)
+    firsts = text.take(ends[rows.offsets.to_numpy()[:-1]], mode="clip") if len(text) else np.zeros(len(rows))
+    found = np.isin(firsts, list(b"@#%"))
+    if found.any():
+        found[found] = matching(pc.binary_join(rows.filter(found), separator), f"^{pattern}")
+    return found

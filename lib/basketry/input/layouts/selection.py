@@ -20,7 +20,7 @@ from basketry.options import CatalogOptions, InputOptions, TimedOptions
 
 _EXPRESSION = re.compile(r"\(|\|\||\sAS\s|^\s*CASE\s", re.IGNORECASE)
 # How programs write a missing customer in text. Na and Nan are left, since they are names.
-_NO_ONE = pa.array(["NULL", "null", "\\N", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "?", "-"])
+_NO_ONE = ["NULL", "null", "\\N", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "?", "-"]
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,11 @@ class Wanted:
         used = ([part] if isinstance(part, int) else mentioned(self.table, part) for part in self.by)
         return [column for columns in used for column in columns]
 
+    @property
+    def apart(self) -> set[int]:
+        """Where a row is a basket, the columns that hold none of its items."""
+        return {*self.basket, *self.by_columns, *self.customer, *self.time_columns}
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -115,7 +120,9 @@ def select(
             name: batch[at] for name, at in places.items()
         }
         if "customer" in found and from_text:
-            found["customer"] = pc.if_else(pc.is_in(found["customer"], _NO_ONE), None, found["customer"])
+            found["customer"] = pc.if_else(
+                pc.is_in(found["customer"], pa.array(_NO_ONE)), None, found["customer"]
+            )
         if time and pa.types.is_floating(found["time"].type):
             found["time"] = pc.if_else(pc.is_nan(found["time"]), None, found["time"])
         return pa.record_batch(found | ({"segment": compound([batch[at] for at in parts])} if parts else {}))

@@ -18,7 +18,7 @@ from basketry.input.layouts.cells import compound
 from basketry.input.where.times import Times, wall_clock
 
 Spelling = Callable[[pa.Array], pa.Array]
-_NO_KEY = pa.array(["NULL", "\\N"])
+_NO_KEY = ["NULL", "\\N"]
 
 
 class Keys(NamedTuple):
@@ -45,7 +45,7 @@ class KeyReader:
         parts = [pc.dictionary_encode(each, "encode") for each in self._parts(columns)]
         exact = [spell(part.dictionary) for spell, part in zip(self.spellings, parts, strict=True)]
         if not self.is_item:
-            exact = [pc.if_else(pc.is_in(each, _NO_KEY), None, each) for each in exact]
+            exact = [pc.if_else(pc.is_in(each, pa.array(_NO_KEY)), None, each) for each in exact]
         forms = [[pc.if_else(is_blank(each), None, each) for each in exact]]
         forms.append([self._loosened(each) for each in forms[0]])
         if len(parts) == 1:

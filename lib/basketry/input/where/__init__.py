@@ -6,14 +6,11 @@ plan import sqlglot, which is slow to load, and which executors lack.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import pyarrow as pa
 
 from basketry.engine import Engine, Stream
 from basketry.engine.table import Table
-
-Watcher = Any
 
 
 def selected(

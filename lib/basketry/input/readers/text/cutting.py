@@ -1,7 +1,6 @@
 """Cutting some rows of text into clean columns."""
 
 from collections.abc import Sequence
-from statistics import median_low
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +10,9 @@ from basketry.core.arrays import offsets_of, stored_values, text_bytes
 from basketry.core.items.labels import cleaned_text
 from basketry.errors import InputError
 from basketry.input.columns import folded
-from basketry.input.detect.shape.header import Header, trimmed
 from basketry.input.readers.text.records import are_blank, without
 from basketry.input.readers.text.splits import Piece
+from basketry.input.readers.text.top import Top, trimmed
 
 
 def without_headers(piece: Piece, written: Sequence[str]) -> pa.ListArray:
@@ -34,15 +33,15 @@ def without_headers(piece: Piece, written: Sequence[str]) -> pa.ListArray:
     return without(rows, dropped)
 
 
-def quick_cells(piece: Piece, header: Header, places: list[int], encoded: list[int]) -> list[pa.Array] | None:
+def quick_cells(piece: Piece, top: Top, places: list[int], encoded: list[int]) -> list[pa.Array] | None:
     """The columns, if every row is an ordinary one. Those at `encoded` come as dictionaries."""
-    width, usual = len(header.names), _usual_width(header)
+    width, usual = len(top.columns), top.width
     if (columns := piece.columns(usual, places + [width] * (usual > width), encoded)) is None:
         return None
     cells = list(map(_cleaned, columns))
     if usual > width and (beyond := cells.pop()).null_count < len(beyond):
         return None
-    names = [header.written[at] for at in places[:2] if at < len(header.written)]
+    names = [top.written[at] for at in places[:2] if at < len(top.written)]
     return None if any(_holds(column, name) for column in cells[:2] for name in names) else cells
 
 
@@ -51,11 +50,6 @@ def _holds(column: pa.Array, text: str) -> bool:
     cells = stored_values(column)
     may_hold = text and text.encode()[0] <= text_bytes(cells).max(initial=0)
     return bool(may_hold and pc.equal(cells, text).true_count)
-
-
-def _usual_width(header: Header) -> int:
-    """More than the names, where the file has a habit of empty cells at the end."""
-    return max(len(header.names), median_low([len(row) for row in header.rows[:9]] or [0]))
 
 
 def one_column(rows: pa.ListArray, column: int) -> pa.StringArray:
@@ -90,14 +84,14 @@ def other_cells(rows: pa.ListArray, apart: list[int]) -> pa.ListArray:
     return without(others, are_blank(others))
 
 
-def refuse_wide_rows(piece: Piece, rows: pa.ListArray, header: Header) -> None:
-    lengths, width = np.diff(rows.offsets.to_numpy()), len(header.names)
+def refuse_wide_rows(piece: Piece, rows: pa.ListArray, top: Top) -> None:
+    lengths, width = np.diff(rows.offsets.to_numpy()), len(top.columns)
     # Empty cells at the end are harmless only as the file's habit. In one row, they mean shifted cells.
-    shifted = lengths > max(_usual_width(header), len(header.written))
+    shifted = lengths > max(top.width, len(top.written))
     if len(bad := np.flatnonzero(shifted | np.asarray(one_column(rows, width).is_valid()))):
         row = int(bad[0])
         raise InputError(
             f"{piece.place(row)}: a row has {lengths[row]} fields and the header has {width}: "
-            f"{header.separator.join(rows[row].as_py())[:120]!r}. Put quotes around a cell that holds "
-            f"{header.separator!r}, or give the right --separator."
+            f"{top.separator.join(rows[row].as_py())[:120]!r}. Put quotes around a cell that holds "
+            f"{top.separator!r}, or give the right --separator."
         )

@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 from basketry.errors import InputError, LimitError
 from basketry.input.files import InputFile
+from basketry.input.readers.text.decoding import decoding, is_utf8, refuse_database
 from basketry.locations.faults import is_storage_fault, storage_errors
 
 LONGEST_LINE = 2**25
@@ -81,52 +82,28 @@ def deal(files: Sequence[InputFile], tasks: int, splittable: bool) -> list[list[
     return list(runs.values())
 
 
-def is_utf8(encoding: str) -> bool:
-    return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
-
-
-def splits_at_newlines(encoding: str) -> bool:
-    """Whether a file can be cut at a newline byte, which UTF-16 cannot."""
-    return "a\n".encode(encoding).endswith(b"a\n")
-
-
 def line_blocks(name: str, chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
     """The text in UTF-8, in blocks of whole lines. What is in UTF-8 already is checked as it is parsed."""
     if not is_utf8(encoding):
         chunks = (text.encode() for text in codecs.iterdecode(chunks, encoding))
     held = b""
-    try:
+    with decoding(name, encoding):
         for chunk in chunks:
             # A return at the very end may have its newline in the next chunk.
             cut = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
             if len(held) + (0 if cut else len(chunk)) > LONGEST_LINE:
                 raise _too_long(name)
             if b"\0" in chunk and b"\0\0\0\0" in chunk:
-                raise not_text(name, encoding, "it holds a run of NUL characters, so it may be damaged")
+                refuse_database(name, chunk)
+                raise InputError(
+                    f"{name} holds a run of NUL characters. It is damaged, or needs its --format."
+                )
             if cut:
                 yield chunk if not held and cut == len(chunk) else b"".join([held, memoryview(chunk)[:cut]])
                 held = b""
             held += chunk[cut:]
-    except UnicodeError as error:
-        raise not_text(name, encoding, error) from None
     if held.strip(b"\x1a"):
         yield held + b"\n"
-
-
-def not_text(name: str, encoding: str, fault: UnicodeError | str) -> InputError:
-    is_wide = isinstance(fault, str)
-    tries = ["utf-16-le", "utf-16-be"] if is_wide else ["cp1252"]
-    if isinstance(fault, UnicodeDecodeError):
-        if fault.object.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            tries = ["utf-16"]
-        elif b"\0" in fault.object[:2]:
-            tries = ["utf-16-le" if fault.object[0] else "utf-16-be"]
-        fault = f"{fault.reason} in {fault.object[max(fault.start - 20, 0) : fault.end + 20]!r}"
-    return InputError(
-        f"{name} is not {encoding} text: {fault}. Give its --encoding, such as cp1252 for a CSV file from "
-        "Excel or utf-16 for its Unicode text, or its --format if it is not text.",
-        *({"encoding": each} for each in tries if is_utf8(encoding) and "damaged" not in str(fault)),
-    )
 
 
 def _soundest_start(window: bytes, separator: str) -> int:

@@ -17,7 +17,8 @@ from pyarrow import csv
 
 from basketry.core.arrays import text_bytes
 
-# Parts nothing. It also stands for a separator that is more than one byte long.
+SEPARATORS = ("\t", ";", "|", ",")
+# A mark that no text holds, for lines that are one cell. It also stands for a separator of several bytes.
 NO_SEPARATOR = "\x1f"
 _QUOTE, _NEWLINE = b'"\n'
 _ENCODED = pa.dictionary(pa.int32(), pa.string())

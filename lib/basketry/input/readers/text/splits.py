@@ -4,8 +4,7 @@ import itertools
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +12,7 @@ import pyarrow.compute as pc
 
 from basketry.core.items.labels import cleaned_text
 from basketry.errors import InputError
-from basketry.input.readers.text.file_splits import not_text
+from basketry.input.readers.text.decoding import decoding, not_text
 from basketry.input.readers.text.records import Records, lenient_rows, whole_rows, with_newlines
 
 HEAD_LINES = 1000
@@ -41,6 +40,12 @@ class Preview:
     usual: str = ","
     # How many lines above these have been passed over.
     above: int = 0
+    # Whether the file ends with these lines.
+    is_whole: bool = False
+
+    @property
+    def length(self) -> int:
+        return self.text.count("\n") if self.cells is None else len(self.cells)
 
     @property
     def is_blank(self) -> bool:
@@ -59,13 +64,22 @@ class Preview:
     def below(self, lines: int) -> "Preview":
         cells = None if self.cells is None else self.cells[lines:]
         text = "".join(self.text.split("\n", lines)[lines:])
-        return Preview(self.name, text, cells, self.usual, self.above + lines)
+        return replace(self, text=text, cells=cells, above=self.above + lines)
 
     def below_filled(self, count: int) -> "Preview":
         """Without the first so many lines that are not blank."""
+        return self.below(max(self._filled()[:count], default=-1) + 1) if count else self
+
+    def above_footer(self, count: int | None) -> "Preview":
+        if not (count and self.is_whole):
+            return self
+        end = min(self._filled()[-count:], default=0)
+        text = "".join(line + "\n" for line in self.text.split("\n")[: end if self.text else 0])
+        return replace(self, text=text, cells=None if self.cells is None else self.cells[:end])
+
+    def _filled(self) -> list[int]:
         lines = self.text.split("\n") if self.cells is None else map("".join, self.cells)
-        filled = [at + 1 for at, line in enumerate(lines) if line.strip(_FILLER)][:count]
-        return self.below(max(filled, default=0))
+        return [at for at, line in enumerate(lines) if line.strip(_FILLER)]
 
 
 class Piece(ABC):
@@ -164,7 +178,17 @@ class SheetSplit(Split):
         cls, name: str, folders: Mapping[str, str | None], rows: Rows, kind: str = "sheet"
     ) -> "SheetSplit":
         cells = pa.array(rows, pa.list_(pa.string()))
-        return cls(Preview(name, cells=_clean_rows(cells[:HEAD_LINES])), folders, cells, kind=kind)
+        head = Preview(name, cells=_clean_rows(cells[:HEAD_LINES]), is_whole=len(cells) <= HEAD_LINES)
+        return cls(head, folders, cells, kind=kind)
+
+    def without_notes(self) -> "SheetSplit":
+        """Without what stands beyond a column that is empty in every row."""
+        is_filled = np.asarray(pc.binary_length(self.cells.values)).reshape(len(self.cells), -1).any(axis=0)
+        gaps = np.flatnonzero(np.logical_or.accumulate(is_filled) & ~is_filled)
+        if not len(gaps):
+            return self
+        head = replace(self.head, cells=[row[: gaps[0]] for row in self.head.cells or ()])
+        return replace(self, head=head, cells=pc.list_slice(self.cells, 0, int(gaps[0])))
 
     def pieces(self, separator: str, skip: int, footer: Footer) -> Iterator[Piece]:
         rows = self.cells[skip:]
@@ -205,6 +229,7 @@ def previewed(
         ):
             break
         start += more
+    is_whole = not lines[-1] and len(start) < _HEAD_BYTES
     fitting = int(np.searchsorted(np.cumsum(list(map(len, lines))), _HEAD_BYTES))
     # A first line that is too long to show whole is cut at an ASCII character.
     lines = lines[:-1][: max(fitting, _LEAST_HEAD_LINES)] or [lines[0].rstrip(bytes(range(128, 256)))]
@@ -212,8 +237,8 @@ def previewed(
         text = (with_newlines(start[:top]) + b"\n".join(lines) + b"\n").decode()
     # Tills leave a stray NUL here and there, but many mean UTF-16.
     if text.count("\0") > max(1, len(text) // 20):
-        raise not_text(name, encoding, "it holds NUL characters")
-    return Preview(name, text, usual=usual), itertools.chain([start], blocks)
+        raise not_text(name, encoding, "it holds NUL characters", "utf-16-le", "utf-16-be")
+    return Preview(name, text, usual=usual, is_whole=is_whole), itertools.chain([start], blocks)
 
 
 def _clean_rows(rows: pa.ListArray) -> Rows:
@@ -246,11 +271,3 @@ def _without_footer(block: bytes, separator: str, footer: Footer) -> bytes:
         start = block.rfind(b"\n", 0, (end or len(block)) - 1) + 1
         left, end = left - bool(block[start:end].strip(_FILLER.encode())), start
     return block[:end]
-
-
-@contextmanager
-def decoding(name: str, encoding: str) -> Iterator[None]:
-    try:
-        yield
-    except UnicodeError as error:
-        raise not_text(name, encoding, error) from None

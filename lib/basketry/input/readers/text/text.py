@@ -9,26 +9,21 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
-
-import pyarrow as pa
+from typing import TypeVar
 
 from basketry.engine import Engine, Stream
 from basketry.errors import InputError
-from basketry.input.detect.shape.miners import arff_rows, is_arff
 from basketry.input.files import WORKBOOK, Files, InputFile, extension
-from basketry.input.readers.text.file_splits import (
-    BLOCK_BYTES,
-    FileSplit,
-    deal,
-    line_blocks,
-    splits_at_newlines,
-)
-from basketry.input.readers.text.records import with_newlines
-from basketry.input.readers.text.splits import Preview, SheetSplit, Split, TextSplit, decoding, previewed
-from basketry.input.readers.text.workbook import sheet_splits
-from basketry.input.source import Batches
-from basketry.options import InputOptions
+from basketry.input.plan import ReadPlan
+from basketry.input.readers.text.arff import arff_rows, is_arff
+from basketry.input.readers.text.decoding import decoding, splits_at_newlines
+from basketry.input.readers.text.file_splits import BLOCK_BYTES, FileSplit, deal, line_blocks
+from basketry.input.readers.text.records import NO_SEPARATOR, with_newlines
+from basketry.input.readers.text.splits import HEAD_LINES, Preview, SheetSplit, Split, TextSplit, previewed
+from basketry.input.readers.text.workbook import Workbook
 
+T = TypeVar("T")
+_SAMPLED_FILES = 16
 # Spark holds a file that it reads whole several times over.
 _MOST_WHOLE_BYTES = 2**25
 _USUAL_SEPARATORS = {"csv": ",", "tsv": "\t"}
@@ -40,18 +35,17 @@ Folders = Mapping[str, str | None]
 class _Opener:
     """What a task must know to turn bytes into splits."""
 
-    options: InputOptions
-    is_workbook: bool
+    plan: ReadPlan
 
     @property
     def encoding(self) -> str:
-        return self.options.encoding or "utf-8"
+        return self.plan.encoding or "utf-8"
 
     def from_start(
         self, name: str, folders: Folders, chunks: Iterable[bytes], is_last: bool = True
     ) -> list[Split]:
-        if self.is_workbook:
-            return sheet_splits(name, folders, b"".join(chunks), self.options)
+        if self.plan.format == WORKBOOK:
+            return Workbook(name, folders, b"".join(chunks), self.plan.sheet).splits(self.plan)
         usual = _USUAL_SEPARATORS.get(extension(name), " ")
         head, blocks = previewed(name, usual, line_blocks(name, chunks, self.encoding), self.encoding)
         if not is_arff(head):
@@ -76,46 +70,60 @@ class _Opener:
 
 
 class Text:
-    """An input of delimited text or workbooks."""
+    """An input of delimited text or workbooks. `asked` gives the format, the encoding and the sheets."""
 
-    def __init__(self, engine: Engine, files: Files, options: InputOptions) -> None:
-        self._engine, self.files, self.options = engine, files, options
-        self._opener = _Opener(options, files.format == WORKBOOK)
+    def __init__(self, engine: Engine, files: Files, asked: ReadPlan) -> None:
+        self._engine, self.files, self._opener = engine, files, _Opener(asked)
 
-    @property
-    def head(self) -> Preview:
-        return self.first.head
+    def sample(self, plan: ReadPlan) -> list[Split]:
+        """The first files or sheets that are not blank. Only their heads may be read."""
+        found = self._first_files if self.workbook is None else self.workbook.splits(plan)
+        if not found:
+            raise InputError(f"{self.files.name} is empty.")
+        return found
 
     @cached_property
-    def first(self) -> Split:
-        """The first file or sheet that is not blank."""
+    def workbook(self) -> Workbook | None:
+        """The first one that is not blank."""
+        if self.files.format != WORKBOOK:
+            return None
+        titles = self._opener.plan.sheet
         for file in self.files:
-            self._first_file = self._opened_here(file)
-            if found := next((split for split in self._first_file if not split.head.is_blank), None):
-                return found
-        raise InputError(f"{self.files.name} is empty.")
+            if book := Workbook(str(file), file.folders, b"".join(FileSplit(file).chunks()), titles):
+                break
+        return book
 
-    def stream(self, parse: Callable[[Split], Batches], separator: str) -> Stream[pa.RecordBatch]:
-        engine, opener, head = self._engine, self._opener, self.head
-        size = sum(file.weight for file in self.files)
-        if len(self.files) == 1 and all(isinstance(split, SheetSplit) for split in self._first_file):
-            # Its cells have been read already, which is nearly all the work.
-            splits = engine.over([[split] for split in self._first_file], size)
+    @cached_property
+    def _first_files(self) -> list[Split]:
+        """Small files are sampled together, so that it matters little where the rows were cut."""
+        found: list[Split] = []
+        for file in self.files:
+            found += [split for split in self._opened_here(file) if not split.head.is_blank]
+            is_enough = sum(each.head.length for each in found) >= HEAD_LINES or len(found) == _SAMPLED_FILES
+            if found and (is_enough or not found[-1].head.is_whole or not file.opens_in_tasks):
+                break
+        return found
+
+    def stream(self, parse: Callable[[Split], Iterable[T]], plan: ReadPlan) -> Stream[T]:
+        engine, opener, first = self._engine, _Opener(plan), self.sample(plan)
+        size, head = sum(file.weight for file in self.files), first[0].head
+        # A value is filled down only within one task.
+        is_text = isinstance(first[0], TextSplit) and plan.format != WORKBOOK
+        is_splittable = is_text and splits_at_newlines(opener.encoding) and not plan.fill_down
+        if len(self.files) == 1 and all(isinstance(split, SheetSplit) for split in first):
+            splits = engine.over([[split] for split in first], size)
         elif self.files.open_in_tasks:
-            runs = deal(self.files.files, engine.task_count(size), self._is_splittable)
+            runs = deal(self.files.files, engine.task_count(size), is_splittable)
+            separator = plan.separator or plan.item_separator or NO_SEPARATOR
             splits = engine.over(runs, size).flat_map(lambda split: opener.open(split, separator, head))
-        elif opener.is_workbook:
+        elif plan.format == WORKBOOK:
             books = [[(str(file), file.folders, list(FileSplit(file).chunks()))] for file in self.files]
             splits = engine.over(books, size).flat_map(lambda book: opener.from_start(*book))
         else:
-            splits = self._through_spark()
+            # Spark cuts a file at any newline, even inside quotes, and does not say which split is the last.
+            has_newlines = any(line.count('"') % 2 for line in head.text.split("\n"))
+            splits = self._through_spark(opener, is_splittable and not (has_newlines or plan.footer_rows))
         return splits.flat_map(parse)
-
-    @property
-    def _is_splittable(self) -> bool:
-        """A value is filled down only within one task."""
-        is_text = isinstance(self.first, TextSplit) and not self._opener.is_workbook
-        return is_text and splits_at_newlines(self._opener.encoding) and not self.options.fill_down
 
     def _opened_here(self, file: InputFile) -> list[Split]:
         if file.codec or not file.is_compressed:
@@ -125,18 +133,11 @@ class Text:
         )
         return self._opener.from_start(str(file), file.folders, map(itemgetter(2), lines.iterate()))
 
-    def _through_spark(self) -> Stream[Split]:
-        opener, files = self._opener, [(str(file), file.folders) for file in self.files]
-        # Spark cuts a file at any newline, even inside quotes, and does not say which split is the last.
-        has_newlines = any(line.count('"') % 2 for line in self.head.text.split("\n"))
-        is_small = all(file.weight <= _MOST_WHOLE_BYTES for file in self.files)
-        whole = is_small or has_newlines or bool(self.options.footer_rows) or not self._is_splittable
-        cut = (
-            []
-            if whole
-            else [at for at, file in enumerate(self.files) if not file.is_compressed or file.codec == "bz2"]
-        )
-        heads = {at: opener.whole(self.files.files[at])[0].head for at in cut}
+    def _through_spark(self, opener: _Opener, is_splittable: bool) -> Stream[Split]:
+        files = [(str(file), file.folders) for file in self.files]
+        whole = not is_splittable or all(file.weight <= _MOST_WHOLE_BYTES for file in self.files)
+        cut = [at for at, file in enumerate(self.files) if not file.is_compressed or file.codec == "bz2"]
+        heads = {at: opener.whole(self.files.files[at])[0].head for at in cut if not whole}
 
         def splits(runs: Iterator[tuple[int, int, bytes]]) -> Iterator[Split]:
             for (at, start), run in itertools.groupby(runs, key=itemgetter(0, 1)):

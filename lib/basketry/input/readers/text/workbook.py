@@ -1,59 +1,78 @@
-"""Choosing a workbook's sheets, and reading their cells."""
+"""A workbook's sheets, as splits."""
 
 import io
 import warnings
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from basketry.errors import InputError
-from basketry.input.columns import has_column, listed
-from basketry.input.detect.shape.header import TITLE_ROWS, evident_header, trimmed, wanted_names
+from basketry.input.columns import folded, listed
+from basketry.input.plan import ReadPlan
 from basketry.input.readers.text.sparse_sheets import without_gaps
 from basketry.input.readers.text.splits import Rows, SheetSplit, Split, TextSplit, previewed
-from basketry.options import InputOptions
+from basketry.input.readers.text.top import TITLE_ROWS, is_unnamed
 
 # Excel keeps 15 digits of a number.
 _EXACT_NUMBERS = 10**15
 
 
-def sheet_splits(
-    name: str, folders: Mapping[str, str | None], content: bytes, options: InputOptions
-) -> list[Split]:
-    sheets = _sheets(name, content, options.sheet)
-    splits = []
-    for title in list(sheets) if options.sheet or len(sheets) < 2 else _chosen(name, sheets, options):
-        place, rows = f"{name} (sheet {title})", sheets[title]
-        splits.append(_pasted(place, folders, rows, options) or SheetSplit.of(place, folders, rows))
-    return splits
+class Workbook:
+    """Its cells are read once, which is nearly all the work."""
+
+    def __init__(
+        self, name: str, folders: Mapping[str, str | None], content: bytes, titles: Iterable[str]
+    ) -> None:
+        self._name, sheets = name, _sheets(name, content, titles)
+        self._sheets = {
+            title: SheetSplit.of(f"{name} (sheet {title})", folders, rows) for title, rows in sheets.items()
+        }
+
+    def splits(self, plan: ReadPlan) -> list[Split]:
+        """The sheets that have the plan's columns. Other sheets hold notes or other tables."""
+        sheets = list(self._sheets.values())
+        if len(sheets) > 1 and not plan.sheet:
+            names = [name for name in plan.named_columns or plan.columns if not is_unnamed(name)]
+            if not names or plan.header is False:
+                raise InputError(
+                    f"{self._name} has several sheets ({listed(list(self._sheets))}), and no header tells "
+                    "which hold the baskets.",
+                    *({"sheet": (title,)} for title in self._largest_first[:3]),
+                )
+            # Sheets of marks may differ in their items, and are then refused for that.
+            least = len(names) if plan.named_columns else len(names) // 2 + 1
+            sheets = [each for each in sheets if _names_in(each, names) >= least] or [self.largest]
+        if plan.layout == "lines" or plan.header is False:
+            sheets = [each.without_notes() for each in sheets]
+        return [_pasted(each, plan) or each for each in sheets]
+
+    @property
+    def largest(self) -> SheetSplit:
+        return self._sheets[self._largest_first[0]]
+
+    @property
+    def _largest_first(self) -> list[str]:
+        return sorted(self._sheets, key=lambda title: -len(self._sheets[title].cells))
+
+    def __len__(self) -> int:
+        return len(self._sheets)
 
 
-def _chosen(name: str, sheets: dict[str, Rows], options: InputOptions) -> list[str]:
-    """The sheets that have the wanted columns. Other sheets hold notes or other tables."""
-    largest_first = sorted(sheets, key=lambda title: -len(sheets[title]))
-    if wanted := [] if options.header is False else wanted_names(options):
-        return [title for title, rows in sheets.items() if _has_names(rows, wanted)] or largest_first[:1]
-    tables = [title for title, rows in sheets.items() if evident_header(rows[:200]) is not None]
-    if options.layout != "lines" and options.header is not False and largest_first[0] in tables:
-        return [title for title in largest_first if title in tables]
-    raise InputError(
-        f"{name} has several sheets ({listed(list(sheets))}), and no header tells which hold the baskets.",
-        *({"sheet": (title,)} for title in largest_first[:3]),
-    )
+def _names_in(sheet: SheetSplit, names: Sequence[str]) -> int:
+    wanted = set(map(folded, names))
+    return max(len(wanted.intersection(map(folded, row))) for row in (sheet.head.cells or [()])[:TITLE_ROWS])
 
 
-def _has_names(rows: Rows, wanted: list[str]) -> bool:
-    return any(all(has_column(row, name) for name in wanted) for row in rows[:TITLE_ROWS])
-
-
-def _pasted(name: str, folders: Mapping[str, str | None], rows: Rows, options: InputOptions) -> Split | None:
+def _pasted(sheet: SheetSplit, plan: ReadPlan) -> Split | None:
     """Delimited text that was pasted into one column still has its own separator."""
-    if len(rows[0]) > 1 or (options.items and (options.header is False or _has_names(rows, [options.items]))):
+    is_list = plan.items and (plan.header is False or _names_in(sheet, [plan.items]))
+    if len(sheet.cells[0]) > 1 or is_list:
         return None
-    if any("\n" in cell for (cell,) in rows):
+    text = "".join(cell + "\n" for cell in sheet.cells.values.to_pylist())
+    if text.count("\n") > len(sheet.cells):
         return None
-    head, blocks = previewed(name, ",", iter(["".join(cell + "\n" for (cell,) in rows).encode()]), "utf-8")
-    return TextSplit(head, folders, blocks)
+    head, blocks = previewed(sheet.head.name, ",", iter([text.encode()]), "utf-8")
+    return TextSplit(head, sheet.folders, blocks)
 
 
 def _sheets(name: str, content: bytes, titles: Iterable[str]) -> dict[str, Rows]:
@@ -73,7 +92,7 @@ def _sheets(name: str, content: bytes, titles: Iterable[str]) -> dict[str, Rows]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{name} cannot be read as a workbook: {error}. Check its --format.") from None
     sheets = {title: [list(map(_shown, row)) for row in rows] for title, rows in cells.items()}
-    return {title: _without_notes(rows) for title, rows in sheets.items() if any(map(any, rows))}
+    return {title: rows for title, rows in sheets.items() if any(map(any, rows))}
 
 
 def _shown(cell: Any) -> str:
@@ -84,17 +103,3 @@ def _shown(cell: Any) -> str:
         return f"{cell:.14E}"
     # Excel holds every number as a float, and order 7 must not become 7.0.
     return str(int(cell) if cell.is_integer() else cell)
-
-
-def _without_notes(rows: Rows) -> Rows:
-    """Without what stands beyond an empty column, unless that has a heading on the table's first full row."""
-    filled = [any(column) for column in zip(*rows, strict=True)]
-    if False not in filled[filled.index(True) :]:
-        return rows
-    gap = filled.index(False, filled.index(True))
-    widest = max(rows[:TITLE_ROWS], key=lambda row: len(trimmed(row[:gap])))
-    return (
-        rows
-        if any(widest[gap:]) and evident_header([row[:gap] for row in rows[:200]]) is not None
-        else [row[:gap] for row in rows]
-    )

@@ -1,4 +1,4 @@
-"""The files of other miners: SPMF's names, Weka's ARFF, and the formats whose lines are no baskets."""
+"""Weka's ARFF files, as rows."""
 
 import re
 from collections.abc import Iterator
@@ -6,41 +6,10 @@ from collections.abc import Iterator
 from basketry.errors import InputError
 from basketry.input.readers.text.splits import Preview
 
-_SPMF = re.compile(r"(?:[#%].*\n|\s)*@(?:CONVERTED_FROM|ITEM=)")
-_SPMF_PREAMBLE = re.compile(r"(?:[@#%].*\n|[ \t]*\n)*")
-_SPMF_NAME = re.compile(r"^@ITEM=([^=\n]+)=(.*\S)", re.MULTILINE)
-_FOREIGN = {
-    "sequences in SPMF's format, where -1 ends an itemset": r".* -1(?: .*)? -2|.* -1 .* -1",
-    "utilities in SPMF's format, after a colon": r"[\w ]+:-?[\d.]+:-?[\d.]+(?: -?[\d.]+)*(?::\d+)?",
-    "probabilities or utilities in SPMF's format, in brackets": r"(?:\d+[(\[][\d.]+[)\]] ?)+",
-    "times in SPMF's format, after a bar": r"\d+(?: \d+)* ?\| ?\d+",
-    "itemsets or rules that SPMF has found": r".* #(?:SUP|UTIL): .*",
-    "features with values in LIBSVM's format": r"[-+]?[\d.]+(?: \d+:-?[\d.eE+-]+)+",
-}
-
 _ARFF = re.compile(r"(?:%.*\n|\s)*@relation\s", re.IGNORECASE)
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 _VALUE = re.compile(rf"""(?:{_QUOTED}|[^,\t'"%])+|(?P<comment>%)""")
-
-
-def spmf_names(head: Preview) -> tuple[dict[str, str], Preview] | None:
-    """The items' names in a file from SPMF, and what is below them."""
-    if not _SPMF.match(head.text) or not (preamble := _SPMF_PREAMBLE.match(head.text)):
-        return None
-    names = {code.strip(): name for code, name in _SPMF_NAME.findall(preamble[0])}
-    return names, head.below(preamble[0].count("\n"))
-
-
-def refuse_foreign(head: Preview) -> None:
-    lines = [line for line in map(str.strip, head.text.split("\n", 50)[:-1]) if line and len(line) < 2**12]
-    for kind, pattern in _FOREIGN.items():
-        # Without a space it may be a time of day, or a table of two columns.
-        if any(" " in line for line in lines) and all(re.fullmatch(pattern, line) for line in lines):
-            raise InputError(
-                f"{head.name} holds {kind}: {lines[0][:60]!r}. Basketry mines baskets of plain items. "
-                "Save only the items, one basket on each line."
-            )
 
 
 def is_arff(head: Preview) -> bool:

@@ -1,1 +1,0 @@
-"""What the first and last lines of a text tell about it: its separators, header, titles and footers."""

@@ -1,0 +1,135 @@
+"""The read plan: every decision about how an input is read, made once and stored with the result."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+
+from basketry.errors import InputError
+from basketry.input.repairs import KINDS, Repair
+from basketry.options.declaring import Options, option, plain_values, split_options
+from basketry.options.input import LAYOUTS, InputOptions
+from basketry.options.parsers import character, one_of, setting, switch, text, whole
+
+MINERS = ("spmf", "spmf-utilities", "spmf-sequences", "cspade")
+CELLS = ("delimited", "counted", "bracketed", "r")
+# The fields that a flag of the same name settles.
+FLAGGED = ("layout", "basket", "item", "items", "fill_down", "sparse", "bins", "encoding", "sheet")
+FLAGGED += ("header", "title_rows", "footer_rows")
+
+
+def _field(default: Any, parse: Any) -> Any:
+    return option(default, parse, "", "")
+
+
+def _repair(value: Any) -> Repair:
+    return value if isinstance(value, Repair) else split_options(dict(value), Repair)[0]
+
+
+@dataclass(frozen=True)
+class ReadPlan(Options):
+    """It holds names and numbers only, each checked like a flag's value, since a stranger may have made it.
+
+    docs/reading/plan.md explains the fields.
+    """
+
+    format: str = _field("text", text)
+    layout: str | None = _field(None, one_of(*LAYOUTS))
+
+    # How text and sheets are cut into rows and cells.
+    encoding: str | None = _field(None, text)
+    sheet: tuple[str, ...] = _field((), text)
+    separator: str | None = _field(None, character)
+    header: bool | None = _field(None, switch)
+    title_rows: int | None = _field(None, whole(0))
+    footer_rows: int | None = _field(None, whole(0))
+    columns: tuple[str, ...] = _field((), text)
+    numbered_header: bool = _field(False, switch)
+    miner: str | None = _field(None, one_of(*MINERS))
+
+    # How rows become baskets.
+    basket: tuple[str, ...] = _field((), text)
+    item: tuple[str, ...] = _field((), text)
+    items: str | None = _field(None, text)
+    fill_down: tuple[str, ...] = _field((), text)
+    sparse: tuple[str, ...] = _field((), text)
+    coded_keys: tuple[str, ...] = _field((), text)
+    float_keys: tuple[str, ...] = _field((), text)
+    bins: tuple[str, ...] = _field((), setting)
+    writes_zeros: bool = _field(False, switch)
+
+    # How a line or a cell becomes items.
+    cell: str | None = _field(None, one_of(*CELLS))
+    item_separator: str | None = _field(None, character)
+    item_separator_is: str = _field("stated", one_of("stated", "seen", "assumed"))
+    repairs: tuple[Repair, ...] = _field((), _repair)
+
+    @staticmethod
+    def asked(format: str, options: InputOptions) -> "ReadPlan":
+        """What the flags settle. Detection fills in the rest."""
+        return ReadPlan(format, **{name: getattr(options, name) for name in FLAGGED})
+
+    @staticmethod
+    def from_json(stored: Any) -> "ReadPlan":
+        try:
+            plan: ReadPlan = split_options(dict(stored), ReadPlan)[0]
+        except (TypeError, ValueError) as error:
+            raise InputError(f"The result's read plan is damaged, or from a later release: {error}") from None
+        is_split = plan.cell or (plan.layout == "lines" and plan.format == "text" and not plan.columns)
+        needed = {"long": plan.basket and plan.item, "list": plan.items, None: None}.get(plan.layout, True)
+        if not needed or (is_split and not plan.item_separator):
+            raise InputError("The result's read plan is damaged: it does not say where the items are.")
+        return plan
+
+    def to_json(self) -> dict[str, Any]:
+        """The fields that differ from their defaults."""
+        found = {"format": self.format} | plain_values(self.given())
+        return found | ({"repairs": [each.given() for each in self.repairs]} if self.repairs else {})
+
+    @property
+    def named_columns(self) -> list[str]:
+        return [*self.basket, *self.item, *filter(None, [self.items])]
+
+    @property
+    def known_separator(self) -> str | None:
+        """What parted these baskets' items. It settles what few lines, such as carts, would leave open."""
+        is_mark = self.item_separator_is != "assumed" and self.item_separator in ("\t", "\n", ";", "|", ",")
+        return self.item_separator if is_mark and self.cell in (None, "delimited") else None
+
+    def repair(self, name: str) -> Repair | None:
+        return next((each for each in self.repairs if each.name == name), None)
+
+    def flags(self) -> dict[str, Any]:
+        """The flags under which other files get this layout, and their items this spelling."""
+        layout = ("layout", "basket", "item", "items", "fill_down", "sparse", "bins")
+        settled = sorted(
+            (each for each in self.repairs if each.state != "watched"), key=lambda each: each.is_on
+        )
+        return {name: value for name, value in self.given().items() if name in layout} | {
+            KINDS[each.name].flag: each.is_on for each in settled
+        }
+
+    @property
+    def in_words(self) -> str:
+        basket, separator = " + ".join(self.basket), f"split at {self.item_separator!r}"
+        how = {
+            "lines": f"a basket on each line, {separator}" if self.item_separator else "a basket on each row",
+            "long": f"baskets by {basket}, items from {' / '.join(self.item)}",
+            "list": f"a basket in each cell of {self.items}" + f", {separator}" * (self.cell == "delimited"),
+            "one-hot": "a column for each item",
+            "attributes": "an item for each column and value",
+        }
+        filled = [f"{', '.join(self.fill_down)} filled down"] * bool(self.fill_down)
+        return ", ".join(filter(None, [self.miner or self.format, how.get(self.layout or ""), *filled]))
+
+
+class Replay(NamedTuple):
+    """A stored plan. Its own input follows it as it is. Any other is detected anew, under its `flags`."""
+
+    plan: ReadPlan
+    is_same_input: bool
+
+
+def reads_alike(flags: Mapping[str, Any]) -> bool:
+    """Whether a plan still holds under these further flags."""
+    planned = {each.name for each in fields(ReadPlan)} | {kind.flag for kind in KINDS.values()}
+    return planned.isdisjoint(flags)

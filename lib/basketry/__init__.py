@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         recommend,
         report,
         rules,
+        sequences,
     )
     from basketry.pipeline.serving.recommender import Recommender
 
@@ -38,6 +39,7 @@ __all__ = [
     "recommend",
     "report",
     "rules",
+    "sequences",
 ]
 
 

@@ -14,6 +14,7 @@ from basketry.engine.spark.reading.frames import FrameTable
 from basketry.errors import InputError
 from basketry.options import Request, Tuning, split_options
 from basketry.options.companions import CompanionRequest
+from basketry.options.sequences import SequenceRequest
 from basketry.pipeline import load as loading
 from basketry.pipeline import mine as mining
 from basketry.pipeline.arguments import AnyPath, as_paths, engine_options, with_catalogs
@@ -22,6 +23,7 @@ from basketry.pipeline.compare import compare_segments
 from basketry.pipeline.inspect import Inspection, inspect_input
 from basketry.pipeline.outcome import Data, Outcome
 from basketry.pipeline.result import BaseResult
+from basketry.pipeline.sequences import sequences as find_sequences
 from basketry.pipeline.serving.evaluate import Evaluation, evaluate_result
 from basketry.pipeline.serving.recommend import suggestions
 
@@ -60,6 +62,16 @@ def companions(data: Any, *, spark: SparkSession | None = None, **options: Any) 
     call = _Call(data, spark, options)
     request = CompanionRequest.of(**call.options)
     return call.result(lambda engine: find_companions(engine, call.data, request))
+
+
+def sequences(data: Any, *, spark: SparkSession | None = None, **options: Any) -> Result:
+    """Find what customers do in order. The table is the result's `sequences`.
+
+    Keywords mirror the flags of `basketry sequences`: `customer="card", time="date", item="sku"`, ...
+    """
+    call = _Call(data, spark, options)
+    request = SequenceRequest.of(**call.options)
+    return call.result(lambda engine: find_sequences(engine, call.data, request))
 
 
 def load(spark: SparkSession, path: AnyPath, **options: Any) -> Result:

@@ -20,6 +20,7 @@ def compile_kernels() -> None:
         local.evaluate(result, rows)
         local.companions(rows, basket="order", item="sku", min_count=1).table("companions")
         result.table("itemsets")
+        local.sequences([[0, 1], [1, 0, 1]], min_count=1).table("sequences")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from basketry.errors import InputError
 from basketry.input.readers.memory import memory_table
 from basketry.options import Request, Tuning, split_options
 from basketry.options.companions import CompanionRequest
+from basketry.options.sequences import SequenceRequest
 from basketry.pipeline import load as loading
 from basketry.pipeline import mine as mining
 from basketry.pipeline.arguments import AnyPath, as_paths, engine_options, with_catalogs
@@ -20,6 +21,7 @@ from basketry.pipeline.compare import compare_segments
 from basketry.pipeline.inspect import Inspection, inspect_input
 from basketry.pipeline.outcome import Data
 from basketry.pipeline.result import BaseResult
+from basketry.pipeline.sequences import sequences as find_sequences
 from basketry.pipeline.serving.evaluate import Evaluation, evaluate_result
 from basketry.pipeline.serving.recommend import suggestions
 
@@ -35,6 +37,7 @@ __all__ = [
     "recommend",
     "report",
     "rules",
+    "sequences",
 ]
 
 
@@ -67,6 +70,15 @@ def companions(data: Any, **options: Any) -> Result:
     """
     call = _Call(data, options)
     return Result(find_companions(call.engine, call.data, CompanionRequest.of(**call.options)))
+
+
+def sequences(data: Any, **options: Any) -> Result:
+    """Find what customers do in order: in a table, or in a list of each customer's steps or single items.
+
+    Keywords mirror the flags of `basketry sequences`. The table is the result's `sequences`.
+    """
+    call = _Call(data, options)
+    return Result(find_sequences(call.engine, call.data, SequenceRequest.of(**call.options)))
 
 
 def load(path: AnyPath, **options: Any) -> Result:

@@ -1,4 +1,4 @@
-"""A drop-in for `pyspark.ml.fpm.FPGrowth`. docs/migrating.md lists where it differs on purpose."""
+"""Drop-ins for the classes of `pyspark.ml.fpm`. docs/migrating.md lists where they differ on purpose."""
 
 import json
 from typing import Any
@@ -19,7 +19,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import ArrayType
 
-from basketry.api import Result, load, mine
+from basketry.api import Result, load, mine, sequences
 from basketry.engine.spark.types import arrow_schema, spark_schema
 from basketry.errors import InputError
 from basketry.pipeline.serving.rules import RuleRows
@@ -138,9 +138,7 @@ class FPGrowth(
         self.setParams(**params)
 
     def setParams(self, **params: Any) -> "FPGrowth":
-        if unknown := [name for name in params if not self.hasParam(name)]:
-            raise TypeError(f"FPGrowth has no Param {unknown[0]}.")
-        return self._set(**{name: value for name, value in params.items() if value is not None})
+        return self._set(**_known(self, params))
 
     def setMinSupport(self, value: float) -> "FPGrowth":
         return self._set(minSupport=value)
@@ -153,6 +151,81 @@ class FPGrowth(
         # MLlib takes a support of 0 to mean every itemset that occurs.
         result = mine(baskets, min_support=self.getMinSupport() or None, min_count=1)
         return self._copyValues(FPGrowthModel(result)._resetUid(self.uid))
+
+
+class PrefixSpan(Params):
+    """Frequent sequences, with MLlib's Params and defaults. `basketry.sequences` also has times and gaps."""
+
+    minSupport: Param[float] = Param(
+        Params._dummy(),
+        "minSupport",
+        "The least share of the rows that hold a frequent sequence.",
+        TypeConverters.toFloat,
+    )
+    maxPatternLength: Param[int] = Param(
+        Params._dummy(), "maxPatternLength", "The most items in a sequence.", TypeConverters.toInt
+    )
+    maxLocalProjDBSize: Param[int] = Param(
+        Params._dummy(),
+        "maxLocalProjDBSize",
+        "Accepted and unused: Basketry sizes its own tasks.",
+        TypeConverters.toInt,
+    )
+    sequenceCol: Param[str] = Param(
+        Params._dummy(), "sequenceCol", "The column with each row's array of steps.", TypeConverters.toString
+    )
+
+    def __init__(self, **params: Any) -> None:
+        super().__init__()
+        self._setDefault(
+            minSupport=0.1, maxPatternLength=10, maxLocalProjDBSize=32_000_000, sequenceCol="sequence"
+        )
+        self.setParams(**params)
+
+    def setParams(self, **params: Any) -> "PrefixSpan":
+        return self._set(**_known(self, params))
+
+    def getMinSupport(self) -> float:
+        return self.getOrDefault(self.minSupport)
+
+    def getMaxPatternLength(self) -> int:
+        return self.getOrDefault(self.maxPatternLength)
+
+    def getMaxLocalProjDBSize(self) -> int:
+        return self.getOrDefault(self.maxLocalProjDBSize)
+
+    def getSequenceCol(self) -> str:
+        return self.getOrDefault(self.sequenceCol)
+
+    def setMinSupport(self, value: float) -> "PrefixSpan":
+        return self._set(minSupport=value)
+
+    def setMaxPatternLength(self, value: int) -> "PrefixSpan":
+        return self._set(maxPatternLength=value)
+
+    def setMaxLocalProjDBSize(self, value: int) -> "PrefixSpan":
+        return self._set(maxLocalProjDBSize=value)
+
+    def setSequenceCol(self, value: str) -> "PrefixSpan":
+        return self._set(sequenceCol=value)
+
+    def findFrequentSequentialPatterns(self, dataset: DataFrame) -> DataFrame:
+        """`sequence` and `freq`."""
+        histories = dataset.select(F.col(self.getSequenceCol()).alias("steps"))
+        kind = histories.schema[0].dataType
+        if not (isinstance(kind, ArrayType) and isinstance(kind.elementType, ArrayType)):
+            raise InputError(
+                f"Column {self.getSequenceCol()} must be an array of arrays, and is {kind.simpleString()}."
+            )
+        support, longest = self.getMinSupport() or None, self.getMaxPatternLength()
+        result = sequences(histories, items="steps", min_support=support, min_count=1, max_length=longest)
+        return result.sequences.select("sequence", "freq")
+
+
+def _known(owner: Params, params: dict[str, Any]) -> dict[str, Any]:
+    if unknown := [name for name in params if not owner.hasParam(name)]:
+        raise TypeError(f"{type(owner).__name__} has no Param {unknown[0]}.")
+    return {name: value for name, value in params.items() if value is not None}
 
 
 class _ModelWriter(MLWriter):

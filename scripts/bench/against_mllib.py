@@ -2,8 +2,9 @@
 
 import os
 import threading
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import psutil
 from pyspark.ml import fpm
@@ -13,6 +14,7 @@ from bench.measuring import agree, in_turn, timed
 from bench.session import mine, spark, write, written_fingerprint
 from bench.workloads import Quest, Workload
 
+T = TypeVar("T")
 TIMEOUT = float(os.environ.get("BENCHMARK_TIMEOUT", 150))
 _WARM_UP = Workload("Quest warm-up", "", "0.5%", Quest(20_000, seed=2).parts, strings=True)
 
@@ -41,26 +43,30 @@ def _await_idle_cores() -> None:
             return
 
 
+def within_timeout(work: Callable[[], T]) -> T | None:
+    """What the work gives, or None if its jobs had to be cancelled."""
+    timer = threading.Timer(TIMEOUT, spark().sparkContext.cancelAllJobs)
+    timer.start()
+    try:
+        return work()
+    except Exception as error:
+        if "cancelled" not in str(error):
+            raise
+        _await_idle_cores()
+        return None
+    finally:
+        timer.cancel()
+
+
 class Contest:
     """One workload. Every run's written answer must be that of the first."""
 
     def __init__(self, workload: Workload, partitions: int) -> None:
         self.workload, self.manifest = workload, mine(workload, by_spark=True)
         self._answer = written_fingerprint("items", "freq")
-        timer = threading.Timer(TIMEOUT, spark().sparkContext.cancelAllJobs)
-        timer.start()
-        try:
-            self.theirs, self.finished = (
-                self._best(partial(mllib, workload, self.manifest["baskets"], partitions)),
-                True,
-            )
-        except Exception as error:
-            if "cancelled" not in str(error):
-                raise
-            self.theirs, self.finished = TIMEOUT, False
-            _await_idle_cores()
-        finally:
-            timer.cancel()
+        theirs = partial(mllib, workload, self.manifest["baskets"], partitions)
+        seconds = within_timeout(partial(self._best, theirs))
+        self.theirs, self.finished = seconds or TIMEOUT, seconds is not None
 
     def ours(self, **options: Any) -> float:
         return self._best(partial(mine, self.workload, by_spark=True, **options))

@@ -1,6 +1,6 @@
 """Runs many jobs on one set of executors: application.py PLAN REPORT
 
-The plan maps a name to a job's file and arguments. In the job named `killed`, an executor is killed.
+The plan maps a name to a job's file and arguments. In the jobs of `KILLED_IN`, an executor is killed.
 """
 
 import io
@@ -18,12 +18,15 @@ import psutil
 import rigs
 from pyspark.sql import SparkSession
 
+# The pass of each job.
+KILLED_IN = {"killed": "Pass 3", "killed-sequences": "Count sequences of 3"}
+
 
 class Killer(logging.Handler):
-    """Kills an executor once both are running tasks of A-Priori's third pass."""
+    """Kills an executor once both are running tasks of the current job's pass."""
 
     def emit(self, record):
-        if hasattr(record, "started") and record.started.name == "Pass 3":
+        if hasattr(record, "started") and record.started.name == KILLED_IN[name]:
             threading.Thread(target=self.kill, daemon=True).start()
 
     def kill(self):
@@ -61,6 +64,7 @@ for name, command in plan.items():
         report["executors"] = spark.sparkContext.parallelize([0, 1], 2).map(executor_facts).collect()
         ours = [psutil.Process().parent(), *rigs.executors(os.environ["BASKETRY_CLUSTER"])]
         report["listening"] = sorted(rigs.listening(ours))
+    if name in KILLED_IN:
         logging.getLogger("basketry").addHandler(killer)
     report[name] = run_job(*command)
     logging.getLogger("basketry").removeHandler(killer)

@@ -86,6 +86,15 @@ def ran(cluster, dist, many_baskets, tmp_path_factory):
         "viewfs": ["mine", f"{mount}/groceries.csv", *THRESHOLD, "-o", f"{mount}/viewfs"],
         "absent": ["mine", f"{mount}/absent.csv", *THRESHOLD, "--verbose"],
         "killed": ["apriori", many_baskets, "--min-count", MANY_MIN_COUNT],
+        # Each list is one customer's items in order, and all of them are too many for one task.
+        "killed-sequences": [
+            "sequences",
+            many_baskets,
+            "--min-count",
+            MANY_MIN_COUNT,
+            "--task-memory",
+            "64m",
+        ],
     }
     for name, (job, *words) in plan.items():
         words += [] if "-o" in words or job == "evaluate" else ["-o", folder / name]
@@ -215,6 +224,15 @@ def test_an_executor_killed_in_the_middle_of_a_pass_changes_no_count(ran, many_b
     expected = local.mine(pq.read_table(many_baskets), min_count=MANY_MIN_COUNT)
     assert found == oracle.itemsets_of(expected.itemsets)
     assert max(map(len, found)) > 2
+
+
+def test_an_executor_killed_while_sequences_are_counted_changes_no_row(ran, many_baskets):
+    found = ran.table("killed-sequences", "sequences").to_pylist()
+    failures = [event for event in events(ran.folder, "TaskEnd") if "Executor ID" in event["Task End Reason"]]
+    assert len({event["Task End Reason"]["Executor ID"] for event in failures}) == 2
+    expected = local.sequences(pq.read_table(many_baskets), min_count=MANY_MIN_COUNT).sequences.to_pylist()
+    assert sorted(map(str, found)) == sorted(map(str, expected))
+    assert max(len(row["sequence"]) for row in found) > 2
 
 
 def test_no_credential_reaches_a_manifest_or_a_line_of_ours(ran):

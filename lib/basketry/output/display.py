@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from basketry.core.chance import LEVEL
-from basketry.output.labels import named_rows
+from basketry.output.labels import joined_names, named_rows
 from basketry.results.kind import Facts, TableKind
 
 _LISTED_ITEMS = 12
@@ -33,7 +33,10 @@ def shown_columns(
 def _text(value: Any, style: str) -> str:
     if value is None:
         return ""
-    return listed(value) if isinstance(value, list) else format(value, style)
+    if not isinstance(value, list):
+        return format(value, style)
+    is_sequence = bool(value) and isinstance(value[0], list)
+    return str(joined_names(pa.array([value]))[0]) if is_sequence else listed(value)
 
 
 def listed(items: list[Any], length: int | None = None) -> str:

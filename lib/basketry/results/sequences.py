@@ -23,7 +23,7 @@ _COLUMNS = {
     "p_value": shared.P_VALUE._replace(
         meaning="How easily chance alone favours this order over its reverse, at the row's weakest arrow."
     ),
-    "evidence": shared.folded("Evidence", "How far the order lies beyond chance: -log10 of the risk."),
+    "evidence": shared.EVIDENCE,
 }
 
 

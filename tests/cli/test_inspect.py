@@ -10,6 +10,9 @@ import pytest
 
 import oracle
 from basketry import local
+from basketry.engine.embedded import EmbeddedEngine
+from basketry.input.readers.memory import memory_table
+from basketry.pipeline.inspect import inspect_input
 
 GOODS = [
     f"{colour} {thing}"
@@ -21,7 +24,7 @@ NAMES |= {f"{2000 + at}A": f"card number {at}" for at in range(60)} | {"3000": "
 
 
 def sales(orders=300):
-    """A shop with postage, cancelled orders, two wholesale orders and an id in the wrong case."""
+    """A shop with postage, cancelled orders, two very long orders and an id in the wrong case."""
     pick, rows = random.Random(1), []
     for order in range(orders):
         skus = list(NAMES) if order < 2 else [*pick.sample(list(NAMES)[:16], 2), *["3000"] * (order % 9 == 0)]
@@ -131,3 +134,67 @@ def test_online_retail_gets_named_rules_without_postage_or_cancelled_orders(publ
 def test_the_command_gives_rules_on_public_data(cli, public_data, name):
     command = shlex.split(cli("inspect", public_data / name).out.splitlines()[-1])
     assert 500 < json.loads(cli(*command[1:], "--json").out)["rules"] < 1_000_000
+
+
+def test_a_word_for_nothing_is_a_product_if_it_has_a_price_or_a_category():
+    items = ["curry", "rice", "dal", "lassi", "chai", "nan"]
+    rows = {"o": [at // 3 for at in range(120)], "sku": items * 20}
+    flags = {"basket": "o", "item": "sku"}
+    assert local.inspect(pa.table(rows), **flags).options["exclude"] == ("nan",)
+    for column in ({"price": [2.5] * 120}, {"kind": ["food", "food", "food", "drink", "drink", "food"] * 20}):
+        assert "exclude" not in local.inspect(pa.table(rows | column), **flags).options
+    assert "exclude" not in local.inspect([["NAN", "DAL"], ["DAL", "RICE"]] * 20).options
+
+
+@pytest.mark.parametrize("mark", ["{} (Voided)", "VOID: {}"])
+def test_rows_whose_names_are_marked_as_voided_are_left_out(mark):
+    baskets = [["Latte", "Scone"]] * 20 + [["Latte", mark.format("Scone")], [mark.format("Latte")]] * 2
+    rows = [{"o": at, "name": name} for at, names in enumerate(baskets) for name in names]
+    for data, flags in ((pa.Table.from_pylist(rows), {"basket": "o", "item": "name"}), (baskets, {})):
+        found = local.inspect(data, **flags)
+        assert [each.kind for each in found.findings] == ["voided"]
+        mined = local.mine(data, **found.options)
+        assert oracle.itemsets_of(mined.itemsets) == {("Latte",): 22, ("Scone",): 20, ("Latte", "Scone"): 20}
+        assert mined.baskets == found.advised.baskets
+    assert local.inspect([["York (Return)", "tea"], *[["Leeds (Single)", "tea"]] * 9]).findings == []
+
+
+@pytest.mark.parametrize(
+    ("baskets", "table"),
+    [
+        # At one support there is nothing, and at the next the itemsets explode.
+        ([list(range(30))] * 25 + [[at] for at in range(100, 175)], "rules"),
+        # Pairs are rare.
+        ([[at // 3, 1000 + at // 3] for at in range(300)], "rules"),
+        ([[at, 1000 + at] for at in range(300)], "itemsets"),
+        ([[at] for at in range(300)], "itemsets"),
+    ],
+)
+def test_the_command_finds_something(baskets, table):
+    found = local.inspect(baskets)
+    assert local.mine(baskets, **found.options).manifest[table] > 0
+    assert table == "rules" or "only single items" in found.doubt
+
+
+def test_a_table_with_customers_and_times_is_offered_sequences(cli, tmp_path):
+    rows = [(at, f"c{at % 5}", f"2024-01-{1 + at // 5:02}", f"item {at // 5}") for at in range(20)]
+    table = pa.table(list(zip(*rows, strict=True)), ["order", "member_id", "paid", "sku"])
+    flags = ["--basket", "order", "--item", "sku", "--json"]
+    offer = json.loads(cli("inspect", as_csv(tmp_path / "a.csv", table), *flags).out)["sequences_command"]
+    assert "--customer member_id --time paid" in offer
+    top = json.loads(cli(*shlex.split(offer)[1:], "--json").out)["top_sequences"]
+    assert [["item 0"], ["item 1"]] in [row["sequence"] for row in top]
+    assert local.inspect(table[:5], basket="order", item="sku").sequences is None
+
+
+def test_a_long_table_is_read_once_beside_its_sample():
+    table, reads = memory_table(sales(), None), []
+
+    class Counted(type(table)):
+        def read(self, *arguments):
+            return super().read(*arguments).map(lambda batch: reads.append(len(batch)) or batch)
+
+    table.__class__ = Counted
+    found = inspect_input(EmbeddedEngine(), table, {"basket": "order_id", "item": "sku"})
+    assert found.options.keys() >= {"where", "exclude"}
+    assert sum(reads) == 2 * len(sales())

@@ -16,9 +16,11 @@ _ITEMS = 8_000_000
 _LEAST_SAMPLE_COUNT = 10
 
 
-def forecast(job: Job, min_counts: Sequence[int]) -> tuple[list[SupportEstimate], bool]:
+def forecast(
+    job: Job, min_counts: Sequence[int], most_items: int = _ITEMS
+) -> tuple[list[SupportEstimate], bool]:
     """The ladder of falling thresholds, and whether it is exact, not an estimate from a sample."""
-    fraction = min(1, 1 / job.mining_tasks, _ITEMS / max(job.items, 1))
+    fraction = min(1, 1 / job.mining_tasks, most_items / max(job.items, 1))
     min_counts = [count for count in min_counts if fraction == 1 or count * fraction >= _LEAST_SAMPLE_COUNT]
     order, total, kind, lengths = job.order, job.baskets, job.search.kind, job.lengths
     limit, threads = job.tuning.max_results, job.cores if job.engine.shares_memory else 1

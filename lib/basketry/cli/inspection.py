@@ -46,6 +46,11 @@ def show_inspection(found: Inspection) -> None:
         say(f"{finding.text}.\n  {_flags(finding.options)}")
     if found.advised:
         _show_ladder(f"Itemsets with those flags, in {found.advised.baskets:,} baskets", found.advised)
+    if found.doubt:
+        say(f"\n{found.doubt}.")
+    if found.sequences_command:
+        say("\nIt has customers and times. To see what they buy in order:", "bold")
+        say(found.sequences_command)
     say("\nTo mine it (add -o FOLDER to store the result):", "bold")
     say(found.command)
 

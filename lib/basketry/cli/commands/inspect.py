@@ -14,7 +14,10 @@ from basketry.options import CatalogOptions, EngineOptions, InputOptions, Tuning
 @flags_of(EngineOptions)
 @flags_of(Tuning, only=("seed",))
 def command(input: tuple[str, ...], **values: Any) -> None:
-    """Show how an input is read, what stands out in it, and the command to mine it with."""
+    """Show how an input is read, what stands out in it, and the command to mine it with.
+
+    basketry inspect sales.csv
+    """
     invocation = Invocation.of(values)
     groups = [taken(group, values) for group in (InputOptions, CatalogOptions, Tuning)]
     options = {name: value for group in groups for name, value in group.given().items()}

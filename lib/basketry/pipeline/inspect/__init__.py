@@ -1,9 +1,9 @@
 """A look at an input before mining it, which ends in the options to mine it with."""
 
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from basketry.core.items.blocks import BasketStats
 from basketry.engine import Engine
@@ -11,18 +11,21 @@ from basketry.errors import InputError, NeedsSparkError
 from basketry.input import Input
 from basketry.options import CatalogOptions, InputOptions, Tuning, as_flags, plain_values, split_options
 from basketry.passes.dataset import Dataset, ItemStats
-from basketry.passes.packing import Packing, with_dataset
+from basketry.passes.packing import with_dataset
 from basketry.pipeline.inspect.examples import SHOWN, Basket, examples
-from basketry.pipeline.inspect.findings import Finding, findings_in, with_findings
+from basketry.pipeline.inspect.findings import Finding, conditions_of, findings_in, with_findings
+from basketry.pipeline.inspect.reading import both_readings
 from basketry.pipeline.inspect.sales import Sales
-from basketry.pipeline.inspect.thresholds import Ladder, ladder_of, thresholds_for
+from basketry.pipeline.inspect.thresholds import Ladder, Thresholds, ladder_of, thresholds_for
+from basketry.pipeline.inspect.visits import customer_and_time
 from basketry.pipeline.outcome import Data
 from basketry.redact import redact
 from basketry.run_log import RunLog
 
-T = TypeVar("T")
 Options = dict[str, Any]
 _MOST_GUESSES = 3
+# A first look at sequences, which always finds some and never too many.
+_SEQUENCES = {"top_k": 100, "min_length": 2, "max_length": 3, "no_repeats": True}
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,10 @@ class Inspection:
 
     options: Options
     findings: list[Finding]
+    # Why `options` will find little, if they will.
+    doubt: str | None
+    # The keywords for `sequences`, if the input has customers who came back, and times.
+    sequences: Options | None
     paths: list[str]
     description: dict[str, Any]
     # The options that were guessed to read the input at all, and the other readings that are plausible.
@@ -46,8 +53,15 @@ class Inspection:
 
     @property
     def command(self) -> str:
-        paths = self.paths or ["INPUT"] * ("from_table" not in self.options)
-        return redact(shlex.join(["basketry", "mine", *paths, *as_flags(self.options)]))
+        return self._command("mine", self.options)
+
+    @property
+    def sequences_command(self) -> str | None:
+        return self._command("sequences", self.sequences) if self.sequences else None
+
+    def _command(self, name: str, options: Options) -> str:
+        paths = self.paths or ["INPUT"] * ("from_table" not in options)
+        return redact(shlex.join(["basketry", name, *paths, *as_flags(options)]))
 
     def summary(self) -> dict[str, Any]:
         """What --json prints."""
@@ -68,8 +82,10 @@ class Inspection:
             "longest_baskets": [basket._asdict() for basket in self.longest],
             "findings": [each._asdict() for each in self.findings],
             "advised": (self.advised or self.ladder).summary(),
+            "doubt": self.doubt,
             "options": plain_values(self.options),
             "command": self.command,
+            "sequences_command": self.sequences_command,
         }
 
 
@@ -113,7 +129,7 @@ def _inspected(
         reading, catalog = split_options(options, InputOptions, CatalogOptions)
         return Input(engine, data, reading, catalog, keys=bool(reading.basket))
 
-    def advice(dataset: Dataset) -> tuple[Ladder, Options]:
+    def advice(dataset: Dataset) -> tuple[Ladder, Thresholds]:
         ladder = ladder_of(dataset, tuning)
         return ladder, thresholds_for(dataset, ladder, tuning)
 
@@ -121,18 +137,20 @@ def _inspected(
         if all(each.options.keys() <= {"label"} for each in findings):
             (ladder, thresholds), advised = advice(dataset), None
         else:
-            ladder, (advised, thresholds) = ladder_of(dataset, tuning), _packed(opened(options), advice)
-        totals = dataset.items(dataset.stats.baskets + 1, top=2 * SHOWN)
-        first, longest = examples(plain)
+            ladder = ladder_of(dataset, tuning)
+            advised, thresholds = with_dataset(*as_advised, advice, RunLog())
+        first, longest = examples(as_it_is, dataset.stats.lengths)
         return Inspection(
-            options=options | thresholds,
+            options=options | thresholds.options,
             findings=findings,
+            doubt=thresholds.doubt,
+            sequences=visits and options | visits | _SEQUENCES,
             paths=plain.paths,
             description=plain.source.description,
             guessed=guessed,
             other_readings=others,
             stats=dataset.stats,
-            totals=totals,
+            totals=dataset.items(dataset.stats.baskets + 1, top=2 * SHOWN),
             first=first,
             longest=longest,
             ladder=ladder,
@@ -140,10 +158,13 @@ def _inspected(
         )
 
     plain = opened(given | guessed)
-    findings = findings_in(Sales.of(plain), plain)
+    sales = Sales.of(plain)
+    findings, visits = findings_in(sales, plain), customer_and_time(sales)
+    del sales
     options = with_findings(given | guessed, findings)
-    return _packed(plain, inspected)
-
-
-def _packed(input: Input, work: Callable[[Dataset], T]) -> T:
-    return with_dataset(input.source, Packing(input.cleaning, input.options.max_basket_size), work, RunLog())
+    # Labels change no basket, unless --exclude names them.
+    with_advice = opened(options | {"label": plain.catalog.label})
+    # This refuses what `mine` would, with the advice that can then be followed.
+    _ = with_advice.source
+    with both_readings(plain, with_advice, " AND ".join(conditions_of(findings))) as (as_it_is, as_advised):
+        return with_dataset(*as_it_is, inspected, RunLog())

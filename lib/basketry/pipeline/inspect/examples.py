@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from basketry.core.items import blocks
 from basketry.core.items.labels import Cleaning
-from basketry.input import Input
+from basketry.pipeline.inspect.reading import Baskets
 
 SHOWN = 5
 
@@ -19,16 +19,21 @@ class Basket(NamedTuple):
     first_items: list[Any]
 
 
-def examples(input: Input) -> tuple[list[Basket], list[Basket]]:
-    """The first baskets and the longest, with their keys."""
-    source, cleaning, most = input.source, input.cleaning, input.options.max_basket_size
+def examples(baskets: Baskets, lengths: np.ndarray) -> tuple[list[Basket], list[Basket]]:
+    """The first baskets and the longest, with their keys. `lengths` counts the baskets of each length."""
+    source, cleaning, most = baskets.source, baskets.packing.cleaning, baskets.packing.max_basket_size
+    shortest_shown = max(len(lengths) - 1 - int(np.searchsorted(np.cumsum(lengths[::-1]), SHOWN)), 0)
     keys = [f"key_{at}" for at in range(len(source.key_fields))]
 
     def pick(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[list[Basket], list[Basket]]]:
         first: list[Basket] = []
         longest: list[Basket] = []
         for batch in batches:
-            opening, long_ones = _pick(batch.filter(batch["items"].is_valid()), keys, cleaning, most)
+            # Cleaning only shortens a basket, so few are worth a closer look.
+            raw = np.asarray(batch["items"].value_lengths().fill_null(-1))
+            is_first = np.cumsum((raw >= 0) & (raw <= (most or raw))) <= SHOWN - len(first)
+            rows = np.flatnonzero((raw >= shortest_shown) | (is_first & (raw >= 0)))
+            opening, long_ones = _pick(batch.take(rows), keys, cleaning, most)
             first, longest = (first + opening)[:SHOWN], _longest(longest + long_ones)
         yield first, longest
 

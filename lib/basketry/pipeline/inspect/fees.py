@@ -4,8 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from basketry.core.arrays import is_text
 from basketry.core.items.labels import written
-from basketry.input.values import MISSING
+from basketry.input.where.readings import is_missing
 from basketry.pipeline.inspect.returns import Columns
 from basketry.pipeline.inspect.sales import Sales
 
@@ -43,9 +44,19 @@ def fees(sales: Sales, columns: Columns, names: pa.Array) -> list[int]:
     return _commonest(is_fee & (2 * rows[is_fee].sum() <= len(codes)), rows)
 
 
-def placeholders(sales: Sales) -> list[int]:
-    is_missing = pc.is_in(pc.utf8_lower(written(sales.products.dictionary)), pa.array(sorted(MISSING)))
-    return _commonest(is_missing.to_numpy(zero_copy_only=False), np.bincount(sales.products.indices))
+def placeholders(sales: Sales, columns: Columns, names: pa.Array) -> list[int]:
+    """Words for nothing. One that has a price, a name or a category is a product, as the bread is."""
+    ids, codes = written(sales.products.dictionary), np.asarray(sales.products.indices)
+    is_word = (
+        np.asarray(is_missing(ids)) & np.asarray(is_missing(names)) & ~_matching(ids, "^(?-i:NAN|Nan|Na)$")
+    )
+    rows = np.bincount(codes)
+    if is_word.any() and columns.price:
+        is_word &= 2 * np.bincount(codes, columns.price.values > 0) <= rows
+    for cells in sales.columns.values() if is_word.any() and sales.is_long else ():
+        if is_text(cells.type) and len(sales.pairs(cells)) <= len(ids) >= 2 * len(cells.unique()) > 2:
+            is_word &= 2 * np.bincount(codes, ~np.asarray(is_missing(cells))) <= rows
+    return _commonest(is_word, rows)
 
 
 def _have_odd_ids(ids: pa.Array) -> np.ndarray:

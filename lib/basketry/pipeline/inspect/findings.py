@@ -11,7 +11,7 @@ from basketry.core.items.labels import case_clashes, places_or_null
 from basketry.input import Input
 from basketry.pipeline.inspect.fees import fees, placeholders
 from basketry.pipeline.inspect.naming import name_column
-from basketry.pipeline.inspect.returns import Columns, not_sold
+from basketry.pipeline.inspect.returns import Columns, not_sold, voided
 from basketry.pipeline.inspect.sales import Sales
 from basketry.run_log import plural
 
@@ -29,19 +29,20 @@ def findings_in(sales: Sales, input: Input) -> list[Finding]:
         return []
     options, columns, products = input.options, Columns.of(sales), sales.products.dictionary
     among = "" if sales.is_whole else " (in a sample)"
-    found = [
-        Finding(each.kind, each.text + among, {"where": each.condition}) for each in not_sold(sales, columns)
-    ]
+    found = [Finding(each.kind, each.text + among, each.options) for each in not_sold(sales, columns)]
     label, names = name_column(sales, input)
+    found += [
+        Finding(each.kind, each.text + among, each.options) for each in voided(sales, input, label, names)
+    ]
     for kind, chosen, what in (
         ("fees", fees(sales, columns, names), "Fees and adjustments, which no one chooses to buy"),
-        ("placeholders", placeholders(sales), "Stands for no item"),
+        ("placeholders", placeholders(sales, columns, names), "Stands for no item"),
     ):
         if chosen := [at for at in chosen if str(products[at]) not in map(str, options.exclude)]:
             shown = ", ".join(dict.fromkeys(repr(names[at].as_py()) for at in chosen))
             found.append(Finding(kind, f"{what}: {shown}", {"exclude": products.take(chosen).to_pylist()}))
     if not input.catalog.level:
-        found += [] if options.max_basket_size else _wholesale(sales, among)
+        found += [] if options.max_basket_size else _long_baskets(sales, among)
         found += [] if options.fold_case else _case_clashes(products, names)
         if label and not input.catalog.label:
             found.append(Finding("names", f"{label} holds the items' names", {"label": label}))
@@ -50,14 +51,18 @@ def findings_in(sales: Sales, input: Input) -> list[Finding]:
 
 def with_findings(options: dict[str, Any], findings: list[Finding]) -> dict[str, Any]:
     advised = options | {name: value for each in findings for name, value in each.options.items()}
-    if conditions := [each.options["where"] for each in findings if "where" in each.options]:
+    if conditions := conditions_of(findings):
         advised["where"] = " AND ".join([*[f"({options.get('where')})"] * ("where" in options), *conditions])
     if excluded := [item for each in findings for item in each.options.get("exclude", ())]:
         advised["exclude"] = (*options.get("exclude", ()), *excluded)
     return advised
 
 
-def _wholesale(sales: Sales, among: str) -> list[Finding]:
+def conditions_of(findings: list[Finding]) -> list[str]:
+    return [each.options["where"] for each in findings if "where" in each.options]
+
+
+def _long_baskets(sales: Sales, among: str) -> list[Finding]:
     """A few baskets far above the usual size, which hold most pairs and so would make most rules."""
     width = len(sales.products.dictionary)
     cells = pc.unique(
@@ -69,10 +74,10 @@ def _wholesale(sales: Sales, among: str) -> list[Finding]:
     if 2 * pairs[large := sizes > most].sum() <= pairs.sum():
         return []
     text = (
-        f"Wholesale orders: {plural(int(large.sum()), 'basket')} of over {most:,} items{among}, "
+        f"Very long baskets: {plural(int(large.sum()), 'basket')} of over {most:,} items{among}, "
         f"where {usual:.0f} is usual, with {pairs[large].sum() / pairs.sum():.0%} of all the pairs"
     )
-    return [Finding("wholesale", text, {"max_basket_size": most})]
+    return [Finding("long_baskets", text, {"max_basket_size": most})]
 
 
 def _case_clashes(products: pa.Array, names: pa.Array) -> list[Finding]:

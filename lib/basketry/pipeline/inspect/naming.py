@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from basketry.core.arrays import is_text
 from basketry.core.items.labels import Cleaning, places_or_null, written
 from basketry.input import Input
-from basketry.input.items.pairs import commonest, summed
+from basketry.input.items.pairs import commonest
 from basketry.pipeline.inspect.sales import Sales
 
 
@@ -16,7 +16,7 @@ def name_column(sales: Sales, input: Input) -> tuple[str | None, pa.Array]:
     ids, found = written(products), {}
     for name, cells in sales.columns.items() if sales.is_long else ():
         if is_text(cells.type) and _wordiness(cells[:1000].drop_null()) > 0.5:
-            pairs = summed(pa.table({"item": sales.items, "value": cells}).drop_null())
+            pairs = sales.pairs(cells)
             # A name changes now and then, but it belongs to the item and not to the order.
             if len(pairs) <= 1.5 * len(products):
                 found[name] = commonest(pairs)

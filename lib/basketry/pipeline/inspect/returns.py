@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from basketry.core.arrays import is_text
 from basketry.core.items.labels import written
+from basketry.input import Input
 from basketry.input.columns import in_sql
 from basketry.input.values import FALSE, MISSING, TRUE, words
 from basketry.pipeline.inspect.sales import Sales
@@ -17,10 +18,15 @@ from basketry.run_log import plural
 
 _QUANTITY = {"quantity", "qty", "units", "pieces", "menge", "quantité", "cantidad"}
 _PRICE = {"price", "amount", "total", "sales", "revenue", "preis", "prix", "precio"}
-_UNDONE = re.compile(
-    r"(?i)(is |was )?(cancel+(ed|ation)?|refund(ed)?|return(ed)?|void(ed)?|stor(no|niert)|annulée?)"
+_UNDOING = r"(?:cancel+(?:ed|ation)?|refund(?:ed)?|return(?:ed)?|void(?:ed)?|stor(?:no|niert)|annulée?)"
+_UNDONE = re.compile(rf"(?i)(is |was )?{_UNDOING}")
+# A till's mark after or before a product's name, as in `Latte (Voided)` and `VOID: Latte`.
+_MARKED = (
+    rf"(?i)^(?P<name>.+?) ?(?P<after>\({_UNDOING}\)|\[{_UNDOING}\])$"
+    rf"|^(?P<before>{_UNDOING}(?::| -)) (?P<rest>.+)$"
 )
 _MOST_STATES = 20
+_MOST_VOIDED = 0.2
 # More rows than this share with no price are gifts or a gap in the data.
 _FEW = 0.02
 
@@ -55,8 +61,8 @@ class Columns(NamedTuple):
 class NotSold(NamedTuple):
     kind: str
     text: str
-    # Keeps the other rows.
-    condition: str
+    # They keep the other rows.
+    options: dict[str, Any]
 
 
 def not_sold(sales: Sales, columns: Columns) -> list[NotSold]:
@@ -64,15 +70,47 @@ def not_sold(sales: Sales, columns: Columns) -> list[NotSold]:
     left = np.ones(len(sales.items), bool)
     if quantity and (returned := quantity.values <= 0).any():
         text = f"Returns: {plural(int(returned.sum()), 'row')} with a {quantity.name} of 0 or less"
-        found.append(NotSold("returns", text + _cancelled(sales, returned), f"{_filled(quantity)} > 0"))
+        found.append(
+            NotSold("returns", text + _cancelled(sales, returned), {"where": f"{_filled(quantity)} > 0"})
+        )
         left = ~returned
     if price:
         has_few_free = _share(price.values == 0) <= _FEW
         if (unpaid := left & ((price.values <= 0) if has_few_free else (price.values < 0))).any():
             sign, what = (">", "of 0 or less") if has_few_free else (">=", "below 0")
             text = f"Refunds and write-offs: {plural(int(unpaid.sum()), 'row')} with a {price.name} {what}"
-            found.append(NotSold("unpaid", text + _cancelled(sales, unpaid), f"{_filled(price)} {sign} 0"))
+            found.append(
+                NotSold("unpaid", text + _cancelled(sales, unpaid), {"where": f"{_filled(price)} {sign} 0"})
+            )
     return found + [each for name, cells in sales.columns.items() for each in _undone(name, cells)]
+
+
+def voided(sales: Sales, input: Input, label: str | None, names: pa.Array) -> list[NotSold]:
+    """Items whose `names` are those of products with such a mark. `label` is the column of the names."""
+    parts = pc.extract_regex(names, _MARKED)
+    bare, marks = (
+        pc.binary_join_element_wise(*(pc.struct_field(parts, each) for each in pair), "")
+        for pair in (("name", "rest"), ("after", "before"))
+    )
+    # A ticket may be called `London (Return)`, but then nothing is called `London`.
+    marks = pc.if_else(pc.is_in(marks, marks.filter(pc.is_in(bare, names, skip_nulls=True))), marks, None)
+    is_marked = np.asarray(marks.is_valid())[np.asarray(sales.products.indices)]
+    if not 0 < _share(is_marked) < _MOST_VOIDED:
+        return []
+    patterns = [
+        f"*{mark}" if mark[0] in "([" else f"{mark} *" for mark in marks.drop_null().unique().to_pylist()
+    ]
+    text = (
+        f"Voided: {plural(int(is_marked.sum()), 'row')} such as {names.filter(marks.is_valid())[0].as_py()!r}"
+    )
+    columns = [label] if label else input.options.item
+    if len(columns) != 1 or (label and label not in sales.columns):
+        return [NotSold("voided", text, {"exclude": patterns})]
+    column = f'coalesce({in_sql(label)}, "")' if label else in_sql(columns[0])
+    tests = (
+        f"{column} NOT LIKE {json.dumps(each.replace('*', '%'), ensure_ascii=False)}" for each in patterns
+    )
+    return [NotSold("voided", text, {"where": " AND ".join(tests)})]
 
 
 def _counts_and_takes_back(values: np.ndarray) -> bool:
@@ -119,7 +157,7 @@ def _undone(name: str, cells: pa.Array) -> list[NotSold]:
     column = f'coalesce({column}, "")' if cells.null_count else column
     listed = ", ".join(json.dumps(state, ensure_ascii=False) for state in sorted(undone))
     text = f"Cancelled or returned: {plural(rows, 'row')} whose {name} is {listed}"
-    return [NotSold("cancelled", text, f"{column} NOT IN ({listed})")]
+    return [NotSold("cancelled", text, {"where": f"{column} NOT IN ({listed})"})]
 
 
 def _filled(column: Numeric) -> str:

@@ -1,7 +1,7 @@
 """Enough of an input's rows, in this process, to judge it by."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -13,12 +13,16 @@ from basketry.core.items.labels import Cleaning
 from basketry.engine import Stream
 from basketry.engine.arrow_types import conformed_batch
 from basketry.input import Input
+from basketry.input.items.pairs import summed
 from basketry.input.layouts.cells import compound
+from basketry.input.steps.links import without_catalogs
 from basketry.input.table import find, is_flat
 from basketry.input.where import selected
 from basketry.input.where.readings import Numbers, is_missing, read_as
 
 _ROWS = 1_000_000
+# An input of more bytes has more rows than that, so a smaller sample does as well.
+_MOST_WHOLE_BYTES, _SAMPLED_SHARE = 2**27, 4
 _TASKS = 8
 _COLUMNS = 40
 
@@ -33,6 +37,8 @@ class Sales:
     # Whether `columns` have those very rows, and not one for each basket.
     is_long: bool
     is_whole: bool
+    # The columns that make up `keys`, in a long table.
+    key_columns: dict[str, pa.Array] = field(default_factory=dict)
 
     @staticmethod
     def of(input: Input) -> "Sales":
@@ -41,7 +47,9 @@ class Sales:
         if table is None or source.description["layout"] not in ("long", "list"):
             return Sales._of_baskets(input, {})
         own = [find(table, name) for name in (*options.item, *options.basket)] if options.item else []
-        flat = [at for at, kind in enumerate(table.schema.types) if is_flat(kind) and at not in own]
+        # A catalog's columns are about the items, and `naming` asks it about those.
+        types = without_catalogs(table).schema.types
+        flat = [at for at, kind in enumerate(types) if is_flat(kind) and at not in own]
         others = [at for at in flat if table.names.count(table.names[at]) == 1][:_COLUMNS]
         if not own and not others:
             return Sales._of_baskets(input, {})
@@ -57,7 +65,11 @@ class Sales:
         columns = {
             table.names[at]: cells.filter(used) for at, cells in zip(others, rows[len(own) :], strict=True)
         }
-        return Sales(keys.filter(used), items.filter(used), columns, True, is_whole)
+        named = {
+            table.names[at]: cells.filter(used)
+            for at, cells in zip(own[item_columns:], rows[item_columns:], strict=False)
+        }
+        return Sales(keys.filter(used), items.filter(used), columns, True, is_whole, named)
 
     @staticmethod
     def _of_baskets(input: Input, columns: dict[str, pa.Array]) -> "Sales":
@@ -82,9 +94,13 @@ class Sales:
     def products(self) -> pa.DictionaryArray:
         return self.items.dictionary_encode()
 
+    def pairs(self, cells: pa.Array) -> pa.Table:
+        """Each `item` and `value` that stand on one row, with their `count`."""
+        return summed(pa.table({"item": self.items, "value": cells}).drop_null())
+
     def numbers(self, name: str) -> np.ndarray | None:
         """With NaN for what is missing. None unless --where could read all the rest as numbers."""
-        cells = self.columns[name]
+        cells = (self.key_columns | self.columns)[name]
         if is_text(cells.type):
             numbers = read_as(Numbers(), cells)
             is_readable = is_missing(cells.filter(numbers.is_null()).unique()).false_count == 0
@@ -104,6 +120,7 @@ _NUMBER_TYPES = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
 def _first(rows: Stream[pa.RecordBatch], schema: pa.Schema, most: int = _ROWS) -> tuple[list[pa.Array], bool]:
     """The columns of the rows at the start of a few tasks, and whether those are all the rows."""
     tasks = min(rows.engine.task_count(rows.size), _TASKS)
+    most = most // _SAMPLED_SHARE if rows.size > _MOST_WHOLE_BYTES else most
 
     def start(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch | None]:
         room = most // tasks

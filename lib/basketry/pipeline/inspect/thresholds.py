@@ -1,6 +1,7 @@
 """The support and the confidence that suit some baskets."""
 
 from fractions import Fraction
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from basketry.algorithms import planner
 from basketry.algorithms.forecast import forecast
 from basketry.core.miner.supports import SupportEstimate
+from basketry.errors import LimitError
 from basketry.options import Request, Search, Tuning
 from basketry.passes.dataset import Dataset
 from basketry.passes.job import Job
@@ -20,6 +22,9 @@ _CONFIDENCES = (0.9, 0.8, 0.7, 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.00
 _COMFORTABLE = 100_000
 # The confidence lets this share of the sales keep so many suggestions.
 _SERVED, _SUGGESTIONS = 0.9, 5
+_SINGLE_ITEMS = 100
+# The ladder is estimated from a sample of so many items.
+_LADDER_ITEMS = 2_000_000
 
 
 class Ladder(NamedTuple):
@@ -36,6 +41,12 @@ class Ladder(NamedTuple):
         return {"baskets": self.baskets, "supports": supports, "exact": self.exact}
 
 
+class Thresholds(NamedTuple):
+    options: dict[str, Any]
+    # Why they will find little, if they will.
+    doubt: str | None
+
+
 def ladder_of(dataset: Dataset, tuning: Tuning) -> Ladder:
     baskets = dataset.stats.baskets
     # Of supports that mean the same count, the last and lowest one stands.
@@ -43,21 +54,48 @@ def ladder_of(dataset: Dataset, tuning: Tuning) -> Ladder:
     counts = [count for count in supports if count > 1] or [1]
     job = _job(dataset, tuning, min_count=counts[-1])
     with job.run_log.timed("Try each support"):
-        estimates, exact = forecast(job, counts)
+        estimates, exact = forecast(job, counts, _LADDER_ITEMS)
     return Ladder(baskets, {supports[estimate.min_count]: estimate for estimate in estimates}, exact)
 
 
-def thresholds_for(dataset: Dataset, ladder: Ladder, tuning: Tuning) -> dict[str, Any]:
-    """The lowest support that gives a comfortable number of itemsets, from enough baskets each."""
-    least = min(LOW_COUNT, max(2, ladder.baskets // 10))
-    # Where even the highest support explodes, pairs do not.
-    options: dict[str, Any] = {"min_support": next(iter(ladder.rungs), "95%"), "max_length": 2}
-    for support, rung in ladder.rungs.items():
-        if not rung.complete or rung.itemsets > _COMFORTABLE:
+def thresholds_for(dataset: Dataset, ladder: Ladder, tuning: Tuning) -> Thresholds:
+    """The first of the supports in which some items go together, and the confidence that suits it."""
+    for options in _supports(ladder) if dataset.stats.longest > 1 else ():
+        try:
+            job = _job(dataset, tuning, **options | {"max_length": 2})
+            confidence = _confidence(job)
+        except LimitError:
             break
-        options = {"min_support": support} if rung.min_count >= least else {"min_count": least}
-    confidence = _confidence(_job(dataset, tuning, **options | {"max_length": 2}))
-    return options | ({"min_confidence": confidence} if confidence else {})
+        if confidence:
+            is_low = options.get("min_count", LOW_COUNT) < _least(ladder)
+            doubt = f"No two items share {_least(ladder)} baskets, so the rules may well be chance"
+            return Thresholds(options | {"min_confidence": confidence}, doubt if is_low else None)
+    cause = "No two items share a basket twice" if dataset.stats.longest > 1 else "No basket has two items"
+    doubt = (
+        f"{cause}, so only single items can be counted. Check that the baskets above are those that you mean"
+    )
+    return Thresholds({"top_k": _SINGLE_ITEMS, "max_length": 1}, doubt)
+
+
+def _least(ladder: Ladder) -> int:
+    return min(LOW_COUNT, max(2, ladder.baskets // 10))
+
+
+def _supports(ladder: Ladder) -> list[dict[str, Any]]:
+    """First the lowest that gives a comfortable number of itemsets, from enough baskets each.
+
+    Where that finds no pair, lower ones follow. Their itemsets may explode, but their pairs do not.
+    """
+    least, rungs = _least(ladder), ladder.rungs
+    settings: list[dict[str, Any]] = [
+        {"min_support": name} for name in rungs if rungs[name].min_count >= least
+    ]
+    comfortable = len(
+        list(takewhile(lambda each: each.complete and each.itemsets <= _COMFORTABLE, rungs.values()))
+    )
+    best = [*settings, {"min_count": least}][:comfortable][-1:]
+    lower = [*settings[comfortable:], *({"min_count": count} for count in (least, 5, 3, 2) if count <= least)]
+    return [*best, *(each | {"max_length": 2} for each in lower if each not in best)]
 
 
 def _job(dataset: Dataset, tuning: Tuning, **search: Any) -> Job:

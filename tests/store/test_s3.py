@@ -86,6 +86,23 @@ def test_typed_files_and_a_delta_table_are_read_from_a_bucket(bucket, tmp_path, 
         local.mine(f"{bucket}/day 1/table/*.parquet", min_count=1)
 
 
+def test_an_empty_object_hides_no_folder_and_no_key_is_left_out(server, bucket):
+    import boto3
+
+    def put(key, content):
+        boto3.client("s3", endpoint_url=server).put_object(Bucket=bucket[5:], Key=key, Body=content)
+
+    for key in ("sales", "sales/2024", "sales/2025_$folder$", "sales/2026/"):
+        put(key, b"")
+    for year in (2024, 2025, 2026):
+        put(f"sales/{year}/a.csv", b"tea,milk\n")
+    for path in ("sales", "sales/*/*.csv", "sales/**/a.csv"):
+        assert local.mine(f"{bucket}/{path}", min_count=1).manifest["baskets"] == 3
+    put("sales/2024//b.csv", b"jam\n")
+    with pytest.raises(InputError, match="sales/2024//"):
+        local.mine(f"{bucket}/sales", min_count=1)
+
+
 def test_a_bucket_that_does_not_exist_is_the_user_s_to_correct(server):
     with pytest.raises(InputError, match="Cannot write s3://absent/result"):
         write_run("s3://absent/result", "first")

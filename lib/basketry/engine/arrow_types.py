@@ -67,7 +67,10 @@ def conformed(values: pa.Array, kind: pa.DataType, encoded: bool = False) -> pa.
         return with_values(values, conformed(values.flatten(), kind.value_type, encoded))
     if pa.types.is_struct(kind):
         inner = dict(zip((field.name for field in values.type), values.flatten(), strict=True))
-        fields = [conformed(inner.get(field.name, pa.nulls(len(values))), field.type) for field in kind]
+        # Another file may spell a field in another case.
+        inner = {name.casefold(): each for name, each in inner.items()} | inner
+        found = (inner.get(f.name, inner.get(f.name.casefold(), pa.nulls(len(values)))) for f in kind)
+        fields = [conformed(each, field.type) for each, field in zip(found, kind, strict=True)]
         return pa.StructArray.from_arrays(fields, fields=list(kind), mask=values.is_null())
     return values.cast(kind, safe=not pa.types.is_temporal(kind))
 

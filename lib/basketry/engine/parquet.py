@@ -7,14 +7,29 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from basketry.engine.arrow_types import simple_type
+
 _BATCH_BYTES, _VALUE_BYTES = 2**22, 4
-_STREAMING = {"buffer_size": 2**20, "pre_buffer": False, "page_checksum_verification": True}
+_READING: dict[str, Any] = {"buffer_size": 2**20, "pre_buffer": False, "page_checksum_verification": True}
+# Nanoseconds, which are Arrow's default for Spark's timestamps, end in the year 2262.
+_READING |= {"coerce_int96_timestamp_unit": "us"}
 
 
 class RowGroup(NamedTuple):
     number: int
     rows: int
     size: int  # about the bytes of the wanted columns, decoded
+
+
+def arrow_schema(footer: pq.FileMetaData) -> pa.Schema:
+    """Spark's timestamps (INT96) are instants, unless Arrow wrote the file and noted that they are not."""
+    schema = footer.schema.to_arrow_schema().remove_metadata()
+    if "timestamp[ns]" not in str(schema.types) or b"ARROW:schema" in (footer.metadata or {}):
+        return schema
+    if all(footer.schema.column(at).physical_type != "INT96" for at in range(footer.num_columns)):
+        return schema
+    instant = {pa.timestamp("ns"): pa.timestamp("us", "UTC")}
+    return pa.schema(simple_type(pa.struct(schema), lambda kind: instant.get(kind, kind)))
 
 
 def row_groups(footer: pq.FileMetaData, columns: Collection[str]) -> Iterator[RowGroup]:
@@ -33,7 +48,7 @@ def read_group(
     footer = pq.read_metadata(file)
     batch_rows = math.ceil(group.rows / math.ceil(group.size / _BATCH_BYTES))
     paths = list(_leaves(footer, encoded).values())
-    reader = pq.ParquetFile(file, metadata=footer, read_dictionary=paths, **_STREAMING)
+    reader = pq.ParquetFile(file, metadata=footer, read_dictionary=paths, **_READING)
     return reader.iter_batches(batch_rows, [group.number], sorted(set(columns)), use_threads=False)
 
 

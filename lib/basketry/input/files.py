@@ -1,6 +1,8 @@
 """The files of an input, and their format."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any
@@ -8,7 +10,9 @@ from typing import Any
 import pyarrow as pa
 
 from basketry.errors import InputError
+from basketry.input.columns import folded
 from basketry.locations.location import LocalFiles, Location
+from basketry.locations.versions import Version
 
 TEXT, WORKBOOK = "text", "xlsx"
 FORMATS = {
@@ -22,17 +26,23 @@ FORMATS = {
 _ARROW_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _HADOOP_CODECS = (".snappy", ".deflate", ".lz4")
 _COMPRESSION_RATIO = 5
+# The metadata of a column that comes from the folders' names.
+FOLDER = {b"basketry": b"folder"}
+# The values of such a column that lose nothing as a number or a date. 007 stays text.
+_EXACTLY = {pa.int64(): re.compile(r"0|-?[1-9][0-9]{0,17}"), pa.date32(): re.compile(r"\d{4}-\d\d-\d\d")}
 
 
 @dataclass(frozen=True)
-class InputFile:
-    location: Location
-    size: int
+class InputFile(Version):
     # The columns that Spark and Hive write as folders, such as store=7/, below the path that was given.
     folders: Mapping[str, str | None] = field(default_factory=dict, compare=False)
 
     def __str__(self) -> str:
         return str(self.location)
+
+    @property
+    def size(self) -> int:
+        return self.entry.size
 
     @property
     def codec(self) -> str | None:
@@ -57,16 +67,17 @@ class InputFile:
         """The file as a task may know it, by its name and folders, when Spark does the reading."""
         return replace(self, location=Location(LocalFiles(), str(self)))
 
-    def open(self, decompressed: bool = True) -> Any:
+    @contextmanager
+    def open(self, decompressed: bool = True) -> Iterator[Any]:
         """A binary file, which is seekable unless it is being decompressed."""
         try:
-            file = self.location.open()
+            with self.opened() as file:
+                yield pa.CompressedInputStream(file, self.codec) if self.codec and decompressed else file
         except FileNotFoundError:
             raise InputError(
                 f"{self} is gone, or is not on the machine that runs the task. On a cluster, put the input "
                 "on storage that every executor sees, and give its path or URI."
             ) from None
-        return pa.CompressedInputStream(file, self.codec) if self.codec and decompressed else file
 
     @property
     def _suffix(self) -> str:
@@ -80,6 +91,8 @@ class Files:
     name: str
     format: str
     files: Sequence[InputFile]
+    # Those whose folders show that none of their rows passes --where.
+    skipped: Sequence[InputFile] = ()
 
     def __iter__(self) -> Iterator[InputFile]:
         return iter(self.files)
@@ -94,7 +107,24 @@ class Files:
     @property
     def folder_columns(self) -> list[str]:
         """A file that is under no such folder has null in that column."""
-        return list(dict.fromkeys(name for file in self for name in file.folders))
+        return list(dict.fromkeys(name for file in (*self, *self.skipped) for name in file.folders))
+
+    def folder_fields(self, own: Iterable[str] = ()) -> list[pa.Field]:
+        """The folders' columns, but for those that the files have themselves. Beside text, they are text."""
+        taken, is_text = set(map(folded, own)), self.format in (TEXT, WORKBOOK)
+        return [
+            pa.field(name, pa.string() if is_text else self._folder_type(name), metadata=FOLDER)
+            for name in self.folder_columns
+            if folded(name) not in taken
+        ]
+
+    def _folder_type(self, name: str) -> pa.DataType:
+        values = list({value for file in (*self, *self.skipped) if (value := file.folders.get(name))})
+        for kind, exactly in _EXACTLY.items():
+            with suppress(pa.ArrowInvalid):
+                if values and all(map(exactly.fullmatch, values)):
+                    return pa.array(values).cast(kind).type
+        return pa.string()
 
 
 def extension(name: str) -> str:

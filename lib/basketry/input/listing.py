@@ -23,7 +23,7 @@ _ARCHIVES = ("zip", "7z", "rar", "tar", "tgz", "xz")
 _WILDCARD = re.compile(r"[*?\[{]")
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _MARKER = re.compile(
-    r"_[^=.]*|_(SUCCESS|temporary|(common_)?metadata)\..*|(\.|~\$).*|Thumbs\.db|desktop\.ini"
+    r"_[^=.]*|_(SUCCESS|temporary|(common_)?metadata)\..*|(\.|~\$).*|.*_\$folder\$|Thumbs\.db|desktop\.ini"
 )
 
 
@@ -96,7 +96,7 @@ class _Walk:
 
     def files(self, location: Location, entry: Entry) -> Iterator[InputFile]:
         if not entry.is_folder:
-            yield InputFile(location, entry.size)
+            yield InputFile(location, entry)
             return
         for name, inner in self._entries(location):
             if not _MARKER.fullmatch(name):
@@ -116,7 +116,7 @@ class _Walk:
 
     def _entries(self, folder: Location) -> list[tuple[str, Entry]]:
         if folder not in self.listed:
-            self.listed[folder] = folder.entries()
+            self.listed[folder] = folder.system.all_entries(folder.path)
         return sorted(self.listed[folder].items())
 
 
@@ -131,16 +131,16 @@ def _fits(name: str, pattern: str) -> bool:
 def _refuse_several_kinds(folder: Location, files: list[InputFile]) -> None:
     """A README among the data would otherwise be mined. Numbers, as in sales.001, are not kinds."""
     kinds = [extension(file.location.name).strip("0123456789") for file in files]
-    examples = {kind: file.location for kind, file in zip(kinds, files, strict=True)}
+    examples = dict(zip(kinds, files, strict=True))
     if len(examples) > 1:
         sizes = Counter[str]()
         for kind, file in zip(kinds, files, strict=True):
             sizes[kind] += file.weight
         usual = examples[max(sizes, key=sizes.__getitem__)]
-        suffixes = PurePosixPath(usual.name).suffixes
-        ending = "".join(suffixes[-2 if InputFile(usual, 0).is_compressed else -1 :])
+        ending = "".join(PurePosixPath(usual.location.name).suffixes[-1 - usual.is_compressed :])
+        names = ", ".join(each.location.name for each in examples.values())
         raise InputError(
-            f"{folder} holds several kinds of file: {', '.join(each.name for each in examples.values())}. "
+            f"{folder} holds several kinds of file: {names}. "
             f"Choose with a glob, such as '{folder}/**/*{ending}'."
         )
 

@@ -1,10 +1,12 @@
 """Files and folders on any file system, behind the few operations that a stored result needs."""
 
 import ctypes
+import errno
 import os
 import posixpath
 import re
 import shutil
+import stat
 import sys
 from abc import ABC, abstractmethod
 from contextlib import suppress
@@ -20,6 +22,9 @@ class Entry(NamedTuple):
     is_folder: bool
     size: int
     modified: float
+    # A local file's inode, and when that last changed.
+    number: int = 0
+    changed: float = 0
 
 
 class FileSystem(ABC):
@@ -40,6 +45,10 @@ class FileSystem(ABC):
     @abstractmethod
     def entries(self, folder: str) -> dict[str, Entry]:
         """What is in the folder, by name; nothing if it is missing."""
+
+    def all_entries(self, folder: str) -> dict[str, Entry]:
+        """The same, or a failure if the folder holds something that no entry leads to."""
+        return self.entries(folder)
 
     @abstractmethod
     def open(self, path: str) -> Any:
@@ -152,11 +161,33 @@ class ArrowFiles(FileSystem):
 
     def entry(self, path: str) -> Entry | None:
         info = self._files.get_file_info(self._root + path)
+        # On an object store, an empty object may have the name of a folder.
+        if info.is_file and not info.size and not self.renames_folders and self.entries(path):
+            return _entry(info)._replace(is_folder=True)
         return None if info.type == fs.FileType.NotFound else _entry(info)
 
     def entries(self, folder: str) -> dict[str, Entry]:
+        return self._listed(folder)[0]
+
+    def all_entries(self, folder: str) -> dict[str, Entry]:
+        entries, hidden = self._listed(folder)
+        if hidden:
+            raise OSError(errno.EPERM, f"the keys that start with {hidden[0]} are out of reach. Rename them")
+        return entries
+
+    def _listed(self, folder: str) -> tuple[dict[str, Entry], list[str]]:
+        """The entries, and the starts of an object store's keys that they leave out."""
+        own, entries, hidden = (self._root + folder).rstrip("/"), dict[str, Entry](), []
         infos = self._files.get_file_info(fs.FileSelector(self._root + folder, allow_not_found=True))
-        return {info.base_name: _entry(info) for info in infos}
+        for info in sorted(infos, key=lambda info: not info.is_file):
+            # Arrow lists the keys under folder// as the folder itself, and cannot open them.
+            if info.path.rstrip("/") == own:
+                hidden.append(f"{own}//")
+            elif info.base_name in entries and entries[info.base_name].size:
+                hidden.append(f"{info.path}/")
+            else:
+                entries[info.base_name] = _entry(info)
+        return entries, hidden
 
     def open(self, path: str) -> Any:
         return self._files.open_input_file(self._root + path)
@@ -185,15 +216,22 @@ class LocalFiles(ArrowFiles):
     def __init__(self) -> None:
         super().__init__(fs.LocalFileSystem(), "file:///" if os.name == "nt" else "file://")
 
+    def entry(self, path: str) -> Entry | None:
+        try:
+            return _local_entry(os.stat(path))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
     def entries(self, folder: str) -> dict[str, Entry]:
         # Arrow's listing fails as a whole on one link that it cannot follow, however unrelated.
         found = {}
         for name in os.listdir(folder) if os.path.isdir(folder) else []:
             with suppress(OSError):
                 path = posixpath.join(folder, name)
-                status = os.stat(path) if os.path.exists(path) else os.lstat(path)
-                found[name] = Entry(os.path.isdir(path), status.st_size, status.st_mtime)
+                found[name] = _local_entry(os.stat(path) if os.path.exists(path) else os.lstat(path))
         return found
+
+    all_entries = entries
 
     def make_folder(self, path: str) -> None:
         os.makedirs(path, exist_ok=True)
@@ -228,6 +266,12 @@ class LocalFiles(ArrowFiles):
             if sys.platform == "darwin":
                 return ctypes.CDLL(None).renamex_np(first, second, 2) == 0
         return False
+
+
+def _local_entry(status: os.stat_result) -> Entry:
+    return Entry(
+        stat.S_ISDIR(status.st_mode), status.st_size, status.st_mtime, status.st_ino, status.st_ctime
+    )
 
 
 def _entry(info: fs.FileInfo) -> Entry:

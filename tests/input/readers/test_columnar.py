@@ -6,6 +6,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from basketry import local
+from basketry.engine.embedded import EmbeddedEngine
+from basketry.engine.sql import Sql
 from basketry.errors import InputError, NeedsSparkError
 
 LISTS = {"id": [1, 2, 3], " Items": [[1, 2], None, []]}
@@ -106,3 +108,41 @@ def test_an_unreadable_file_format_or_table_is_a_short_refusal(baskets, engine, 
             baskets(data, engine, **options)
         assert len(str(refusal.value)) < 600
         assert isinstance(refusal.value, NeedsSparkError) == (needs_spark and "read as" not in cause)
+
+
+FAR = {
+    "order": [1, 2],
+    "sku": ["tea", "jam"],
+    "until": [datetime.datetime(9999, 12, 31), datetime.datetime(2024, 1, 1, 2)],
+}
+
+
+def test_sparks_timestamps_are_instants_and_may_be_far(baskets, tmp_path):
+    rows = pa.table(FAR | {"sale": [{"at": each} for each in FAR["until"]]})
+    pq.write_table(
+        rows, path := tmp_path / "a.parquet", use_deprecated_int96_timestamps=True, store_schema=False
+    )
+    engine = EmbeddedEngine()
+    engine.sql = Sql("America/New_York")
+    for column in ("until", "sale.at"):
+        found = baskets(path, engine, **LONG, by=f"date_format({column}, 'yyyy-MM-dd')")
+        assert found == [("2023-12-31", ["jam"]), ("9999-12-30", ["tea"])]
+
+
+def test_a_far_time_in_orc_takes_spark_only_if_it_is_used(baskets, engine, tmp_path):
+    pa.orc.write_table(pa.table(FAR), path := str(tmp_path / "a.orc"))
+    assert baskets(path, engine, **LONG) == [["jam"], ["tea"]]
+    by = "date_format(until, 'yyyy-MM-dd H')"
+    if engine.name == "embedded":
+        with pytest.raises(NeedsSparkError, match="after 2262"):
+            baskets(path, engine, **LONG, by=by)
+    else:
+        assert baskets(path, engine, **LONG, by=by) == [("2024-01-01 2", ["jam"]), ("9999-12-31 0", ["tea"])]
+
+
+def test_a_nested_field_may_differ_in_case_but_not_be_missing(baskets, put, tmp_path):
+    put("a.parquet", order=[1], lines=[[{"sku": "tea", "n": 1}]])
+    put("b.parquet", order=[2], lines=[[{"SKU": "jam"}]])
+    assert baskets(tmp_path, basket="order", item="lines.sku") == [["jam"], ["tea"]]
+    with pytest.raises(InputError, match=r"'lines.n' is int64 in .*a.parquet and missing in .*b.parquet"):
+        baskets(tmp_path, basket="order", item="lines.sku", where="lines.n > 0")

@@ -5,7 +5,10 @@ import json
 import pytest
 
 from basketry.engine.spark.engine import SparkEngine
+from basketry.engine.spark.reading.readers import SparkReaders
+from basketry.engine.spark.reading.server_files import ServerFiles
 from basketry.errors import InputError, NeedsSparkError
+from basketry.locations.location import Location
 
 
 @pytest.fixture
@@ -81,3 +84,17 @@ def test_an_unknown_scheme_is_a_short_refusal_without_its_credentials(baskets, e
         baskets("nowhere://me:hunter2@bucket/sales.csv", engine)
     assert "hunter2" not in str(refusal.value)
     assert len(str(refusal.value)) < 300
+
+
+def test_a_connect_server_leaves_out_no_file_and_no_column(baskets, spark, put, tmp_path, monkeypatch):
+    """Its client lists and reads through Spark alone, as any session can."""
+    engine = SparkEngine(spark)
+    monkeypatch.setattr(SparkReaders, "on_server", lambda _, path: Location(ServerFiles(spark, ""), path))
+    put("in/x=1/a.parquet", items=[["tea"]])
+    put("in/x=2/b.parquet", goods=[["jam"]])
+    put("in/x=2/_extra.parquet", items=[["oil"]])
+    with pytest.raises(InputError, match=r"x=2/_\*\.parquet.*Rename it"):
+        baskets(tmp_path / "in", engine, items="items")
+    (tmp_path / "in/x=2/_extra.parquet").unlink()
+    with pytest.raises(InputError, match=r"missing in .*b\.parquet"):
+        baskets(tmp_path / "in", engine, items="items")

@@ -1,6 +1,5 @@
 """Files that carry their own types, as one table with their folders' values as further columns."""
 
-import re
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -19,10 +18,8 @@ from basketry.input.files import Files, InputFile
 from basketry.locations.faults import is_storage_fault, storage_errors
 from basketry.redact import redact
 
-# The values of a folder column that lose nothing as a number or a date. 007 stays text.
-_EXACTLY = {pa.int64(): re.compile(r"0|-?[1-9][0-9]{0,17}"), pa.date32(): re.compile(r"\d{4}-\d\d-\d\d")}
 # Starts the key of a column that goes by its exact name.
-_SPELLED = "\0"
+_EXACT = "\0"
 # What a table's reader gives: some rows, and the file that they are from.
 Found = tuple[InputFile, pa.RecordBatch]
 
@@ -32,26 +29,32 @@ class FileTable(Table):
 
     def __init__(self, files: Files, schemas: Sequence[pa.Schema], keys: Iterable[str]) -> None:
         self.name, self._files, self._keys = files.name, files, frozenset(map(folded, keys))
-        # One file for each schema, and each column's fields in those files.
+        # One file for each schema.
         self._examples: dict[pa.Schema, str] = {}
         for schema, file in zip(schemas, files, strict=True):
             self._examples.setdefault(schema, str(file))
-        self._fields: dict[str, dict[str, pa.Field]] = {}
+        names: dict[str, str] = {}
+        # Each stored column's type in those of these files that have it.
+        self._types: dict[str, dict[str, pa.DataType]] = {}
         for schema, example in self._examples.items():
             if twice := [name for name, count in Counter(schema.names).items() if count > 1]:
                 raise InputError(f"{example} has two columns named {twice[0]!r}. Rename one.")
-            for key, field in _keyed(schema).items():
-                self._fields.setdefault(key, {})[example] = field
-        folders = [name for name in files.folder_columns if folded(name) not in self._fields]
-        stored = [(next(iter(each.values())), _common(each)) for each in self._fields.values()]
-        self._clashing = {at for at, (_, kind) in enumerate(stored) if kind is None}
-        self.schema = pa.schema(
-            [
-                (tidy(first.name), simple_type(kind or _own_type(first), text_if_null))
-                for first, kind in stored
-            ]
-            + [(name, _folder_type({file.folders.get(name) for file in files})) for name in folders]
-        )
+            for key, field in _by_key(schema).items():
+                names.setdefault(key, tidy(field.name))
+                self._types.setdefault(key, {})[example] = simple_type(field.type, portable)
+        common = {key: _common_type(list(types.values())) for key, types in self._types.items()}
+        self._clashing = {key for key, kind in common.items() if kind is None}
+        stored = [
+            pa.field(
+                names[key],
+                simple_type(
+                    next(iter(types.values())) if key in self._clashing else common[key], text_if_null
+                ),
+            )
+            for key, types in self._types.items()
+        ]
+        folders = files.folder_fields(names.values())
+        self.schema, self._sources = pa.schema(stored + folders), [*names, *(each.name for each in folders)]
 
     @abstractmethod
     def _rows(self, engine: Engine, wanted: "ColumnPicker") -> Stream[Found]: ...
@@ -59,31 +62,30 @@ class FileTable(Table):
     @abstractmethod
     def _first_rows(self) -> Found | None: ...
 
+    def types_by_file(self, column: int) -> Mapping[str, pa.DataType]:
+        """A stored column's type in one file of each schema."""
+        return self._types[self._sources[column]] if column < len(self._types) else {}
+
     def read(self, engine: Engine, columns: Sequence[int], every: bool = False) -> Stream[pa.RecordBatch]:
-        for column, (key, found) in enumerate(self._fields.items()):
-            if (column in self._clashing or len(found) < len(self._examples)) and (
-                every or column in columns
-            ):
-                files = self._examples.values()
-                kinds = {_own_type(found[file]) if file in found else "missing": file for file in files}
-                places = " and ".join(f"{kind} in {file}" for kind, file in kinds.items())
-                raise InputError(f"The column {key!r} is {places}. Give files that have the same columns.")
+        for column in range(len(self._types)) if every else columns:
+            types, key = self.types_by_file(column), self._sources[column]
+            if types and (key in self._clashing or len(types) < len(self._examples)):
+                raise differing(key, {file: types.get(file) for file in self._examples.values()})
         wanted = self._picker(columns)
-        return self._rows(engine, wanted).map(wanted.batch)
+        return self._rows(engine, wanted).map(lambda found: wanted.batch(found[0], _columns_of(found[1])))
 
     def sample(self, column: int) -> list[str]:
-        if column in self._clashing or not self._head:
+        if self._sources[column] in self._clashing or not self._head:
             return []
-        return as_sample(self._picker([column]).batch(self._head)[0])
+        return as_sample(self._picker([column]).batch(*self._head)[0])
 
     @cached_property
-    def _head(self) -> Found | None:
-        return self._first_rows()
+    def _head(self) -> tuple[InputFile, dict[str, pa.Array]] | None:
+        return (found[0], _columns_of(found[1])) if (found := self._first_rows()) else None
 
     def _picker(self, columns: Sequence[int]) -> "ColumnPicker":
-        keys, names = list(self._fields), self.names
-        sources = [keys[at] if at < len(keys) else names[at] for at in columns]
-        in_folders = frozenset(place for place, at in enumerate(columns) if at >= len(keys))
+        sources = [self._sources[at] for at in columns]
+        in_folders = frozenset(place for place, at in enumerate(columns) if at >= len(self._types))
         return ColumnPicker(
             sources, in_folders, self.schema_of(columns), self.encoded_among(columns), self._keys
         )
@@ -103,18 +105,14 @@ class ColumnPicker:
         """What a file calls the wanted columns, or those at these places."""
         places = range(len(self.sources)) if places is None else places
         wanted = {self.sources[at] for at in places if at not in self.in_folders}
-        return [field.name for key, field in _keyed(schema).items() if key in wanted]
+        return [field.name for key, field in _by_key(schema).items() if key in wanted]
 
-    def batch(self, found: Found) -> pa.RecordBatch:
-        file, rows = found
-        stored = {
-            _SPELLED + name: values for name, values in zip(rows.schema.names, rows.columns, strict=True)
-        }
-        stored |= {folded(name[1:]): values for name, values in stored.items()}
+    def batch(self, file: InputFile, stored: Mapping[str, pa.Array]) -> pa.RecordBatch:
+        nulls = stored[_EXACT]
         columns = [
-            pa.repeat(pa.scalar(file.folders.get(source), pa.string()).cast(self.schema[at].type), len(rows))
+            pa.repeat(pa.scalar(file.folders.get(source), pa.string()).cast(self.schema[at].type), len(nulls))
             if at in self.in_folders
-            else stored.get(source, pa.nulls(len(rows)))
+            else stored.get(source, nulls)
             for at, source in enumerate(self.sources)
         ]
         with reading(file):
@@ -122,6 +120,13 @@ class ColumnPicker:
                 if source in self.keys and pa.types.is_timestamp(values.type):
                     _refuse_nanoseconds(file, source, values)
             return conformed_batch(columns, self.schema, self.encoded)
+
+
+def differing(name: str, types: Mapping[str, pa.DataType | None]) -> InputError:
+    """The refusal of a column or field whose type is not the same in these files. None means missing."""
+    examples = {"missing" if kind is None else kind: file for file, kind in types.items()}
+    places = " and ".join(f"{kind} in {file}" for kind, file in examples.items())
+    return InputError(f"The column {name!r} is {places}. Give files that have the same columns.")
 
 
 @contextmanager
@@ -136,33 +141,41 @@ def reading(file: InputFile, format: str | None = None) -> Iterator[None]:
         raise InputError(redact(f"{file} cannot be read {cause if format else f'({error})'}.")) from None
 
 
-def _keyed(schema: pa.Schema) -> dict[str, pa.Field]:
+def _by_key(schema: pa.Schema) -> dict[str, pa.Field]:
     """Files may spell a column in different letter case. Two such columns in one file keep their spelling."""
     counts = Counter(map(folded, schema.names))
     return {
-        folded(each.name) if counts[folded(each.name)] == 1 else _SPELLED + each.name: each for each in schema
+        folded(each.name) if counts[folded(each.name)] == 1 else _EXACT + each.name: each for each in schema
     }
 
 
-def _own_type(field: pa.Field) -> pa.DataType:
-    return simple_type(field.type, portable)
+def _columns_of(rows: pa.RecordBatch) -> dict[str, pa.Array]:
+    """Each column under both keys that it may have, and a column of nulls under the empty name."""
+    named = zip(rows.schema.names, rows.columns, strict=True)
+    columns = {key: values for name, values in named for key in (folded(name), _EXACT + name)}
+    return columns | {_EXACT: pa.nulls(len(rows))}
 
 
-def _common(fields: Mapping[str, pa.Field]) -> pa.DataType | None:
-    """The type that holds them all, as int64 does int32."""
-    schemas = [pa.schema([("", _own_type(field))]) for field in fields.values()]
+def _common_type(types: Sequence[pa.DataType]) -> pa.DataType | None:
+    """The type that holds them all, as int64 does int32. A field keeps its first spelling."""
+    if all(map(pa.types.is_struct, types)):
+        fields = [_by_key(pa.schema(kind)) for kind in types]
+        names = {key: each[key].name for each in reversed(fields) for key in each}
+        keys = dict.fromkeys(key for each in fields for key in each)
+        inner = {names[key]: _common_type([each[key].type for each in fields if key in each]) for key in keys}
+        return None if any(kind is None for kind in inner.values()) else pa.struct(inner)
+    if all(map(pa.types.is_list, types)):
+        element = _common_type([kind.value_type for kind in types])
+        return None if element is None else pa.list_(element)
+    if len(set(types)) == 1:
+        return types[0]
+    if pa.null() in types:
+        return _common_type([kind for kind in types if kind != pa.null()])
     with suppress(pa.ArrowException):
-        return pa.unify_schemas(schemas, promote_options="permissive")[0].type
+        return pa.unify_schemas([pa.schema([("", kind)]) for kind in types], promote_options="permissive")[
+            0
+        ].type
     return None
-
-
-def _folder_type(values: set[str | None]) -> pa.DataType:
-    present = [value for value in values if value is not None]
-    for kind, exactly in _EXACTLY.items():
-        with suppress(pa.ArrowInvalid):
-            if present and all(map(exactly.fullmatch, present)):
-                return pa.array(present).cast(kind).type
-    return pa.string()
 
 
 def _refuse_nanoseconds(file: InputFile, name: str, values: pa.Array) -> None:

@@ -14,6 +14,7 @@ from basketry.engine.arrow_types import lengths_of, with_values
 from basketry.engine.table import Table, as_sample
 from basketry.errors import InputError
 from basketry.input.columns import folded
+from basketry.input.readers.file_table import FileTable, differing
 from basketry.input.table import INNER
 
 # From a column down to a field: a step is a struct's field by its name, or None for an array's elements.
@@ -36,7 +37,7 @@ def with_fields(engine: Engine, table: Table, flat: Iterable[str]) -> Table:
     inner = {
         name: (_Path(column, steps), kind)
         for column, field in enumerate(table.schema)
-        for steps, kind in _leaves(field.type)
+        for steps, kind in leaves(field.type)
         if folded(name := ".".join([field.name, *filter(None, steps)])) not in taken
     }
     if not inner:
@@ -72,18 +73,39 @@ class _NestedTable(Table):
 
     def read(self, engine: Engine, columns: Sequence[int], every: bool = False) -> Stream[pa.RecordBatch]:
         paths = [self._paths[at] for at in columns]
-        outer = list(dict.fromkeys(path.column for path in [*paths, *[self._rows] * bool(self._rows.steps)]))
-        table = self._table.encoded([columns[at] for at in self.encoded_among(columns)])
-        return table.read(engine, outer, every).map(_Picker(outer, paths, self._rows))
+        for path in paths:
+            self._refuse_missing_fields(path)
+        return self._picked(engine, paths, [columns[at] for at in self.encoded_among(columns)], every)
 
     def sample(self, column: int) -> list[str]:
         if not self._paths[column].steps:
             return self._table.sample(column)
         if column not in self._samples:
-            inner = [at for at, path in enumerate(self._paths) if path.column == self._paths[column].column]
-            first = next(self.encoded([]).read(self._engine, inner).iterate(), None)
+            outer = self._paths[column].column
+            inner = [at for at, path in enumerate(self._paths) if path.column == outer]
+            first = next(self._picked(self._engine, [self._paths[at] for at in inner]).iterate(), None)
             self._samples |= {at: as_sample(first[place]) if first else [] for place, at in enumerate(inner)}
         return self._samples[column]
+
+    def _picked(
+        self, engine: Engine, paths: list[_Path], encoded: Sequence[int] = (), every: bool = False
+    ) -> Stream[pa.RecordBatch]:
+        outer = list(dict.fromkeys(path.column for path in [*paths, *[self._rows] * bool(self._rows.steps)]))
+        return self._table.encoded(encoded).read(engine, outer, every).map(_Picker(outer, paths, self._rows))
+
+    def _refuse_missing_fields(self, path: _Path) -> None:
+        """Each file must have all the fields at or below the path, as it must have every column in use."""
+        name = self.schema[path.column].name
+        types = self._table.types_by_file(path.column) if isinstance(self._table, FileTable) else {}
+        # A column of nothing but nulls has no type of its own.
+        types = {file: kind for file, kind in types.items() if pa.types.is_struct(_element(kind))}
+        found = {
+            file: {_dotted(name, steps): kind for steps, kind in leaves(own)} for file, own in types.items()
+        }
+        for field in {field for own in found.values() for field in own}:
+            is_used = f"{field}.".startswith(f"{_dotted(name, path.steps)}.")
+            if is_used and not all(field in own for own in found.values()):
+                raise differing(field, {file: own.get(field) for file, own in found.items()})
 
 
 @dataclass(frozen=True)
@@ -114,12 +136,20 @@ class _Picker:
         return pa.record_batch(picked, names=[f"c{at}" for at in range(len(picked))])
 
 
-def _leaves(kind: pa.DataType, steps: Steps = ()) -> Iterator[tuple[Steps, pa.DataType]]:
+def _element(kind: pa.DataType) -> pa.DataType:
+    return _element(kind.value_type) if pa.types.is_list(kind) else kind
+
+
+def _dotted(column: str, steps: Steps) -> str:
+    return folded(".".join([column, *filter(None, steps)]))
+
+
+def leaves(kind: pa.DataType, steps: Steps = ()) -> Iterator[tuple[Steps, pa.DataType]]:
     if pa.types.is_struct(kind):
         for field in kind:
-            yield from _leaves(field.type, (*steps, field.name))
+            yield from leaves(field.type, (*steps, field.name))
     elif pa.types.is_list(kind):
-        yield from _leaves(kind.value_type, (*steps, None))
+        yield from leaves(kind.value_type, (*steps, None))
     elif any(steps):
         yield steps, kind
 

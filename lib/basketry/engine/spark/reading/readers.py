@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark.sql import DataFrame, DataFrameReader
+from pyspark.sql import Column, DataFrame, DataFrameReader
 from pyspark.sql import functions as F
 
 from basketry.engine.base import Rows, Stream
@@ -19,6 +19,7 @@ from basketry.engine.spark.reading.frames import FrameRows, FrameTable
 from basketry.engine.spark.reading.server_files import on_server
 from basketry.engine.spark.starting import session
 from basketry.engine.spark.types import arrow_schema, spark_schema
+from basketry.engine.sql.zones import INSTANT, TIME
 from basketry.engine.table import Readers, Table
 from basketry.errors import InputError
 from basketry.locations.location import Location
@@ -44,15 +45,26 @@ class SparkReaders(Readers):
             return FrameTable(_analysed(frame), name)
 
     def file_schema(self, files: Sequence[Location], format: str) -> pa.Schema:
-        return arrow_schema(_load(self._spark.read.option("mergeSchema", "true"), files, format).schema)
+        return arrow_schema(_load(self._spark.read, files, format).schema)
 
     def file_rows(
         self, files: Sequence[Location], format: str, schema: pa.Schema
     ) -> Stream[tuple[int, pa.RecordBatch]]:
-        frame = _load(self._spark.read.schema(spark_schema(schema)), files, format)
+        # ORC's timestamps have no zone, but Spark reads them only as instants in the JVM's zone.
+        naive = [each.name for each in schema if format == "orc" and each.type == TIME]
+        stored = pa.schema([each.with_type(INSTANT) if each.name in naive else each for each in schema])
+        frame = _load(self._spark.read.schema(spark_schema(stored)), files, format)
         frame = frame.select("*", F.col("_metadata.file_path"))
+        for name in naive:
+            clock = F.col(f"`{name.replace('`', '``')}`").cast("timestamp_ntz")
+            frame = frame.withColumn(name, F.convert_timezone(None, self._jvm_zone(), clock))
         rows = FrameRows(self._engine, frame, schema.append(pa.field("", pa.string())))
         return rows.flat_map(partial(_by_file, _numbers(files), 1))
+
+    def _jvm_zone(self) -> Column:
+        if not session.is_classic(self._spark):
+            return F.current_timezone()
+        return F.lit(self._spark._jvm.java.util.TimeZone.getDefault().getID())  # type: ignore[union-attr]
 
     def file_lines(self, files: Sequence[Location], whole: bool) -> Stream[tuple[int, int, bytes]]:
         frame = _load(self._spark.read.option("wholetext", whole), files, "text")

@@ -22,6 +22,8 @@ from basketry.engine.arrow_types import conformed_batch
 from basketry.engine.base import Engine, Stream
 from basketry.engine.parquet import RowGroup, read_group, row_groups
 from basketry.errors import InputError
+from basketry.locations.locate import locate
+from basketry.locations.versions import Version
 
 _PARQUET = "org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat"
 # Dates and times are missing on purpose: Spark may shift them as it reads.
@@ -53,13 +55,14 @@ class Scan:
         groups = []
         for path in self.paths:
             try:
+                entry = (location := locate(path)).entry()
                 footer = pq.read_metadata(path)
                 found = footer.schema.to_arrow_schema()
-                if [plain_type(found.field(name).type) for name in names] != schema.types:
+                if not entry or [plain_type(found.field(name).type) for name in names] != schema.types:
                     return None
             except (KeyError, OSError, pa.ArrowException):
                 return None
-            groups += [(path, group) for group in row_groups(footer, names)]
+            groups += [(Version(location, entry), group) for group in row_groups(footer, names)]
         sizes = [group.size for _, group in groups]
         return engine.deal(groups, sizes).flat_map(partial(_read, names, schema, encoded))
 
@@ -101,15 +104,15 @@ def _is_plain(kind: types.DataType) -> bool:
 
 
 def _read(
-    names: list[str], schema: pa.Schema, encoded: Collection[int], part: tuple[str, RowGroup]
+    names: list[str], schema: pa.Schema, encoded: Collection[int], part: tuple[Version, RowGroup]
 ) -> Iterator[pa.RecordBatch]:
-    path, group = part
+    version, group = part
     try:
-        with pa.OSFile(path) as file:
+        with version.opened() as file:
             for batch in read_group(file, group, names, [names[at] for at in encoded]):
                 yield conformed_batch((batch[name] for name in names), schema, encoded)
     except (OSError, pa.ArrowException) as error:
         raise InputError(
-            f"{path} cannot be read as Parquet: {error} It may be damaged, have changed meanwhile, "
+            f"{version.location} cannot be read as Parquet: {error} It may be damaged, "
             "or be missing from the machine that runs the task."
         ) from None

@@ -1,15 +1,21 @@
 """Input that only a Spark Connect server reaches. Its client has no Hadoop, so Spark lists the files."""
 
+import itertools
 import os
 import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import NoReturn
 
 from pyspark.errors import AnalysisException
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 from basketry.engine.spark.complaints import explained
 from basketry.locations.locate import URI
 from basketry.locations.location import Entry, FileSystem, Location
+from basketry.redact import redact
 
 _FOLDER = Entry(True, 0, 0)
 # Spark lists these only when it is asked for them by name.
@@ -54,13 +60,37 @@ class ServerFiles(FileSystem):
         return self._folders.get(folder, {}) | logs
 
     def _files_under(self, location: Location) -> list[tuple[str, int]]:
-        reader = self._spark.read.format("binaryFile").option("recursiveFileLookup", "true")
         with explained(f"{location} cannot be read"):
-            try:
-                rows = reader.load(location.pattern).select("path", "length").collect()
-            except AnalysisException:
-                return []
-        return [(re.sub(r"^[^:/]+:(//[^/]*)?", "", path), size) for path, size in rows]
+            rows = [] if (found := self._listing(location.pattern)) is None else found.collect()
+        files = [(re.sub(r"^[^:/]+:(//[^/]*)?", "", path), size) for path, size in rows]
+        return files + [(path, 1) for path in self._hidden(location, [path for path, _ in files])]
+
+    def _hidden(self, root: Location, files: list[str]) -> Iterator[str]:
+        """Spark lists no file whose name starts with _, but does tell whether a glob matches one.
+
+        The glob then stands for those files, and is refused by whoever would read it.
+        """
+        endings = {"".join(PurePosixPath(file).suffixes[-1:]) for file in files if file != root.path} - {""}
+        folders = {str(above) for file in files for above in PurePosixPath(file).parents}
+        by_depth = defaultdict(list)
+        for folder in folders:
+            if PurePosixPath(folder).is_relative_to(root.path):
+                by_depth[len(PurePosixPath(folder).relative_to(root.path).parts)].append(
+                    Location(self, folder)
+                )
+        for ending, (depth, some) in itertools.product(endings, by_depth.items()):
+            # One request clears all the folders of a depth, as a rule.
+            if self._listing(f"{root.pattern}{'/*' * depth}/_*{ending}") is not None:
+                hiding = (each for each in some if self._listing(f"{each.pattern}/_*{ending}") is not None)
+                yield from (f"{each.path}/_*{ending}" for each in hiding)
+
+    def _listing(self, pattern: str) -> DataFrame | None:
+        """None if nothing matches."""
+        reader = self._spark.read.format("binaryFile").option("recursiveFileLookup", "true")
+        with explained(f"{redact(pattern)} cannot be read"), suppress(AnalysisException):
+            found = reader.load(pattern).select("path", "length")
+            return found if found.columns else None
+        return None
 
     def _refuse(self, path: str, to: str = "") -> NoReturn:
         raise OSError(f"only the Spark Connect server reaches {Location(self, path)}")

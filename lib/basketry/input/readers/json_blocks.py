@@ -1,0 +1,139 @@
+"""Finding the rows of JSON text by its brackets, so that any layout is read in blocks of bounded size.
+
+A row is an object, or an array of items. An outermost array that holds objects or arrays is a wrapper, and
+stands for its elements. What is inside a row is left to the parser.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+BLOCK_BYTES = 2**21
+_DEEPEST = 100
+_MARKS = bytes(byte in b'"[]{}N' for byte in range(256))
+_STEPS = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
+_BETWEEN_ROWS = re.compile(rb"(?:[\s,\[\]]|null|\xef\xbb\xbf)*")
+_FIRST_KEY = re.compile(rb'\{\s*"[^"]*"|.')
+
+
+class MalformedError(ValueError):
+    def __init__(self, fault: str, text: bytes, at: int) -> None:
+        super().__init__(f"{fault} near {text[max(at - 60, 0) : at + 20].decode(errors='replace')!r}")
+
+
+class Block(NamedTuple):
+    """The rows that are objects and those that are arrays, each as the text of one array."""
+
+    objects: pa.StringArray
+    arrays: pa.StringArray
+    nulls: int
+
+
+class _Rows(NamedTuple):
+    """The last row has no end if the text stops inside it."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    is_wrapped: np.ndarray
+    is_complete: bool
+
+
+def blocks(read: Callable[[int], bytes], require: Callable[[int], None]) -> Iterator[Block]:
+    """`read` gives about so many further bytes. `require` is told the size of a row that outgrows a block."""
+    held = b""
+    while more := read(max(BLOCK_BYTES, len(held))):
+        rows = _rows(held := _with_nulls_for_nan(held + more))
+        if len(rows.starts) > 1 and len(held) >= BLOCK_BYTES:
+            # The last row waits for the next bytes, with its wrapper's bracket before it.
+            yield _block(held, rows.starts[:-1], rows.ends[: len(rows.starts) - 1], rows.starts[-1])
+            held, rows = b"[" * int(rows.is_wrapped[-1]) + held[rows.starts[-1] :], None
+        elif len(held) > BLOCK_BYTES:
+            _count_nulls(held[: rows.starts[0] if len(rows.starts) else -4])
+            require(len(held))
+    if held:
+        rows = rows or _rows(held)
+        if not rows.is_complete:
+            raise MalformedError("it stops inside a value", held, len(held))
+        yield _block(held, rows.starts, rows.ends, len(held))
+
+
+def seam(head: bytes) -> tuple[bytes, bool] | None:
+    """The text from the first row's last byte into the second row, and whether a wrapper is around them."""
+    rows = _rows(head)
+    if len(rows.starts) < 2 or not (key := _FIRST_KEY.match(head, rows.starts[1])):
+        return None
+    text, is_wrapped = head[rows.ends[0] - 1 : key.end()], bool(rows.is_wrapped[1])
+    return (text, is_wrapped) if is_wrapped == (b"," in head[rows.ends[0] : rows.starts[1]]) else None
+
+
+def _rows(text: bytes) -> _Rows:
+    places, marks = _outside_strings(text)
+    is_bracket = marks != ord("N")
+    places, marks = places[is_bracket], marks[is_bracket]
+    steps = _STEPS[marks]
+    depths, opens = np.cumsum(steps, dtype=np.int32), steps > 0
+    if (is_wrong := (depths < 0) | (depths > _DEEPEST)).any():
+        raise MalformedError("a bracket is out of place or too deep", text, places[is_wrong.argmax()])
+    is_outermost = opens & (depths == 1)
+    is_wrapper = (marks == ord("[")) & np.append(opens[1:], False)
+    is_wrapped = is_wrapper[is_outermost][np.cumsum(is_outermost, dtype=np.int32) - 1]
+    starts, ends = opens & (depths == 1 + is_wrapped), ~opens & (depths == is_wrapped)
+    return _Rows(places[starts], places[ends] + 1, is_wrapped[starts], not depths[-1:].any())
+
+
+def _outside_strings(text: bytes) -> tuple[np.ndarray, np.ndarray]:
+    """The places of the brackets and of the letter N, and those bytes."""
+    if b'\\"' in text:
+        text = text.replace(b"\\\\", b"  ").replace(b'\\"', b"  ")
+    places = np.flatnonzero(np.frombuffer(text.translate(_MARKS), bool))
+    marks = np.frombuffer(text, np.uint8)[places]
+    is_quote = marks == ord('"')
+    kept = np.flatnonzero(~(np.logical_xor.accumulate(is_quote) | is_quote))
+    return places[kept], marks[kept]
+
+
+def _with_nulls_for_nan(text: bytes) -> bytes:
+    """Python writes a missing value as NaN, even among text."""
+    if b"NaN" not in text:
+        return text
+    places, marks = _outside_strings(text)
+    letters = places[marks == ord("N")]
+    is_nan = (np.diff(letters) == 2) & (np.frombuffer(text, np.uint8)[letters[:-1] + 1] == ord("a"))
+    starts = letters[:-1][is_nan]
+    return _joined(_pieces(text, starts, starts + 3, len(text))[0], b"null").as_py()
+
+
+def _block(text: bytes, starts: np.ndarray, ends: np.ndarray, length: int) -> Block:
+    gaps, rows = _pieces(text, starts, ends, length)
+    counts = gaps.value_counts().to_pylist()
+    nulls = sum(_count_nulls(each["values"]) * each["counts"] for each in counts)
+    is_object = np.frombuffer(text, np.uint8)[starts] == ord("{")
+    parts = (b"[%b]" % _joined(rows.filter(each), b",").as_buffer() for each in (is_object, ~is_object))
+    objects, arrays = (pa.array([part.decode()], pa.large_string()) for part in parts)
+    return Block(objects, arrays, nulls)
+
+
+def _count_nulls(gap: bytes) -> int:
+    if (end := _BETWEEN_ROWS.match(gap).end()) < len(gap):  # type: ignore[union-attr]
+        # This fails for text in another encoding, which has a message of its own.
+        gap[end : end + 1].decode()
+        raise MalformedError("it must hold only objects, or only arrays of items, but does not", gap, end)
+    return gap.count(b"null")
+
+
+def _pieces(text: bytes, starts: np.ndarray, ends: np.ndarray, length: int) -> tuple[pa.Array, pa.Array]:
+    """What lies around these stretches of the text's first bytes, and the stretches."""
+    edges = np.concatenate([[0], np.column_stack([starts, ends]).ravel(), [length]]).astype(np.int64)
+    pieces = pa.Array.from_buffers(
+        pa.large_binary(), len(edges) - 1, [None, *map(pa.py_buffer, (edges, text))]
+    )
+    return pieces.take(np.arange(0, len(pieces), 2)), pieces.take(np.arange(1, len(pieces), 2))
+
+
+def _joined(pieces: pa.Array, separator: bytes) -> pa.Scalar:
+    lists = pa.LargeListArray.from_arrays([0, len(pieces)], pieces)
+    return pc.binary_join(lists, pa.scalar(separator, pa.large_binary()))[0]

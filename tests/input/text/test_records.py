@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from basketry.errors import InputError
 from basketry.input.files import InputFile
-from basketry.input.readers.text.file_splits import deal, line_blocks
+from basketry.input.readers.text.file_splits import file_splits, line_blocks
 from basketry.input.readers.text.records import whole_rows
 from basketry.input.readers.text.splits import Preview, TextSplit
 from basketry.locations.locate import locate
@@ -80,6 +80,6 @@ def test_an_unclosed_quote_is_refused_with_its_line(rest):
 def test_a_file_cut_into_pieces_gives_each_row_once_even_with_quoted_newlines(write, line_end, tasks):
     rows = [[str(n), f"one\ntwo,{n}\n" if n % 3 else 'say "hi"', "x"] for n in range(3000)]
     path = write(written(rows).replace("\n", line_end))
-    runs = deal([InputFile(locate(path), path.stat().st_size)], tasks, splittable=True)
-    assert len(runs) == tasks
-    assert [row for run in runs for piece in run for row in rows_of(piece.chunks())] == rows
+    splits = file_splits([InputFile(locate(path), locate(path).entry())], tasks, splittable=True)
+    assert len(splits) == tasks
+    assert [row for piece in splits for row in rows_of(piece.chunks())] == rows

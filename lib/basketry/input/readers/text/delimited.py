@@ -33,8 +33,8 @@ class TextTable(Table):
         self._text, self._plan, self._first = text, plan, text.sample(plan)
         self._apart: tuple[str, ...] = ()
         self.name, self._top = self._first[0].head.name, top_of_table(self._first[0].head, plan)
-        folders = [name for name in text.files.folder_columns if not has_column(self._top.columns, name)]
-        self.schema = pa.schema([(name, pa.string()) for name in (*self._top.columns, *folders)])
+        own = [pa.field(name, pa.string()) for name in self._top.columns]
+        self.schema = pa.schema(own + text.files.folder_fields(self._top.columns))
 
     def with_other_cells(self, apart: Sequence[int]) -> "TextTable":
         """The table with a last column that lists each row's cells, but for those of the columns `apart`."""

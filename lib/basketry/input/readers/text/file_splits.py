@@ -29,6 +29,10 @@ class FileSplit:
     start: int = 0
     end: int | None = None
 
+    @property
+    def weight(self) -> int:
+        return (self.end or self.file.weight) - self.start
+
     def chunks(self, separator: str = ",") -> Iterator[bytes]:
         with storage_errors("read", self.file), self.file.open() as file:
             left = math.inf
@@ -64,22 +68,14 @@ class FileSplit:
         raise _too_long(str(self.file))
 
 
-def deal(files: Sequence[InputFile], tasks: int, splittable: bool) -> list[list[FileSplit]]:
-    """At most `tasks` runs of splits, of about the same weight."""
-    share = math.ceil(sum(file.weight for file in files) / tasks)
-    runs: dict[int, list[FileSplit]] = {}
-    before = 0
+def file_splits(files: Sequence[InputFile], tasks: int, splittable: bool) -> list[FileSplit]:
+    """No split is heavier than a task's share, unless its file cannot be cut."""
+    share, splits = max(sum(file.weight for file in files) / tasks, _LEAST_SPLIT_BYTES), []
     for file in files:
-        size = file.weight
-        count = (
-            math.ceil(size / max(share, _LEAST_SPLIT_BYTES)) if splittable and not file.is_compressed else 1
-        )
-        for index in range(count):
-            start, end = size * index // count, size * (index + 1) // count
-            split = FileSplit(file, start, end if end < size else None)
-            runs.setdefault((before + (start + end) // 2) // share, []).append(split)
-        before += size
-    return list(runs.values())
+        count = math.ceil(file.size / math.ceil(share)) if splittable and not file.is_compressed else 1
+        starts = [file.size * at // count for at in range(count)]
+        splits += [FileSplit(file, *edges) for edges in zip(starts, [*starts[1:], None], strict=True)]
+    return splits
 
 
 def line_blocks(name: str, chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:

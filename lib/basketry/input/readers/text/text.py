@@ -17,7 +17,7 @@ from basketry.input.files import WORKBOOK, Files, InputFile, extension
 from basketry.input.plan import ReadPlan
 from basketry.input.readers.text.arff import arff_rows, is_arff
 from basketry.input.readers.text.decoding import decoding, splits_at_newlines
-from basketry.input.readers.text.file_splits import BLOCK_BYTES, FileSplit, deal, line_blocks
+from basketry.input.readers.text.file_splits import BLOCK_BYTES, FileSplit, file_splits, line_blocks
 from basketry.input.readers.text.records import NO_SEPARATOR, with_newlines
 from basketry.input.readers.text.splits import HEAD_LINES, Preview, SheetSplit, Split, TextSplit, previewed
 from basketry.input.readers.text.workbook import Workbook
@@ -113,9 +113,11 @@ class Text:
         if len(self.files) == 1 and all(isinstance(split, SheetSplit) for split in first):
             splits = engine.over([[split] for split in first], size)
         elif self.files.open_in_tasks:
-            runs = deal(self.files.files, engine.task_count(size), is_splittable)
+            parts = file_splits(self.files.files, engine.task_count(size), is_splittable)
             separator = plan.separator or plan.item_separator or NO_SEPARATOR
-            splits = engine.over(runs, size).flat_map(lambda split: opener.open(split, separator, head))
+            splits = engine.deal(parts, [part.weight for part in parts]).flat_map(
+                lambda split: opener.open(split, separator, head)
+            )
         elif plan.format == WORKBOOK:
             books = [[(str(file), file.folders, list(FileSplit(file).chunks()))] for file in self.files]
             splits = engine.over(books, size).flat_map(lambda book: opener.from_start(*book))

@@ -8,6 +8,7 @@ from basketry.errors import BasketryError, InputError, LimitError
 if TYPE_CHECKING:
     from basketry.api import (
         Result,
+        baskets,
         companions,
         compare,
         evaluate,
@@ -29,6 +30,7 @@ __all__ = [
     "LimitError",
     "Recommender",
     "Result",
+    "baskets",
     "companions",
     "compare",
     "evaluate",

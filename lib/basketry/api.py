@@ -18,6 +18,7 @@ from basketry.options.sequences import SequenceRequest
 from basketry.pipeline import load as loading
 from basketry.pipeline import mine as mining
 from basketry.pipeline.arguments import AnyPath, as_paths, engine_options, with_catalogs
+from basketry.pipeline.baskets import list_baskets
 from basketry.pipeline.companions import companions as find_companions
 from basketry.pipeline.compare import compare_segments
 from basketry.pipeline.inspect import Inspection, inspect_input
@@ -115,6 +116,20 @@ def compare(
     outcome = _opened(result, spark).outcome
     _, rows = compare_segments(outcome, a, b, table, to, overwrite)
     return Result(replace(outcome, tables={"comparison": rows})).table("comparison")
+
+
+def baskets(
+    result: Result | AnyPath, data: Any = (), *, spark: SparkSession | None = None, **options: Any
+) -> DataFrame:
+    """The baskets that hold all the items `with_`, from the result's own input or from `data`.
+
+    A row has the basket's key, its customer if there is one, and `items`. Keywords mirror the flags of
+    `basketry baskets`.
+    """
+    call = _Call(data, spark or _session_of(result), options)
+    with unmarked_errors():
+        rows = list_baskets(call.engine, result, call.data, call.options).rows
+        return call.engine.frame(rows.batches, rows.schema)
 
 
 def recommend(rules: Any, carts: Any = (), *, spark: SparkSession | None = None, **options: Any) -> DataFrame:

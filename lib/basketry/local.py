@@ -16,6 +16,7 @@ from basketry.options.sequences import SequenceRequest
 from basketry.pipeline import load as loading
 from basketry.pipeline import mine as mining
 from basketry.pipeline.arguments import AnyPath, as_paths, engine_options, with_catalogs
+from basketry.pipeline.baskets import list_baskets
 from basketry.pipeline.companions import companions as find_companions
 from basketry.pipeline.compare import compare_segments
 from basketry.pipeline.inspect import Inspection, inspect_input
@@ -27,6 +28,7 @@ from basketry.pipeline.serving.recommend import suggestions
 
 __all__ = [
     "Result",
+    "baskets",
     "companions",
     "compare",
     "evaluate",
@@ -117,6 +119,16 @@ def compare(
     Without `b`, segment `a` is compared with all the others. `to` and `overwrite` write the rows to a file.
     """
     return compare_segments(_opened(result).outcome, a, b, table, to, overwrite)[1]
+
+
+def baskets(result: Result | AnyPath, data: Any = None, **options: Any) -> pa.Table:
+    """The baskets that hold all the items `with_`, from the result's own input or from `data`.
+
+    A row has the basket's key, its customer if there is one, and `items`. Keywords mirror the flags of
+    `basketry baskets`.
+    """
+    call = _Call(data, options)
+    return list_baskets(call.engine, result, call.data, call.options).first()
 
 
 def recommend(rules: Any, carts: Any = None, **options: Any) -> pa.Table:

@@ -4,6 +4,7 @@ import rich_click as click
 
 from basketry import __version__
 from basketry.cli.commands import (
+    baskets,
     companions,
     compare,
     evaluate,
@@ -27,5 +28,17 @@ def basketry() -> None:
     """Find what sells together: exact frequent itemsets and association rules, on one machine or on Spark."""
 
 
-for module in (inspect, mine, rules, companions, sequences, compare, recommend, evaluate, export, report):
+for module in (
+    inspect,
+    mine,
+    rules,
+    companions,
+    sequences,
+    compare,
+    baskets,
+    recommend,
+    evaluate,
+    export,
+    report,
+):
     basketry.add_command(module.command)

@@ -68,7 +68,12 @@ def test_the_python_examples_run(spark, checkout, page):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if page.parent.name == "guides" and page.stem not in ("serving", "report")],
+    [
+        page
+        for page in PAGES
+        if (page.parent.name == "guides" and page.stem not in ("serving", "report"))
+        or page.stem in ("catalogs", "inspect", "joins")
+    ],
     ids=lambda page: page.name,
 )
 def test_the_examples_of_a_page_run(cli, checkout, page):

@@ -27,7 +27,9 @@ def both_readings(plain: Input, advised: Input, condition: str) -> Iterator[tupl
     options, is_long = advised.options, bool(plain.options.item)
     added = options.exclude[len(plain.options.exclude) :]
     # Levels and patterns must be looked up again, and a row that is a basket has no value to mark it by.
-    is_derived = not (plain.catalog.level or any(map(is_pattern, added)) or (condition and not is_long))
+    is_derived = options.layout == plain.options.layout and not (
+        plain.catalog.level or any(map(is_pattern, added)) or (condition and not is_long)
+    )
     # Each row's value says whether it passes.
     marked = (
         replace(plain, value=f"CASE WHEN {condition} THEN 1 ELSE 0 END")

@@ -101,7 +101,9 @@ def main() -> None:
     write("products.csv", [["sku", "name", "aisle", "department"], *([skus[p[0]], *p] for p in products)])
     # Not everyone has signed up.
     members = [[f"C{at + 1:03}", draw.choices([1, 2, 3, 4], [3, 4, 2, 2])[0]] for at in range(CUSTOMERS)]
-    write("customers.csv", [["customer", "household_size"], *(row for row in members if draw.random() < 0.95)])
+    write(
+        "customers.csv", [["customer", "household_size"], *(row for row in members if draw.random() < 0.95)]
+    )
 
 
 if __name__ == "__main__":

@@ -82,8 +82,7 @@ class Lookup:
             base = MemoryTable(pa.table({" / ".join(item) or "item": items}))
             table, key, where = self._others.with_catalogs(base, [(item, [0])]), [0], None
         if expression := self._expression(table, columns):
-            mentioned(table, expression, "--label")
-            rows, _ = selected(self._engine, table, key, [expression], where)
+            rows, _ = selected(self._engine, table, key, [expression], where, flag="--label")
             return commonest(counted_pairs(rows, len(key), item_type, wanted))
         for name in columns if not has_all(table, columns) else ():
             self.holder(name)

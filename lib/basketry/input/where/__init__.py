@@ -22,16 +22,18 @@ def selected(
     every: bool = False,
     numbers: Sequence[str] = (),
     time: str | None = None,
+    flag: str = "--by",
 ) -> tuple[Stream[pa.RecordBatch], pa.Schema]:
     """The rows that pass: `columns` as c0, c1, ..., then `expressions`, `numbers` as float64, and `time`.
 
     The first column holds the items, unless `every` column does. A row with none there stops no run.
+    Messages name the `expressions` by their `flag`.
     """
     if where is None and not expressions and not numbers and not time:
         return table.read(engine, columns, every), table.schema_of(columns)
     from basketry.input.where.query import Query
 
-    return Query(engine, table, columns, every).run(where, expressions, numbers, time)
+    return Query(engine, table, columns, every).run(where, expressions, numbers, time, flag)
 
 
 def mentioned(table: Table, expression: str, flag: str = "The expression") -> list[int]:

@@ -59,10 +59,11 @@ class Query:
         expressions: Sequence[str] = (),
         numbers: Sequence[str] = (),
         time: str | None = None,
+        flag: str = "--by",
     ) -> tuple[Stream[pa.RecordBatch], pa.Schema]:
         table = self._table
         conditions = [parsed(table, "--where", where)] if isinstance(where, str) else [*filter(None, [where])]
-        wanted = [_Wanted(parsed(table, "--by", each), None, rows.common_type) for each in expressions]
+        wanted = [_Wanted(parsed(table, flag, each), None, rows.common_type) for each in expressions]
         wanted += [_Wanted(parsed(table, "--value", each), "number", _money_type) for each in numbers]
         wanted += [self._wanted_time(parsed(table, "--time", time))] if time else []
         later = [column for each in wanted for column in each.source.columns]

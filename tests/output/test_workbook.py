@@ -46,10 +46,12 @@ def test_rules_have_plain_headings_and_formats_and_the_best_come_first(exported)
     assert book.shown[:6] == ["Baskets with", "Also have", "How often", "Lift", "Baskets", "Expected"]
     assert book.shown[6:] == ["Share of baskets", "Risk of chance"]
     assert [cell.number_format for cell in book.sheet[2][2:6]] == ["0.0%", "#,##0.00", "#,##0", "#,##0.0"]
-    assert list(book.rows[0].values())[:3] == ["gin", "limes", pytest.approx(both / gin)]
-    assert {book.rows[1]["Baskets with"], book.rows[1]["Also have"]} == {"678", "960"}
+    assert list(book.rows[1].values())[:3] == ["gin", "limes", pytest.approx(both / gin)]
+    assert {book.rows[0]["Baskets with"], book.rows[0]["Also have"]} == {"678", "960"}
     assert "curd + milk" in book.column("Baskets with")
-    assert book.about["The first row"].startswith(f"Of the {gin} baskets with gin, {both} also have limes.")
+    assert book.about["The first row"].startswith(
+        f"Of the {shops.count(baskets, '960')} baskets with 960, {shops.count(baskets, '960', '678')} also"
+    )
     assert set(book.rows[0]) <= set(book.about)
 
 

@@ -2,18 +2,19 @@
 
 It searches depth first. Each step projects the baskets on one item, counts the items that remain,
 and sets the perfect extensions aside. A projection is held as lists while it has over 64 frequent
-items, and after that as weighted bit masks, with equal ones merged.
+items, and after that as a sheet of bits.
 """
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from basketry.core.miner import masks, state
+from basketry.core.miner import masks, sheets, state
 from basketry.core.miner.compact import CompactItemsets
 from basketry.core.miner.search import DONE, NEEDS_ROOM, search
 from basketry.core.occurrences import Mapper, lay_out, lay_out_parts
 from basketry.core.sets import Sets, numbering
+from basketry.interrupts import checkpoint
 from basketry.options import UNLIMITED
 
 # What a task needs for each item of its baskets: the baskets, their layout, and projections.
@@ -60,7 +61,7 @@ class Miner:
         superset of them, which `kinds.generator_steps` completes. Sets shorter than `min_length` come
         only as part of a family that reaches it.
         """
-        work, found = state.workspace(self._root), state.output(self._root)
+        work, found = self._workspace(), state.output(self._root)
         floors = min_counts[self._root.names].astype(np.int64)
         for items in [self._root.names] if roots is None else roots:
             ranks = self._ranks[items].astype(np.int64)
@@ -68,6 +69,7 @@ class Miner:
             goal = state.Goal(ranks, floors, state.KINDS[kind], min_length, max_length)
             work.frames[0].next = len(ranks)
             while (outcome := search(self._root, goal, work, found)) != DONE:
+                checkpoint()
                 if outcome == NEEDS_ROOM:
                     work = state.enlarged(work)
                 else:
@@ -75,3 +77,12 @@ class Miner:
                     found = state.output(self._root)
         if work.cursor[0].found:
             yield state.drain(work, found)
+
+    def _workspace(self) -> state.Workspace:
+        root = self._root
+        if len(root.names) > state.MASK_BITS:
+            return state.workspace(root, 0)
+        # A mask has a row for each bit of its weight.
+        work = state.workspace(root, sheets.size_for(int(np.frexp(root.weights)[1].sum())))
+        sheets.make_root(len(root.masks), -1 if len(root.names) == 64 else 2 ** len(root.names) - 1, work)
+        return work

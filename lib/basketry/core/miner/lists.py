@@ -67,9 +67,9 @@ def forget_counts(gathered: np.ndarray, limit: int, work: Workspace) -> None:
 
 
 @step
-def to_masks(gathered: np.ndarray, child: Any, work: Workspace) -> None:
-    """Write the gathered baskets as masks. `work.codes` has each item's bit."""
-    masks, weights = work.masks[child.masks :], work.weights[child.masks :]
+def to_masks(gathered: np.ndarray, work: Workspace) -> int:
+    """Write the gathered baskets to `work.masks`, and return how many. `work.codes` has each item's bit."""
+    masks, weights = work.masks, work.weights
     end, mask = 0, np.int64(0)
     for at in range(len(gathered)):
         # Every cell is treated as if it ended a basket, and only those that do move `end` on.
@@ -79,7 +79,7 @@ def to_masks(gathered: np.ndarray, child: Any, work: Workspace) -> None:
         mask = (mask & ~(cell >> 63)) | work.codes[np.uint64(cell + 1)]
     for at in range(end):
         weights[at] = 1
-    child.masks_end = child.masks + end
+    return end
 
 
 @step

@@ -1,4 +1,4 @@
-"""Steps of the search on baskets that are held as weighted 64-bit masks."""
+"""Baskets as weighted 64-bit masks, from which sheets are made."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -43,57 +43,27 @@ def _fill(baskets: Sets, item_masks: np.ndarray, masks: np.ndarray) -> None:
 @kernel
 def _count_bits(masks: np.ndarray, weights: np.ndarray, freq: np.ndarray) -> None:
     for bit in range(len(freq)):
-        freq[bit] = _weight_with(masks, weights, bit)
+        total = 0
+        for at in range(len(masks)):
+            total += weights[at] & -((masks[at] >> bit) & 1)
+        freq[bit] = total
 
 
 @step
-def _weight_with(masks: np.ndarray, weights: np.ndarray, bit: int) -> int:
-    total = 0
-    for at in range(len(masks)):
-        total += weights[at] & -((masks[at] >> bit) & 1)
-    return total
+def merge(rows: int, keep: np.int64, compare: np.int64, slots: np.ndarray, work: Workspace) -> int:
+    """Keep only the bits of `keep` in `work.masks`, and merge those that agree in the bits of `compare`.
 
-
-@step
-def select(frame: Any, bit: int, child: Any, work: Workspace) -> None:
-    """Copy the frame's masks that have `bit` to the child."""
-    masks, weights = work.masks[frame.masks : frame.masks_end], work.weights[frame.masks :]
-    end = child.masks
-    for at in range(len(masks)):
-        work.masks[np.uint64(end)] = masks[at]
-        work.weights[np.uint64(end)] = weights[at]
-        end += (masks[at] >> bit) & 1
-    child.masks_end = end
-
-
-@step
-def count(frame: Any, limit: int, min_count: int, child: Any, work: Workspace) -> int:
-    """Count the frame's members below `limit` in the child's masks, as `lists.count` does."""
-    masks, weights = work.masks[child.masks : child.masks_end], work.weights[child.masks :]
-    frequent = 0
-    for place in range(limit):
-        total = _weight_with(masks, weights, work.members[frame.members + place].bit)
-        work.counts[place + 1] = total
-        work.frequent[frequent] = place
-        frequent += total >= min_count
-    return frequent
-
-
-@step
-def merge(child: Any, keep: np.int64, compare: np.int64, work: Workspace) -> None:
-    """Keep only the bits of `keep`, and merge masks that agree in the bits of `compare`.
-
-    A merged mask has the other bits that all its baskets have, which is enough to tell closed sets.
+    A merged mask has the other bits that all its baskets have, which is enough to tell closed sets. Returns
+    how many masks are left.
     """
-    masks, weights = work.masks[child.masks : child.masks_end], work.weights[child.masks :]
+    masks, weights = work.masks, work.weights
     size, shift = 4, 62
-    while size < 2 * len(masks):
+    while size < 2 * rows:
         size, shift = 2 * size, shift - 1
-    slots = work.cells[child.cells_end : child.cells_end + size]
-    for slot in range(len(slots)):
+    for slot in range(size):
         slots[slot] = -1
     end = 0
-    for at in range(len(masks)):
+    for at in range(rows):
         mask, weight = masks[at] & keep, weights[at]
         slot = int(wrapping(mask & compare, 0x2545F4914F6CDD1D, 0) >> shift) & (size - 1)
         while slots[slot] >= 0 and (masks[slots[slot]] ^ mask) & compare:
@@ -104,4 +74,4 @@ def merge(child: Any, keep: np.int64, compare: np.int64, work: Workspace) -> Non
         else:
             slots[slot], masks[end], weights[end] = end, mask, weight
             end += 1
-    child.masks_end = child.masks + end
+    return end

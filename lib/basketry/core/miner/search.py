@@ -5,21 +5,23 @@ from typing import Any
 import numpy as np
 
 from basketry.core.jit import kernel, step
-from basketry.core.miner import lists, masks
+from basketry.core.miner import lists, masks, sheets
 from basketry.core.miner.compact import CompactItemsets
 from basketry.core.miner.state import ALL, CLOSED, GENERATORS, MASK_BITS, MAXIMAL, Goal, Root, Workspace
 
 DONE, NEEDS_ROOM, PAUSED = range(3)
-# A search that finds little still pauses now and then, so that it can be stopped.
-_STEPS = 2**18
+# A search pauses after visiting about so many cells or words, so that it can be stopped.
+_WORK_PER_CALL, _WORK_PER_STEP = 2**25, 64
+# So few rows make a short sheet without being merged.
+_FEW_ROWS = 256
 
 
 @kernel
 def search(root: Root, goal: Goal, work: Workspace, found: CompactItemsets) -> int:
-    """Visit branches until all are done, or a buffer or the steps run out. The next call goes on."""
+    """Visit branches until all are done, or a buffer or the time runs out. The next call goes on."""
     cursor = work.cursor[0]
-    condensing = goal.kind >= CLOSED
-    for _ in range(_STEPS):
+    worked = 0
+    while worked < _WORK_PER_CALL:
         frame, child = work.frames[cursor.depth], work.frames[cursor.depth + 1]
         if frame.next == 0:
             if cursor.depth == 0:
@@ -43,8 +45,8 @@ def search(root: Root, goal: Goal, work: Workspace, found: CompactItemsets) -> i
             frame.next = 0 if cursor.depth else frame.next - 1
             continue
         member = work.members[frame.members + place]
-        if frame.masked:
-            baskets, bound = frame.masks_end - frame.masks, 0
+        if frame.in_sheet:
+            baskets, bound = min(member.freq, 64 * frame.words), 0
         else:
             occurrences = occurrences[starts[place] : starts[place + 1]]
             baskets = len(occurrences)
@@ -55,17 +57,23 @@ def search(root: Root, goal: Goal, work: Workspace, found: CompactItemsets) -> i
 
         # Project on the branch's item, and count what remains.
         _open(frame, place, child, work)
-        limit = frame.width if condensing else place if child.fixed < goal.max_length else 0
+        limit = _limit(frame, place, goal, child)
         gathered = work.cells[frame.cells_end + 2 * bound + frame.width + 2 :]
         end, freq, frequent = 0, member.freq, 0
-        if frame.masked and limit:
-            masks.select(frame, member.bit, child, work)
-            frequent = masks.count(frame, limit, cursor.min_count, child, work)
-        elif limit:
+        if not frame.in_sheet and limit:
             end = lists.gather(cells, occurrences, limit, gathered)
             frequent = lists.count(gathered[:end], cursor.min_count, work)
+        elif frame.in_sheet and (limit or goal.kind == CLOSED):
+            sheets.select(frame, member.bit, child, work)
+            if goal.kind == CLOSED:
+                child.others |= _bits(work.members[frame.members + place + 1 : child.members])
+                if sheets.has_other_in_all(freq, child, work):
+                    worked += _WORK_PER_STEP + 3 * frame.words
+                    continue
+            frequent = sheets.count(frame, limit, cursor.min_count, child, work)
         closed = _sort_out(frame, place, freq, frequent, goal.kind, child, work)
         lists.forget_counts(gathered[:end], limit, work)
+        worked += _WORK_PER_STEP + 4 * end + (limit + 1) * frame.words
 
         length = child.fixed + child.optional
         if freq >= cursor.min_count and closed and child.fixed <= goal.max_length:
@@ -74,7 +82,7 @@ def search(root: Root, goal: Goal, work: Workspace, found: CompactItemsets) -> i
             if child.branches and length + child.branches >= goal.min_length:
                 # A lone branch needs no baskets: its freq is known.
                 if child.width > 1:
-                    _hold_baskets(frame, gathered[:end], goal.kind, child, work)
+                    worked += 8 * _hold_baskets(frame, gathered[:end], freq, goal, child, work)
                 cursor.depth += 1
                 continue
         # Once a branch and all that could follow it are frequent together, the later branches of
@@ -88,12 +96,14 @@ def search(root: Root, goal: Goal, work: Workspace, found: CompactItemsets) -> i
 def _has_room(frame: Any, baskets: int, cells: int, work: Workspace) -> bool:
     cursor = work.cursor[0]
     cursor.members_needed = frame.members + 2 * frame.width
-    cursor.masks_needed = frame.masks_end + baskets + 1
+    cursor.masks_needed = baskets + 1
+    cursor.sheets_needed = frame.sheets_end + frame.words + sheets.size_step(baskets)
     # The child's cells and occurrences, the gathered cells, and the hash table for merging.
     cursor.cells_needed = frame.cells_end + 3 * cells + frame.width + 4 * baskets + 8
     return (
         cursor.members_needed <= len(work.members)
         and cursor.masks_needed <= len(work.masks)
+        and cursor.sheets_needed <= len(work.sheets)
         and cursor.cells_needed <= len(work.cells)
     )
 
@@ -104,9 +114,18 @@ def _open(frame: Any, place: int, child: Any, work: Workspace) -> None:
     work.fixed[frame.fixed] = work.members[frame.members + place].item_id
     frame.reach = frame.fixed + frame.optional + place + 1
     child.fixed, child.optional = frame.fixed + 1, frame.optional
-    child.members, child.width, child.branches, child.masked = frame.members + frame.width, 0, 0, 1
+    child.members, child.width, child.branches, child.in_sheet = frame.members + frame.width, 0, 0, 1
     child.cells = child.starts = child.occurrences = child.cells_end = frame.cells_end
-    child.masks = child.masks_end = frame.masks_end
+    child.rows, child.columns, child.shifts, child.words = frame.rows, frame.columns, frame.shifts, frame.words
+    child.held, child.sheets_end, child.others = frame.held, frame.sheets_end, frame.others
+
+
+@step
+def _limit(frame: Any, place: int, goal: Goal, child: Any) -> int:
+    """How many of the frame's members to count. Closed and maximal sets also depend on the later ones."""
+    if goal.kind == MAXIMAL or (goal.kind == CLOSED and not frame.in_sheet):
+        return int(frame.width)
+    return place if goal.kind == CLOSED or child.fixed < goal.max_length else 0
 
 
 @step
@@ -155,26 +174,50 @@ def _add_member(source: Any, place: int, freq: int, is_branch: bool, child: Any,
 
 
 @step
-def _hold_baskets(frame: Any, gathered: np.ndarray, kind: int, child: Any, work: Workspace) -> None:
-    """Give the child its baskets, with only its members in them."""
-    members = work.members[child.members : child.members + child.width]
-    child.masked = child.width <= MASK_BITS
-    if not frame.masked:
-        for at in range(len(members)):
-            members[at].bit = at
-            work.codes[members[at].place + 1] = np.int64(1) << at if child.masked else at + 1
-        if child.masked:
-            lists.to_masks(gathered, child, work)
+def _hold_baskets(frame: Any, gathered: np.ndarray, freq: int, goal: Goal, child: Any, work: Workspace) -> int:
+    """Give the child baskets of its own, unless its parent's sheet serves. Returns the rows that it copied."""
+    members, min_count = work.members[child.members : child.members + child.width], work.cursor[0].min_count
+    if frame.in_sheet:
+        if not sheets.is_worth_remaking(freq, min_count, goal.max_length - child.fixed, child, work):
+            return 0
+        child.others = sheets.frequent_others(min_count, child, work)
+        rows = sheets.to_masks(child, work)
+    else:
+        rows = _from_lists(gathered, members, child, work)
+        if child.in_sheet and goal.kind == CLOSED:
+            child.others, child.width = _bits(members[child.branches :]), child.branches
+    if child.in_sheet:
+        own = _bits(members[: child.width])
+        if frame.in_sheet or rows > _FEW_ROWS:
+            rows_left = masks.merge(rows, own | child.others, own, work.cells[child.cells_end :], work)
         else:
-            lists.to_lists(gathered, child, work)
-        for at in range(len(members)):
-            work.codes[members[at].place + 1] = 0
-    if child.masked:
-        keep = compare = np.int64(0)
-        for at in range(len(members)):
-            keep |= np.int64(1) << members[at].bit
-            compare = keep if at < child.branches or kind != CLOSED else compare
-        masks.merge(child, keep, compare, work)
+            rows_left = rows
+        sheets.make(rows_left, own | child.others, child, work)
+    return rows
+
+
+@step
+def _from_lists(gathered: np.ndarray, members: np.recarray, child: Any, work: Workspace) -> int:
+    """Write the gathered baskets with only the members in them: as lists, or as so many masks."""
+    child.in_sheet, rows = len(members) <= MASK_BITS, 0
+    for at in range(len(members)):
+        members[at].bit = at
+        work.codes[members[at].place + 1] = np.int64(1) << at if child.in_sheet else at + 1
+    if child.in_sheet:
+        rows = lists.to_masks(gathered, work)
+    else:
+        lists.to_lists(gathered, child, work)
+    for at in range(len(members)):
+        work.codes[members[at].place + 1] = 0
+    return rows
+
+
+@step
+def _bits(members: np.recarray) -> np.int64:
+    bits = np.int64(0)
+    for at in range(len(members)):
+        bits |= np.int64(1) << members[at].bit
+    return bits
 
 
 @step

@@ -24,12 +24,14 @@ _FRAME = (
     "next",  # the branches that are still to visit
     *("fixed", "optional"),  # the lengths of the itemset's two parts
     "reach",  # the length of the longest set under the branch being visited
-    "masked",  # whether the baskets are masks, not lists
+    "in_sheet",  # whether the baskets are rows of a sheet, not lists
     *("cells", "starts", "occurrences", "cells_end"),  # where the parts of its Layout start
-    *("masks", "masks_end"),
+    *("rows", "columns", "shifts", "words"),  # where the parts of its sheet start, and a column's length
+    *("held", "sheets_end"),  # where the column of its own rows is
+    "others",  # for closed sets, the bits of its sheet's items that may not be added. They are no members
 )
 
-_CURSOR = ("depth", "min_count", "found", "cells_needed", "masks_needed", "members_needed")
+_CURSOR = ("depth", "min_count", "found", "cells_needed", "masks_needed", "sheets_needed", "members_needed")
 
 
 class Root(NamedTuple):
@@ -54,11 +56,14 @@ class Goal(NamedTuple):
 class Workspace(NamedTuple):
     cursor: np.recarray
     frames: np.recarray
-    # These four are stacks, shared by all frames, that grow on demand.
+    # These three are stacks, shared by all frames, that grow on demand.
     members: np.recarray
     cells: np.ndarray
+    sheets: np.ndarray
+    # The rows of the sheet being made, and for each power of two, the word where its rows end.
     masks: np.ndarray
     weights: np.ndarray
+    power_ends: np.ndarray
     # The current itemset.
     fixed: np.ndarray
     optional: np.ndarray
@@ -69,15 +74,17 @@ class Workspace(NamedTuple):
     frequent: np.ndarray
 
 
-def workspace(root: Root) -> Workspace:
+def workspace(root: Root, sheet_size: int) -> Workspace:
     size = len(root.names)
     work = Workspace(
         cursor=records(1, *_CURSOR),
         frames=records(root.longest + 2, *_FRAME),
         members=records(2 * size, *_MEMBER),
         cells=np.empty(0, np.int32),
+        sheets=np.empty(sheet_size, np.int64),
         masks=root.masks.copy(),
         weights=root.weights.copy(),
+        power_ends=np.empty(64, np.int64),
         fixed=np.empty(size, np.int32),
         optional=np.empty(size, np.int32),
         counts=np.zeros(size + 1, np.int32),
@@ -87,7 +94,7 @@ def workspace(root: Root) -> Workspace:
     members, frame = work.members[:size], work.frames[0]
     members["item_id"], members["freq"], members["bit"] = root.names, root.freq, np.arange(size)
     frame.width = frame.branches = size
-    frame.masked, frame.masks_end = size <= MASK_BITS, len(root.masks)
+    frame.in_sheet = size <= MASK_BITS
     return work
 
 
@@ -106,8 +113,9 @@ def enlarged(work: Workspace) -> Workspace:
     return work._replace(
         members=grown(work.members, frame.members + frame.width, cursor.members_needed).view(np.recarray),
         cells=grown(work.cells, frame.cells_end, cursor.cells_needed),
-        masks=grown(work.masks, frame.masks_end, cursor.masks_needed),
-        weights=grown(work.weights, frame.masks_end, cursor.masks_needed),
+        sheets=grown(work.sheets, frame.sheets_end, cursor.sheets_needed),
+        masks=grown(work.masks, 0, cursor.masks_needed),
+        weights=grown(work.weights, 0, cursor.masks_needed),
     )
 
 

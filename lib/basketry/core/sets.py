@@ -150,8 +150,11 @@ class Itemsets(NamedTuple):
 
 def spans(costs: np.ndarray, budget: float = BATCH_ITEMS) -> Iterator[tuple[int, int]]:
     """Cut rows into (start, stop) runs that each cost at most `budget` more than their last row."""
-    batch = (np.cumsum(costs) - costs) // max(budget, 1)
-    return pairwise([*np.flatnonzero(np.diff(batch, prepend=-1)).tolist(), len(costs)])
+    before, start = np.cumsum(costs, dtype=float) - costs, 0
+    while start < len(costs):
+        stop = max(start + 1, int(before.searchsorted(before[start] + max(budget, 1))))
+        yield start, stop
+        start = stop
 
 
 def groups(keys: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:

@@ -22,6 +22,7 @@ def usable_cores() -> int:
     return min(cores + [math.ceil(quota / period) for quota, period in quotas if quota > 0])
 
 
+@functools.cache
 def usable_memory() -> int:
     import psutil
 

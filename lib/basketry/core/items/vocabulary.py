@@ -55,7 +55,8 @@ class Vocabulary(NamedTuple):
         return raw.recode(np.append(self.ids(labels), NO_ITEM)[codes])
 
     def itemset_rows(self, itemsets: Itemsets) -> pa.RecordBatch:
-        support = itemsets.freq / self.baskets[itemsets.sets.firsts]
+        is_whole = self.size and self.baskets.min() == self.baskets.max()
+        support = itemsets.freq / self.baskets[0 if is_whole else itemsets.sets.firsts]
         return pa.RecordBatch.from_pydict(
             {"items": self.lists(itemsets.sets), "freq": itemsets.freq, "support": support}
         )

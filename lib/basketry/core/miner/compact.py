@@ -14,6 +14,8 @@ from basketry.core.jit import kernel, step
 from basketry.core.sets import BATCH_ITEMS, Itemsets, Sets, narrowed, spans, widened
 from basketry.options import UNLIMITED, Search
 
+_SHORT_SET = 16
+
 
 class Lengths(NamedTuple):
     least: int = 1
@@ -143,12 +145,21 @@ def _expand(families: CompactItemsets, most: int, listed: Sets, next_optional: n
 @step
 def _write_sorted(items: np.ndarray, listed: Sets, row: int) -> None:
     start = listed.offsets[row]
-    for at in range(len(items)):
-        # Counting the smaller items is quadratic, but it has no branch and it vectorises.
-        smaller = 0
-        for other in range(len(items)):
-            smaller += items[other] < items[at]
-        listed.items[start + smaller] = items[at]
+    target = listed.items[start:]
+    if len(items) <= _SHORT_SET:
+        for at in range(len(items)):
+            # Carrying the larger item along inserts with no branch to mispredict.
+            carried = items[at]
+            for place in range(at):
+                target[place], carried = min(target[place], carried), max(target[place], carried)
+            target[at] = carried
+    else:
+        for at in range(len(items)):
+            # Counting the smaller items takes twice the steps, but it vectorises.
+            smaller = 0
+            for other in range(len(items)):
+                smaller += items[other] < items[at]
+            target[smaller] = items[at]
     listed.offsets[row + 1] = start + len(items)
 
 

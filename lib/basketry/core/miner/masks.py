@@ -1,7 +1,6 @@
 """Baskets as weighted 64-bit masks, from which sheets are made."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 

@@ -116,7 +116,12 @@ def _open(frame: Any, place: int, child: Any, work: Workspace) -> None:
     child.fixed, child.optional = frame.fixed + 1, frame.optional
     child.members, child.width, child.branches, child.in_sheet = frame.members + frame.width, 0, 0, 1
     child.cells = child.starts = child.occurrences = child.cells_end = frame.cells_end
-    child.rows, child.columns, child.shifts, child.words = frame.rows, frame.columns, frame.shifts, frame.words
+    child.rows, child.columns, child.shifts, child.words = (
+        frame.rows,
+        frame.columns,
+        frame.shifts,
+        frame.words,
+    )
     child.held, child.sheets_end, child.others = frame.held, frame.sheets_end, frame.others
 
 
@@ -174,7 +179,9 @@ def _add_member(source: Any, place: int, freq: int, is_branch: bool, child: Any,
 
 
 @step
-def _hold_baskets(frame: Any, gathered: np.ndarray, freq: int, goal: Goal, child: Any, work: Workspace) -> int:
+def _hold_baskets(
+    frame: Any, gathered: np.ndarray, freq: int, goal: Goal, child: Any, work: Workspace
+) -> int:
     """Give the child baskets of its own, unless its parent's sheet serves. Returns the rows that it copied."""
     members, min_count = work.members[child.members : child.members + child.width], work.cursor[0].min_count
     if frame.in_sheet:

@@ -54,3 +54,23 @@ def test_a_huge_family_lists_only_the_lengths_that_were_asked():
     )
     assert family.tally(Lengths(39))[0].tolist() == [40]
     assert family.tally(Lengths())[0].tolist() == [2**39]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("rare_items", [0, 70])
+def test_sheets_that_are_merged_and_remade_agree_with_brute_force(kind, rare_items):
+    # Thousands of dense baskets, many of them equal. Rare items make the search start from lists.
+    random = np.random.default_rng(rare_items)
+    marks = random.random((1500, 14)) < np.linspace(0.97, 0.6, 14)
+    marks[:, 5], marks[:, 12] = marks[:, 5] | marks[:, 9], marks[:, 12] | marks[:, 3] & marks[:, 7]
+    marks = np.repeat(marks, random.geometric(0.3, len(marks)), axis=0)
+    baskets = [np.flatnonzero(row).tolist() for row in marks] + [[14 + item] for item in range(rare_items)]
+    freq = np.bincount(marks @ 2 ** np.arange(14), minlength=2**14).reshape([2] * 14)
+    for axis in range(14):
+        freq = np.flip(np.flip(freq, axis).cumsum(axis), axis)
+    freq, expected = freq.ravel().tolist(), {}
+    for mask in filter(lambda mask: freq[mask] >= 300, range(1, 2**14)):
+        larger = max([0, *(freq[mask | 1 << item] for item in range(14) if not mask >> item & 1)])
+        if {"all": True, "closed": larger < freq[mask], "maximal": larger < 300}[kind]:
+            expected[tuple(item for item in range(14) if mask >> item & 1)] = freq[mask]
+    assert mine(baskets, 14 + rare_items, 300, kind) == expected

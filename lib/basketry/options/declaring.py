@@ -71,7 +71,9 @@ def plain_values(values: dict[str, Any]) -> dict[str, Any]:
             return [plain(each) for each in value]
         if isinstance(value, Fraction):
             return (
-                float(value) if number(float(value)) == value == Fraction(str(float(value))) else str(value)
+                float(value)
+                if number(float(abs(value))) == abs(value) and value == Fraction(str(float(value)))
+                else str(value)
             )
         if isinstance(value, int) and value == UNLIMITED:
             return "all"

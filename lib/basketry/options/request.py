@@ -32,6 +32,11 @@ class Request:
             raise InputError(
                 "--top-k does not go with --by. Give --min-support, which scales to each segment."
             )
+        if self.search.by_value and self.tuning.algorithm not in ("auto", "projection"):
+            raise InputError(
+                f"--algorithm {self.tuning.algorithm} builds sets from their frequent subsets, and a set can "
+                "be worth more than any of its subsets. A search by value has its own: drop --algorithm."
+            )
         if self.tuning.algorithm == "naive" and self.search.kind != "all":
             raise InputError("--algorithm naive sees only pairs, so it cannot tell --kind. Use another one.")
         if self.tuning.no_verify and self.search.kind != "all":

@@ -9,6 +9,7 @@ from basketry.errors import InputError
 from basketry.options.declaring import Options, option
 from basketry.options.parsers import (
     UNLIMITED,
+    amount,
     as_given,
     number,
     one_of,
@@ -35,8 +36,21 @@ class Search(Options):
     max_length: int = option(UNLIMITED, whole_or_all, "N", "Most items in an itemset. No cap by default.")
     kind: str = option("all", one_of(*KINDS), "KIND", "all, closed, maximal or generators.")
     value: str | None = option(None, text, "SQL", "The money on each row. Adds the column value.")
+    min_value: Fraction | None = option(
+        None, amount, "X", "Least value of an itemset, however cheap its subsets."
+    )
+    rank_by: str = option(
+        "freq", one_of("freq", "value"), "freq|value", "What --top-k goes by. Default freq."
+    )
+
+    @property
+    def by_value(self) -> bool:
+        """Whether value decides which itemsets are found."""
+        return self.min_value is not None or self.rank_by == "value"
 
     def check(self) -> None:
+        if self.by_value:
+            self._check_by_value()
         if self.min_support is None and self.min_count is None and self.top_k is None:
             raise InputError(
                 "Say how frequent an itemset must be: --min-support 1%, --min-count 50 or --top-k 100. "
@@ -44,11 +58,22 @@ class Search(Options):
             )
         if self.min_length > self.max_length:
             raise InputError(f"--min-length {self.min_length} is above --max-length {self.max_length}.")
-        if self.top_k and self.kind == "maximal":
+        if self.top_k and self.kind == "maximal" and not self.by_value:
             raise InputError(
                 "--top-k does not go with --kind maximal, because which sets are maximal depends on the "
                 "threshold. Use --kind closed, or give --min-support."
             )
+
+    def _check_by_value(self) -> None:
+        if self.min_support is None and self.min_count is None:
+            raise InputError(
+                "A search by value also needs --min-count or --min-support, because every subset of one dear "
+                "basket is valuable. --min-count 10 asks for a habit, and --min-count 1 for every set."
+            )
+        if self.rank_by == "value" and self.top_k is None and self.min_value is None:
+            raise InputError("--rank-by value says what --top-k goes by. Give --top-k K, or --min-value X.")
+        if self.rank_by != "value" and self.top_k:
+            raise InputError("With --min-value, --top-k gives the most valuable sets. Add --rank-by value.")
 
     def count_for(self, baskets: int) -> int:
         """The least count that the support and count thresholds allow among so many baskets."""

@@ -17,6 +17,7 @@ from basketry.core.rules.constraints import Constraints
 from basketry.core.rules.maker import Rules
 from basketry.core.rules.segments import CountInSegments, Segmented
 from basketry.core.sets import BATCH_ITEMS, Itemsets, Sets, spans
+from basketry.core.value.itemsets import ValuedItemsets, valued_rows
 from basketry.engine import Cache, Engine, Rows
 from basketry.errors import InputError
 from basketry.options import RuleFilter, Tuning
@@ -50,7 +51,12 @@ class PlainTables:
         return self.vocabulary.labels
 
     def itemsets(self) -> Listed:
-        rows, size = self.vocabulary.itemset_rows, self.found.itemset_count.rows
+        rows, size, money = self.vocabulary.itemset_rows, self.found.itemset_count.rows, self.found.money
+        if money is not None:
+            valued = functools.partial(valued_rows, self.vocabulary, money)
+            return Listed(
+                Rows(self.found.families.map(valued), valued(ValuedItemsets.none()).schema, size), size
+            )
         return Listed(Rows(self.found.itemsets().map(rows), rows(Itemsets.join([])).schema, size), size)
 
     def rules(self, wanted: RuleFilter, constraints: Constraints, chance: Chance) -> Listed:
@@ -154,7 +160,7 @@ def _found_all_sides(
             "This result has only the itemsets of the items that --antecedent or --consequent named when "
             "it was mined. Name them, or some of them, again. For other rules, mine without those flags."
         )
-    if job.search.kind != "all":
+    if job.search.kind != "all" or job.search.by_value:
         return False
     if wanted.longest_consequent == 1:
         return bool(left) and shortest <= max(job.lengths.least - 1, 1)

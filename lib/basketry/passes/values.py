@@ -9,14 +9,13 @@ from basketry.core.counting.counter import Trie
 from basketry.core.counting.pairs import Tally
 from basketry.core.items.blocks import Block, Fingerprint
 from basketry.core.sets import Sets
+from basketry.core.value.itemsets import COLUMN as COLUMN
 from basketry.core.value.money import ValuedBaskets
 from basketry.engine import Rows, Stream
 from basketry.passes.counting import Blocks, Table, count
 from basketry.passes.job import Job
 from basketry.passes.row_sets import RowSets, SetFigures, trie_of
 from basketry.passes.tables import Listed
-
-COLUMN = pa.field("value", pa.float64())
 
 ValuedParts = Stream[tuple[Fingerprint, ValuedBaskets]]
 
@@ -56,15 +55,15 @@ def of_itemsets(job: Job, itemsets: Listed, by: str | None) -> Listed:
     segments = job.dataset.segments() if by else None
     row_sets = RowSets(job.vocabulary.labels, by, segments and segments.labels)
     with job.run_log.timed("Sum the values", itemsets.rows.size):
-        sets = row_sets.collected(itemsets.rows, COLUMN.name).sets
+        sets = row_sets.collected(itemsets.rows, COLUMN).sets
         trie = trie_of(sets, job.vocabulary, segments)
         ticks = summed_ticks(job, sets.size, trie.value_in, valued_parts(job, row_sets))
-    known = SetFigures(sets, {COLUMN.name: job.dataset.stats.money.amounts(ticks)})
+    known = SetFigures(sets, {COLUMN: job.dataset.stats.money.amounts(ticks)})
     return itemsets._replace(rows=row_sets.with_columns(itemsets.rows, known))
 
 
 def of_rules(rules: Listed, itemsets: Rows, items: pa.Array, by: str | None) -> Listed:
     """A rule has the value of its itemset."""
     row_sets = RowSets.of_table(itemsets, items, by)
-    known = row_sets.collected(itemsets, COLUMN.name)
+    known = row_sets.collected(itemsets, COLUMN)
     return rules._replace(rows=row_sets.with_columns(rules.rows, known))

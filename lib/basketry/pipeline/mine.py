@@ -29,14 +29,17 @@ _RESERVED = {
 def mine(engine: Engine, data: Data, request: Request, may_hand_over: bool = True) -> Outcome:
     """Without `may_hand_over`, and for a named algorithm, every pass runs on `engine` itself."""
     input, run_log = Input(engine, data, request.input, request.catalog, value=request.search.value), RunLog()
-    by = segment_column(input, [values.COLUMN.name] if request.search.value else [])
+    has_values = bool(request.search.value) or input.plan.miner == "spmf-utilities"
+    if request.search.by_value and not has_values:
+        raise InputError('A search by value needs the money on each row, such as --value "quantity * price".')
+    by = segment_column(input, [values.COLUMN] if has_values else [])
 
     def work(dataset: Dataset) -> Outcome:
         search = ItemsetSearch(input, dataset, request, run_log)
         tables = search.whole() if by is None else search.by_segment(by)
         try:
             listed, least = tables.itemsets(), request.rules.min_customers
-            if request.search.value:
+            if has_values and values.COLUMN not in listed.rows.schema.names:
                 listed = values.of_itemsets(search.job(search.facts["min_count"]), listed, by)
             if request.catalog.customer:
                 listed = customers.of_itemsets(search.job(search.facts["min_count"]), listed, by, least)

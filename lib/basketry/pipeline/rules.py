@@ -49,7 +49,7 @@ def _with_rules(outcome: Outcome, wanted: RuleFilter) -> Outcome:
         chance = _chance(outcome, tables, wanted, constraints)
         listed = tables.rules(wanted, constraints, chance)
         itemsets, by = outcome.stream("itemsets"), outcome.manifest["by"]
-        if values.COLUMN.name in itemsets.schema.names and by != values.COLUMN.name:
+        if values.COLUMN in itemsets.schema.names and by != values.COLUMN:
             listed = values.of_rules(listed, itemsets, tables.items, by)
         if has_customers:
             listed = customers.of_rules(listed, itemsets, tables.items, by, wanted, chance.searched)

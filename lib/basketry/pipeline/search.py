@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.algorithms import planner
+from basketry.algorithms.by_value import by_value, flood
 from basketry.algorithms.forecast import forecast
 from basketry.core.counting.pairs import Tally
 from basketry.core.items.labels import Cleaning, places_in
@@ -24,6 +25,7 @@ from basketry.passes.itemsets import MinedItemsets
 from basketry.passes.job import Job, ranked
 from basketry.passes.rules.limits import memory_limit
 from basketry.passes.tables import PlainTables, SegmentTables, Tables
+from basketry.passes.values import ValuedParts, valued_parts
 from basketry.pipeline.outcome import LISTED_ITEMS
 from basketry.run_log import RunLog
 
@@ -69,7 +71,13 @@ class ItemsetSearch:
 
     def whole(self) -> Tables:
         min_count = self.request.search.count_for(self.dataset.stats.baskets)
-        if self.request.search.top_k:
+        if self.request.search.by_value:
+            job = self._narrowed(self.job(min_count))
+            try:
+                found = self._find_by_value(job, valued_parts(job))
+            except TooManyItemsetsError:
+                raise LimitError(flood(job)) from None
+        elif self.request.search.top_k:
             job, found, min_count = self._top_k(self.request.search.top_k, min_count)
         else:
             job = self._narrowed(self.job(min_count))
@@ -86,7 +94,10 @@ class ItemsetSearch:
         min_counts = np.array([self.request.search.count_for(size) for size in sizes.counts.tolist()])
         try:
             each = segments.Segments(self._narrowed(self.job(int(min_counts.min()))), sizes, min_counts)
-            found = self._find(each.job)
+            is_by_value = self.request.search.by_value
+            found = (
+                self._find_by_value(each.job, each.valued_parts()) if is_by_value else self._find(each.job)
+            )
             try:
                 each.job.check_fits(int(found.itemset_count.nbytes), "The segments' itemsets")
                 segmented = each.compared(column, found.collect())
@@ -143,6 +154,13 @@ class ItemsetSearch:
 
     def _find(self, job: Job) -> MinedItemsets:
         found, self.facts["algorithm"], self.facts["reason"] = planner.find(job)
+        return found
+
+    def _find_by_value(self, job: Job, parts: ValuedParts) -> MinedItemsets:
+        found, least = by_value(job, parts, counted_lengths(job.search, self.request.wants_rules))
+        self.facts |= {"algorithm": "projection", "reason": "it can prune by what a set could be worth"}
+        if least is not None:
+            self.facts["min_value"] = least
         return found
 
     def _top_k(self, k: int, floor: int) -> tuple[Job, MinedItemsets, int]:

@@ -182,7 +182,7 @@ def _add_member(source: Any, place: int, freq: int, is_branch: bool, child: Any,
 def _hold_baskets(
     frame: Any, gathered: np.ndarray, freq: int, goal: Goal, child: Any, work: Workspace
 ) -> int:
-    """Give the child baskets of its own, unless its parent's sheet serves. Returns the rows that it copied."""
+    """Give the child baskets of its own, unless its parent's sheet serves. Returns the rows copied."""
     members, min_count = work.members[child.members : child.members + child.width], work.cursor[0].min_count
     if frame.in_sheet:
         if not sheets.is_worth_remaking(freq, min_count, goal.max_length - child.fixed, child, work):

@@ -118,7 +118,7 @@ def frequent_others(min_count: int, child: Any, work: Workspace) -> np.int64:
 
 @step
 def is_worth_remaking(freq: int, min_count: int, longest: int, child: Any, work: Workspace) -> bool:
-    """Guess the counts that lie ahead, as if the branches were independent and as frequent as a typical one."""
+    """Guess the counts that lie ahead, as if the branches were independent and all equally frequent."""
     if child.words <= _FEW_WORDS:
         return False
     share = work.members[child.members + child.branches // 2].freq / freq

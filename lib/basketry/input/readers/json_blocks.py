@@ -14,7 +14,6 @@ import pyarrow.compute as pc
 
 BLOCK_BYTES = 2**21
 _DEEPEST = 100
-_MARKS = bytes(byte in b'"[]{}N' for byte in range(256))
 _STEPS = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
 _BETWEEN_ROWS = re.compile(rb"(?:[\s,\[\]]|null|\xef\xbb\xbf)*")
 _FIRST_KEY = re.compile(rb'\{\s*"[^"]*"|.')
@@ -71,9 +70,10 @@ def seam(head: bytes) -> tuple[bytes, bool] | None:
 
 
 def _rows(text: bytes) -> _Rows:
-    places, marks = _outside_strings(text)
-    is_bracket = marks != ord("N")
-    places, marks = places[is_bracket], marks[is_bracket]
+    # With this bit set, a square bracket is a curly one.
+    curly = np.frombuffer(text, np.uint8) | 0x20
+    places = _outside_strings(text, np.flatnonzero((curly == ord("{")) | (curly == ord("}"))))
+    marks = np.frombuffer(text, np.uint8)[places]
     steps = _STEPS[marks]
     depths, opens = np.cumsum(steps, dtype=np.int32), steps > 0
     if (is_wrong := (depths < 0) | (depths > _DEEPEST)).any():
@@ -85,26 +85,24 @@ def _rows(text: bytes) -> _Rows:
     return _Rows(places[starts], places[ends] + 1, is_wrapped[starts], not depths[-1:].any())
 
 
-def _outside_strings(text: bytes) -> tuple[np.ndarray, np.ndarray]:
-    """The places of the brackets and of the letter N, and those bytes."""
-    if b'\\"' in text:
+def _outside_strings(text: bytes, places: np.ndarray) -> np.ndarray:
+    """Those of the places that have an even number of quotes before them."""
+    if b"\\" in text:
         text = text.replace(b"\\\\", b"  ").replace(b'\\"', b"  ")
-    places = np.flatnonzero(np.frombuffer(text.translate(_MARKS), bool))
-    marks = np.frombuffer(text, np.uint8)[places]
-    is_quote = marks == ord('"')
-    kept = np.flatnonzero(~(np.logical_xor.accumulate(is_quote) | is_quote))
-    return places[kept], marks[kept]
+    is_quote = np.frombuffer(text, np.uint8) == ord('"')
+    between = np.add.reduceat(is_quote.view(np.uint8), np.append(0, places), dtype=np.uint8)
+    return places[np.cumsum(between[:-1], dtype=np.uint8) % 2 == 0]
 
 
 def _with_nulls_for_nan(text: bytes) -> bytes:
     """Python writes a missing value as NaN, even among text."""
-    if b"NaN" not in text:
+    codes = np.frombuffer(text, np.uint8)
+    starts = np.flatnonzero(codes[:-2] == ord("N"))
+    if not len(starts := starts[(codes[starts + 1] == ord("a")) & (codes[starts + 2] == ord("N"))]):
         return text
-    places, marks = _outside_strings(text)
-    letters = places[marks == ord("N")]
-    is_nan = (np.diff(letters) == 2) & (np.frombuffer(text, np.uint8)[letters[:-1] + 1] == ord("a"))
-    starts = letters[:-1][is_nan]
-    return _joined(_pieces(text, starts, starts + 3, len(text))[0], b"null").as_py()
+    # In NaNaN, which is no value, only the first counts.
+    starts = _outside_strings(text, starts[np.diff(starts, prepend=-3) > 2])
+    return bytes(_joined(_pieces(text, starts, starts + 3, len(text))[0], b"null").as_py())
 
 
 def _block(text: bytes, starts: np.ndarray, ends: np.ndarray, length: int) -> Block:

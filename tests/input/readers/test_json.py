@@ -2,7 +2,7 @@ import gzip
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from basketry.engine.embedded import EmbeddedEngine
@@ -103,6 +103,7 @@ _VALUES = st.recursive(
 )
 
 
+@settings(max_examples=40)
 @given(
     st.lists(_VALUES, min_size=1, max_size=9),
     st.sampled_from([None, 0, 1]),

@@ -5,7 +5,7 @@ stands for its elements. What is inside a row is left to the parser.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,14 +14,17 @@ import pyarrow.compute as pc
 
 BLOCK_BYTES = 2**21
 _DEEPEST = 100
+# Parsing a row takes about so many times its size.
+_COPIES = 12
 _STEPS = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
 _BETWEEN_ROWS = re.compile(rb"(?:[\s,\[\]]|null|\xef\xbb\xbf)*")
 _FIRST_KEY = re.compile(rb'\{\s*"[^"]*"|.')
 
 
 class MalformedError(ValueError):
-    def __init__(self, fault: str, text: bytes, at: int) -> None:
-        super().__init__(f"{fault} near {text[max(at - 60, 0) : at + 20].decode(errors='replace')!r}")
+    def __init__(self, fault: str, text: bytes = b"", at: int = 0) -> None:
+        near = text[max(at - 60, 0) : at + 20].decode(errors="replace")
+        super().__init__(f"{fault} near {near!r}" if text else fault)
 
 
 class Block(NamedTuple):
@@ -41,23 +44,30 @@ class _Rows(NamedTuple):
     is_complete: bool
 
 
-def blocks(read: Callable[[int], bytes], require: Callable[[int], None]) -> Iterator[Block]:
-    """`read` gives about so many further bytes. `require` is told the size of a row that outgrows a block."""
-    held = b""
-    while more := read(max(BLOCK_BYTES, len(held))):
-        rows = _rows(held := _with_nulls_for_nan(held + more))
-        if len(rows.starts) > 1 and len(held) >= BLOCK_BYTES:
+def blocks(chunks: Iterable[bytes], require: Callable[[int], None] | None = None) -> Iterator[Block]:
+    """`require` is told how much memory a row takes that outgrows a block."""
+    held, parts, size = b"", [], 0
+    for part in (
+        chunk[at : at + BLOCK_BYTES] for chunk in chunks for at in range(0, len(chunk), BLOCK_BYTES)
+    ):
+        parts.append(part)
+        # A long row is looked at again only when it has doubled.
+        if (size := size + len(part)) < max(BLOCK_BYTES, len(held)):
+            continue
+        held, parts, size = _with_nulls_for_nan(b"".join([held, *parts])), [], 0
+        if len((rows := _rows(held)).starts) > 1:
             # The last row waits for the next bytes, with its wrapper's bracket before it.
             yield _block(held, rows.starts[:-1], rows.ends[: len(rows.starts) - 1], rows.starts[-1])
-            held, rows = b"[" * int(rows.is_wrapped[-1]) + held[rows.starts[-1] :], None
-        elif len(held) > BLOCK_BYTES:
-            _count_nulls(held[: rows.starts[0] if len(rows.starts) else -4])
-            require(len(held))
-    if held:
-        rows = rows or _rows(held)
-        if not rows.is_complete:
-            raise MalformedError("it stops inside a value", held, len(held))
-        yield _block(held, rows.starts, rows.ends, len(held))
+            held = b"[" * int(rows.is_wrapped[-1]) + held[rows.starts[-1] :]
+            continue
+        # Text that is not JSON at all is refused before more of it is held.
+        _count_nulls(held[: rows.starts[0]] if len(rows.starts) else held.rstrip(b"nul"))
+        if require:
+            require(_COPIES * len(held))
+    if text := _with_nulls_for_nan(b"".join([held, *parts])):
+        if not (rows := _rows(text)).is_complete:
+            raise MalformedError("it stops inside a value", text, len(text))
+        yield _block(text, rows.starts, rows.ends, len(text))
 
 
 def seam(head: bytes) -> tuple[bytes, bool] | None:

@@ -24,6 +24,8 @@ _LONG_INTEGER = r"[\s,:\[-]\d{16}"
 
 def surveyed(text: pa.Array) -> pa.DataType:
     """The type of the array's elements. `merged` joins such types, and `final_type` finishes them."""
+    if pc.binary_length(text)[0].as_py() == len("[]"):
+        return pa.null()
     kind = _from_structure(json.loads(_query(text, "json_structure(text)")[0].as_py())).value_type
     if str(_MIXED) in str(kind) or pc.match_substring_regex(text, _LONG_INTEGER).true_count:
         return _checked(kind, _transformed(text, simple_type(without_twins(kind), lambda _: pa.string())))
@@ -66,11 +68,11 @@ def parsed(text: pa.Array, kind: pa.DataType) -> pa.Array:
     """The array's elements, in the final type or in one with fewer of its fields."""
     try:
         return _transformed(text, kind, "json_transform_strict")
-    except ValueError as error:
+    except MalformedError as error:
         # The strict way sees a field that stands twice, but also minds one that is missing.
         keys = "[len(keys) > list_unique(keys) FOR keys IN json_keys(text, '$[*]')]"
         if "duplicate key" in str(error) or _query(text, f"list_bool_or({keys})").true_count:
-            raise ValueError("an object has one field twice") from None
+            raise MalformedError("an object has one field twice") from None
     return _transformed(text, kind)
 
 
@@ -120,7 +122,7 @@ def _query(text: pa.Array, sql: str) -> pa.Array:
     except (duckdb.Error, OSError) as error:
         if found := re.search(r"at byte (\d+) of input: (.*?)\.", str(error)):
             raise MalformedError(found[2], text[0].as_py().encode(), int(found[1])) from None
-        raise ValueError(str(error)) from None
+        raise MalformedError(str(error)) from None
 
 
 @functools.cache

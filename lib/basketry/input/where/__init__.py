@@ -1,8 +1,8 @@
-"""--where, and the expressions that --by and --value take.
+"""--where, and the expressions that --by, --value, --time and --label take.
 
-They are parsed (`parsing`), and their text is given the meaning that its context asks for (`meanings`).
-Arrow evaluates the plain ones in the tasks (`steps`), and the engine's SQL all others. Only the modules that
-plan import sqlglot, which is slow to load, and which executors lack.
+They are parsed (`parsing`), their text is given the meaning that its context asks for (`meanings`), and
+`engine.sql` evaluates them. Only the modules that plan import sqlglot, which is slow to load, and which
+executors may lack.
 """
 
 from collections.abc import Callable, Sequence

@@ -257,7 +257,7 @@ def test_a_failed_export_keeps_the_earlier_file_and_a_good_one_its_permissions(t
 @pytest.mark.parametrize(
     ("to", "sort", "message"),
     [
-        ("out.txt", None, r"\.csv, \.jsonl, \.parquet, \.xlsx"),
+        ("out.txt", None, r"\.csv, \.graphml, \.jsonl, \.parquet, \.xlsx"),
         ("out.csv", "lift", "choose from freq, support"),
         ("r/itemsets/out.csv", None, "among the result's"),
         ("file/out.csv", None, "Cannot write"),

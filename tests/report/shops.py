@@ -70,3 +70,58 @@ def companions(**options):
 
 def count(baskets, *items):
     return sum(set(items) <= set(basket) for basket in baskets)
+
+
+def noise(size=3000, items=30, seed=1):
+    """Baskets of very uneven sizes, in which no item has to do with another."""
+    chosen = random.Random(seed)
+    return [
+        chosen.sample([f"item {n}" for n in range(items)], chosen.choice([1, 2, 3, 15])) for _ in range(size)
+    ]
+
+
+def families(count, size=6, seed=1):
+    """Baskets that each hold some of the items of one family."""
+    chosen, baskets = random.Random(seed), []
+    for family in range(count):
+        members = [f"FAMILY {family} OF RATHER LONG NAMES, MEMBER {n}" for n in range(size)]
+        baskets += [chosen.sample(members, min(4, size)) for _ in range(12 * size)]
+    return baskets
+
+
+@cache
+def catalogue(count, size=6):
+    return local.mine(families(count, size), min_count=5, max_length=2)
+
+
+@cache
+def spoons():
+    """With labels. The blue spoon is just under the threshold, and the mug is above it but has no pair."""
+    names = {
+        "21A": "BLUE PUDDING SPOON",
+        "22": "BLUE MUG",
+        "23": "PUDDING BOWL",
+        "24": "RED SPOON",
+        "9": "BAG",
+    }
+    baskets = [["23", "24", "9"]] * 30 + [["21A", "23"]] * 9 + [["22"]] * 60
+    table = sales({"": baskets})
+    table = table.append_column("name", [[names[sku] for sku in table["sku"].to_pylist()]])
+    thresholds = {"min_count": 10, "min_confidence": 0.5}
+    return local.mine(table, basket="receipt", item="sku", label="name", exclude="9", **thresholds)
+
+
+@cache
+def changed_link(**options):
+    """Gin and limes sell alike in both halves, but together only in the north. Only the south buys ice."""
+    chance, halves = random.Random(1).random, {"north": [], "south": []}
+    for name, baskets in halves.items():
+        for _ in range(2000):
+            gin = chance() < 0.15
+            limes = gin if name == "north" else chance() < 0.15
+            rare = (
+                ["gin"] * gin + ["limes"] * limes + ["ice"] * (chance() < (0.01 if name == "north" else 0.1))
+            )
+            baskets.append(rare + [item for item in COMMON if chance() < 0.3] + ["salt"])
+    thresholds = {"min_count": 20, "min_confidence": 0.5, "max_length": 2} | options
+    return local.mine(sales(halves), basket="receipt", item="sku", by="country", **thresholds)

@@ -1,213 +1,160 @@
-"""The report in headless Chromium. Every test also fails on a console complaint or a network request."""
-
-import csv
-import shutil
+"""Searching, sorting, sharing and copying, in real browsers."""
 
 import pytest
 
 from basketry import local
-from basketry.output.report.contents import ROOM
 from report import shops
 from report.shops import AWKWARD, BAG, COMMON, CREAMS, MARKUP, count
 
 pytestmark = pytest.mark.slow
 
-WIDE, NARROW = 1280, 390
-QUIET = ["background-networking", "component-update", "sync", "quic"]
-both_widths = pytest.mark.parametrize("width", [WIDE, NARROW])
+COPY = """(() => {
+  const [first, last] = [arguments[0].cells[0], arguments[1].cells[1]];
+  getSelection().setBaseAndExtent(first, 0, last, 1);
+  const event = new ClipboardEvent("copy", {clipboardData: new DataTransfer()});
+  document.dispatchEvent(event);
+  return event.clipboardData.getData("text/plain");
+})()"""
 
 
-@pytest.fixture(scope="module")
-def context():
-    playwright = pytest.importorskip("playwright.sync_api")
-    chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if not chromium:
-        pytest.skip("there is no Chromium on the PATH")
-    with playwright.sync_playwright() as driver:
-        flags = ["--no-first-run", *(f"--disable-{feature}" for feature in QUIET)]
-        browser = driver.chromium.launch(executable_path=chromium, args=flags)
-        yield browser.new_context(offline=True, permissions=["clipboard-read"])
-        browser.close()
+def test_it_opens_on_what_matters_and_filters_by_baskets_and_lift(visit):
+    page = visit(shops.plain(), title="Spring review")
+    assert page.text("h1") == page.driver.title == "Spring review"
+    assert f"{count(shops.shop(), 'gin', 'limes')} also have" in page.text("#findings li")
+    assert page.is_on_screen("#findings li")
+    assert {"gin", "limes"} in [set(rule) for rule in page.pairs()[:3]]
+    page.fill("baskets", 150)
+    assert len(page.pairs()) == 6
+    assert min(page.numbers("rules", "freq")) >= 150
+    assert f"The filters hide {len(shops.plain().rules()) - 6}." in page.status("rules")
+    page.fill("baskets", "")
+    page.fill("lift", 30)
+    assert set(page.pairs()) == {("caviar", "vodka"), ("vodka", "caviar")}
 
 
-@pytest.fixture
-def visit(context, tmp_path):
-    file, faults, page = tmp_path / "report.html", [], context.new_page()
-    page.set_default_timeout(10_000)
-    page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda request: request.url.startswith(file.as_uri()) or faults.append(request.url))
-
-    def opened(result, width=WIDE, **options):
-        result.report(file, **options)
-        page.set_viewport_size({"width": width, "height": 800})
-        page.goto(file.as_uri())
-        return page
-
-    yield opened
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    page.close()
-    assert faults == []
+def test_lift_is_that_which_allows_for_basket_size_in_every_table(visit):
+    page = visit(shops.plain(), "#q=gin")
+    rules = shops.plain().rules().to_pylist()
+    (rule,) = (each for each in rules if (each["antecedent"], each["consequent"]) == (["gin"], ["limes"]))
+    shown = page.numbers("rules", "adjusted_lift")[page.pairs().index(("gin", "limes"))]
+    assert shown == page.numbers("pairs", "adjusted_lift")[0] == round(rule["adjusted_lift"], 2)
 
 
-def column(page, table, key):
-    """The text of its cells, without the notes under them."""
-    own_text = (
-        "cell => [...cell.childNodes].filter(n => n.nodeName != 'SMALL').map(n => n.textContent).join('')"
-    )
-    return page.locator(f"#{table} td.{key}").evaluate_all(f"cells => cells.map({own_text})")
+def test_rows_that_could_be_chance_stay_marked_in_a_copy_and_can_be_hidden(visit):
+    page = visit(shops.plain(), "#q=yogurt")
+    partners = page.texts("#pairs td.names")
+    assert set(partners[:2]) == {"curd", "berries"}
+    assert all(each.endswith("could be chance") for each in partners[2:])
+    assert set(COMMON) & set(page.column("pairs", "consequent"))
+    rows = page.each("#pairs tbody tr", "node")
+    header, clear, doubtful = (line.split("\t") for line in page.run(COPY, *rows[1:3]).splitlines())
+    assert header == ["Baskets with", "Also have", "How often", "Baskets", "Lift", "Note"]
+    assert clear[:3] == ["yogurt", partners[1], page.column("pairs", "confidence")[1]]
+    assert (clear[-1], doubtful[-1]) == ("", "could be chance")
+    page.click("[name=clear]")
+    assert page.column("pairs", "consequent") == partners[:2]
+    assert page.texts("td small") == []
 
 
-def numbers(page, table, key):
-    return [float(text.replace(",", "").rstrip("%")) for text in column(page, table, key)]
+def test_a_download_names_its_item_and_segment_and_rounds_as_the_page_does(visit, saved):
+    page = visit(shops.by_country(), "#q=yogurt&segment=Germany")
+    name, rows = saved(page, "pairs")
+    assert name == "pairs - yogurt - Germany.csv"
+    assert [row["How often"] for row in rows[:10]] == page.column("pairs", "confidence")
+    assert [row["Lift"] for row in rows[:10]] == page.column("pairs", "adjusted_lift")
 
 
-def rules(page, table="rules"):
-    return list(zip(column(page, table, "antecedent"), column(page, table, "consequent"), strict=True))
-
-
-def search(page, query):
-    page.fill("[name=q]", query)
-
-
-def focused(page):
-    return page.evaluate(
-        "[document.activeElement.closest('section')?.id, document.activeElement.textContent]"
-    )
-
-
-@both_widths
-def test_it_opens_on_what_matters_and_filters_by_baskets_and_lift(visit, width):
-    page = visit(shops.plain(), width, title="Spring review")
-    assert page.inner_text("h1") == page.title() == "Spring review"
-    first = page.locator("#findings li").first
-    assert f"{count(shops.shop(), 'gin', 'limes')} also have" in first.inner_text()
-    assert first.bounding_box()["y"] < 400
-    assert [set(rule) for rule in rules(page)[:3]] == [{"gin", "limes"}, {"678", "960"}, {"yogurt", "curd"}]
-    page.fill("[name=baskets]", "150")
-    assert len(rules(page)) == 6
-    assert min(numbers(page, "rules", "freq")) >= 150
-    page.fill("[name=baskets]", "")
-    page.fill("[name=lift]", "50")
-    assert set(rules(page)) == {("caviar", "vodka"), ("vodka", "caviar")}
-
-
-@both_widths
-def test_selected_rows_copy_as_a_table(visit, width):
-    page = visit(shops.plain(), width)
-    search(page, "678, 960")
-    page.locator("[name=q]").blur()
-    page.evaluate(
-        """() => { const [a, b] = document.querySelectorAll("#combinations tbody tr");
-                   getSelection().setBaseAndExtent(a.cells[0], 0, b.cells[1], 1); }"""
-    )
-    page.keyboard.press("Control+c")
-    lines = [line.split("\t") for line in page.evaluate("navigator.clipboard.readText()").splitlines()]
-    both = count(shops.shop(), "678", "960")
-    assert lines[:2] == [
-        ["Items", "Share of baskets", "Baskets"],
-        ["678 + 960", column(page, "combinations", "support")[0], str(both)],
-    ]
-    assert len(lines) == 3
-
-
-def test_names_stay_text_on_the_page_and_in_a_download(visit):
+def test_names_stay_text_on_the_page_and_in_a_download(visit, saved):
     names = [*AWKWARD, *MARKUP, "@SUM(A1)", "-1", "gin + limes"]
-    page = visit(
-        local.mine([[name, "x"] for name in names] + [["y"]], min_count=1, min_confidence=1), title="<i>"
-    )
-    page.click("#rules .more")
-    assert set(column(page, "rules", "antecedent")) == set(names)
-    assert page.locator("i, b").count() == 0
-    with page.expect_download() as download:
-        page.click("#rules .save")
-    with open(download.value.path(), encoding="utf-8-sig", newline="") as file:
-        rows = list(csv.DictReader(file))
-    changed = {name: f"'{name}" for name in ("=1+1", "@SUM(A1)", "-1", "']")} | {
-        name: f'"{name}"' for name in names if " + " in name
-    }
+    baskets = [[name, f"{name}!"] for name in names] * 20
+    page = visit(local.mine(baskets, min_count=1, min_confidence=1), "#rules.rows=99", title="<i>")
+    names += [f"{name}!" for name in names]
+    assert set(page.column("rules", "antecedent")) == set(names)
+    assert page.run("document.querySelectorAll('i, b:not(summary b)').length") == 0
+    changed = {name: f"'{name}" for name in names if name[0] in "=@-'"}
+    changed |= {name: f'"{name}"' for name in names if " + " in name}
+    rows = saved(page, "rules")[1]
     assert {row["Baskets with"] for row in rows} == {changed.get(name, name) for name in names}
-    assert {(row["Also have"], row["How often"], row["Baskets"]) for row in rows} == {("x", "1", "1")}
-    for name in names:
-        search(page, f'"{name}"'.replace("\n", " "))
-        assert column(page, "rules", "antecedent") == [name]
+    for name in names[::3]:
+        page.fill("q", f'"{name}"'.replace("\n", " "))
+        assert page.column("items", "item") == [name]
 
 
-@both_widths
-def test_reload_and_back_keep_the_view(visit, width):
-    page = visit(shops.by_country(), width)
-    opening = rules(page)
-    page.select_option("[name=segment]", "Britain")
-    page.type("[name=q]", "yogurt")
-    page.click("#rules th >> text=Lift")
+def test_reload_and_back_keep_the_view(visit):
+    page = visit(shops.by_country())
+    opening = page.pairs()
+    page.fill("segment", "Britain")
+    page.find("[name=q]").send_keys("yogurt")
+    page.click("#rules th button", "Lift")
     page.click("#rules .more")
-    chosen, lifts = rules(page), numbers(page, "rules", "lift")
+    chosen, lifts = page.pairs(), page.numbers("rules", "adjusted_lift")
     assert len(chosen) > 10
     assert lifts == sorted(lifts, reverse=True)
-    page.reload()
-    assert (rules(page), page.input_value("[name=q]")) == (chosen, "yogurt")
-    page.go_back()
-    page.go_back()
-    assert (page.input_value("[name=q]"), page.input_value("[name=segment]")) == ("", "Britain")
-    page.go_back()
-    assert rules(page) == opening
+    page.driver.refresh()
+    assert (page.pairs(), page.value("q")) == (chosen, "yogurt")
+    page.driver.back()
+    page.driver.back()
+    assert (page.value("q"), page.value("segment")) == ("", "Britain")
+    page.driver.back()
+    assert page.pairs() == opening
 
 
-@both_widths
-def test_an_items_strongest_companions_are_told_from_chance_ones(visit, width):
-    page = visit(shops.plain(), width)
-    page.locator("#rules .item", has_text="yogurt").first.click()
-    assert 0 <= page.locator("#pairs h2").bounding_box()["y"] < 800
-    companions = page.locator("#pairs td.consequent").all_inner_texts()
-    assert set(companions[:2]) == {"curd", "berries"}
-    assert all(each.endswith("could be chance") for each in companions[2:])
-    assert set(COMMON) & set(column(page, "pairs", "consequent"))
+def test_a_shared_link_a_click_and_enter_bring_the_answer_on_screen(visit, every_screen):
+    page = visit(shops.plain(), "#q=gin")
+    assert page.is_on_screen("#pairs tbody tr")
+    page.click("#findings .item", "yogurt")
+    assert page.text("#pairs h2") == "What sells with yogurt"
+    assert page.is_on_screen("#pairs tbody tr")
+    page.fill("q", "")
+    page.run("arguments[0].scrollIntoView(false)", field := page.find("[name=q]"))
+    field.send_keys("limes")
+    assert not page.is_on_screen("#pairs tbody tr")
+    page.press("ENTER")
+    assert page.is_on_screen("#pairs tbody tr")
 
 
-@both_widths
-def test_a_large_result_keeps_a_rule_for_every_item(visit, monkeypatch, width):
-    monkeypatch.setitem(ROOM, "rules", 60)
-    baskets = [list("abcdefg")] * 300 + [["704", "39"]] * 30 + [["704"], ["39"], ["39"], ["390"]] * 20
-    page = visit(local.mine(baskets, min_count=10, min_confidence=0.5), width)
-    assert "holds 60 of the 442 rules and leaves out 382" in page.inner_text("#rules .left-out")
-    search(page, "704")
-    assert (rules(page), column(page, "rules", "freq")) == ([("704", "39")], ["30"])
+def test_a_chosen_segment_has_its_own_figures_throughout(visit):
+    page, german = visit(shops.by_country()), shops.countries()["Germany"]
+    page.fill("segment", "Germany")
+    assert "600" in page.text("header dl")
+    assert page.text("#findings h2") == "What stands out in Germany"
+    assert "limes" not in page.texts("#findings ol")[0] + page.text("#map .groups")
+    page.fill("q", "yogurt")
+    both, yogurt = count(german, "yogurt", "curd"), count(german, "yogurt")
+    at = page.column("pairs", "consequent").index("curd")
+    assert page.numbers("pairs", "confidence")[at] == round(100 * both / yogurt, 1)
+    assert page.numbers("items", "freq") == [yogurt]
+    assert page.numbers("rules", "freq")[0] == page.numbers("itemsets", "freq")[0] == both
 
 
-@both_widths
-def test_a_chosen_segment_has_its_own_figures_throughout(visit, width):
-    page, german = visit(shops.by_country(), width), shops.countries()["Germany"]
-    assert page.locator("[name=segment] option").count() == 11
-    page.select_option("[name=segment]", "Germany")
-    assert "600" in page.inner_text("header dl:visible")
-    assert "What stands out in Germany" in page.inner_text("#findings")
-    assert "limes" not in page.inner_text("#findings ol:visible")
-    search(page, "yogurt")
-    both, yogurt, curd = (count(german, *items) for items in (["yogurt", "curd"], ["yogurt"], ["curd"]))
-    at = column(page, "pairs", "consequent").index("curd")
-    assert numbers(page, "pairs", "lift")[at] == round(both * 600 / (yogurt * curd), 2)
-    assert numbers(page, "items", "freq") == [yogurt]
-    assert numbers(page, "rules", "freq")[0] == numbers(page, "combinations", "freq")[0] == both
+def test_any_two_segments_are_compared_and_the_differences_obey_the_filters(visit):
+    page, countries = visit(shops.by_country(), "#segment=Germany&against=Britain&q=limes"), shops.countries()
+    assert page.is_on_screen("#differences h2")
+    limes = [count(countries[name], "limes") for name in ("Germany", "Britain")]
+    assert page.column("moved", "item") == ["limes"]
+    assert page.numbers("moved", "freq_a") + page.numbers("moved", "freq_b") == limes
+    assert page.numbers("moved", "difference")[0] < -10
+    page.fill("first", "Britain")
+    page.fill("against", "Germany")
+    assert page.numbers("moved", "freq_b") + page.numbers("moved", "freq_a") == limes
+    assert page.numbers("moved", "difference")[0] > 10
+    page.fill("baskets", max(limes) + 1)
+    assert "The filters hide 1." in page.status("moved")
+    page.fill("against", "Malta")
+    assert "0 show more than chance would explain" in page.status("moved")
 
 
-@both_widths
-def test_a_comparison_shows_real_differences_and_counts_the_rest(visit, width):
-    result = shops.by_country()
-    page, tests = visit(result, width), local.compare(result, "Germany")
-    page.select_option("[name=segment]", "Germany")
-    assert set(rules(page, "differences")[0]) == {"gin", "limes"}
-    assert numbers(page, "differences", "difference")[0] < -50
-    differing = sum(q_value <= 0.05 for q_value in tests["q_value"].to_pylist())
-    assert f"the other {len(tests) - differing:,} are left out" in page.inner_text("#differences .caption")
-    assert f"of {differing}" in page.inner_text("#differences [role=status]")
-    page.select_option("[name=segment]", "Malta")
-    assert rules(page, "differences") == []
-    assert "cannot be compared" in page.inner_text("#differences .caption")
+def test_a_changed_link_is_told_from_an_item_that_moved(visit):
+    page = visit(shops.changed_link(), "#segment=south")
+    assert page.column("moved", "item") == ["ice"]
+    assert [set(each) for each in page.pairs("changed")] == [{"gin", "limes"}]
+    assert page.texts("#findings h3") == ["Items that moved", "Links that changed"]
+    page.fill("lift", 1 + page.numbers("changed", "adjusted_lift_b")[0])
+    assert page.pairs("changed") == []
 
 
-@both_widths
-def test_search_goes_by_words_and_takes_several_items(visit, width):
-    page = visit(shops.plain(), width)
+def test_search_goes_by_words_and_takes_several_items(visit):
+    page = visit(shops.plain())
     for query, items in [
         ("cream", CREAMS),
         ('"cream"', ["cream"]),
@@ -215,87 +162,91 @@ def test_search_goes_by_words_and_takes_several_items(visit, width):
         (" Skull   LUNCH", [BAG]),
         ("678", ["678"]),
     ]:
-        search(page, query)
-        assert sorted(column(page, "items", "items")) == items
+        page.fill("q", query)
+        assert sorted(page.column("items", "item")) == items
     for query in ["yogurt, curd", "curd + yogurt", "yogurt curd"]:
-        search(page, query)
-        assert column(page, "combinations", "items")[0] == "curd + yogurt"
-        assert all("curd" in " ".join(rule) and "yogurt" in " ".join(rule) for rule in rules(page))
-    search(page, "curd")
-    page.select_option("[name=side]", "consequent")
-    assert set(column(page, "rules", "consequent")) == {"curd"}
-    search(page, "truffles")
-    assert page.is_visible("text=No item on this page")
-    assert rules(page) == []
+        page.fill("q", query)
+        assert page.column("itemsets", "items")[0] == "curd + yogurt"
+        assert all("curd" in " ".join(rule) and "yogurt" in " ".join(rule) for rule in page.pairs())
+    page.fill("q", "curd")
+    page.fill("side", "consequent")
+    assert set(page.column("rules", "consequent")) == {"curd"}
+
+
+def test_an_id_finds_its_item(visit):
+    page = visit(shops.spoons(), "#q=24")
+    assert page.text("#answer") == "RED SPOON (24) is in 30 baskets."
+    page.fill("q", "21a")
+    assert page.column("items", "item") == ["BLUE PUDDING SPOON"]
 
 
 @pytest.mark.parametrize("result", [shops.by_country, shops.companions])
-@pytest.mark.parametrize("width", [NARROW, 850])
-def test_a_narrow_page_shows_names_and_whole_figures_together(visit, result, width):
-    page = visit(result(), width)
-    search(page, "gin")
+def test_names_and_whole_figures_fit_and_a_finger_can_hit_every_control(visit, result):
+    page = visit(result(), "#q=limes")
     page.click("#run summary")
-    misfits = """cells => cells.filter(cell => cell.getBoundingClientRect().right > innerWidth
-                                              || cell.scrollWidth > cell.clientWidth + 1).length"""
-    cells = page.locator("td:visible, th:visible")
-    assert cells.count() > 30
-    assert cells.evaluate_all(misfits) == 0
+    for width in (850, 360):
+        page.resize(width)
+        fits = "node.getBoundingClientRect().right <= innerWidth && node.scrollWidth <= node.clientWidth + 1"
+        cells = page.each("td, th", fits)
+        assert len(cells) > 30
+        assert all(cells)
+    for targets, least in [("button, select, summary, input:not([type=checkbox]), .tick", 44), (".item", 32)]:
+        assert min(min(box["width"], box["height"]) for box in page.boxes(targets)) > least - 0.5
 
 
-@both_widths
-def test_the_focus_stays_put_and_show_more_is_near(visit, width):
-    page = visit(shops.plain(), width)
-    page.locator("#rules .item").first.focus()
-    page.keyboard.press("ArrowDown")
-    before = focused(page)
-    page.keyboard.press("Enter")
-    assert page.input_value("[name=q]") == f'"{before[1]}"'
-    assert focused(page) == before
-    assert 0 <= page.locator(":focus").bounding_box()["y"] < 800
-    page.keyboard.press("Tab")
-    assert focused(page) == ["rules", "Show more"]
-    page.keyboard.press("Enter")
-    assert len(rules(page)) > 10
-    assert focused(page) == ["rules", "Show more"]
+def test_the_focus_stays_put_and_show_more_is_near(visit):
+    page = visit(shops.plain())
+    page.run("arguments[0].focus()", page.find("#rules .item"))
+    page.press("ARROW_DOWN")
+    before = page.focused()
+    page.press("ENTER")
+    assert page.value("q") == f'"{before[1]}"'
+    assert page.focused() == before
+    assert page.is_on_screen(":focus")
+    page.press("TAB")
+    assert page.focused() == ["rules", "Show more"]
+    page.press("ENTER")
+    assert len(page.pairs()) > 10
+    assert page.focused() == ["rules", "Show more"]
 
 
-@both_widths
-def test_companions_show_their_value_and_customers(visit, width):
-    page = visit(shops.companions(), width)
-    pairs = [frozenset(pair) for pair in rules(page, "companions")]
-    assert len(set(pairs)) == len(pairs) == 10
-    extra, value = (numbers(page, "companions", key) for key in ("excess", "excess_value"))
-    assert value == sorted(value, reverse=True) == pytest.approx([2 * each for each in extra], abs=0.11)
-    assert 40 < numbers(page, "companions", "customers")[0] <= 50
-    search(page, "curd")
-    assert rules(page, "companions")[0] == ("curd", "yogurt")
+def test_without_its_script_the_page_has_its_findings_and_groups_and_nothing_dead(visit, tmp_path):
+    page = visit(shops.by_country())
+    source = (tmp_path / "0.html").read_text(encoding="utf-8")
+    (still := tmp_path / "still.html").write_text(
+        source.replace('type="module"', 'type="text/plain"'), "utf-8"
+    )
+    page.open(still.as_uri())
+    assert "also have" in page.text("#findings li")
+    assert "gin" in page.text("#map summary")
+    assert "Open this file in a browser" in page.text("#findings")
+    assert page.texts("input, select, button, table, [role=button], #picture") == []
+    assert "pointer" not in page.each(".item", "getComputedStyle(node).cursor")
 
 
-def test_companions_are_those_of_the_chosen_segment(visit):
-    page = visit(shops.companions(by="country"))
+def test_companions_show_their_value_and_are_those_of_the_chosen_segment(visit):
+    page, sides = visit(shops.companions()), ("item", "companion")
+    extra, value = (page.numbers("companions", key) for key in ("excess", "excess_value"))
+    assert value == pytest.approx([2 * each for each in extra], abs=0.11)
+    assert 40 < page.numbers("companions", "customers")[0] <= 50
+    page.fill("q", "curd")
+    assert page.pairs("companions", sides)[0] == ("curd", "yogurt")
+    page = visit(shops.companions(by="country"), "#q=yogurt,curd")
     for country in ("Britain", "Germany"):
-        page.select_option("[name=segment]", country)
-        search(page, "yogurt, curd")
-        assert numbers(page, "companions", "freq") == [count(shops.countries()[country], "yogurt", "curd")]
-    page.fill("[name=q]", "gin, limes")
-    assert all(freq < 10 for freq in numbers(page, "companions", "freq"))
+        page.fill("segment", country)
+        assert page.numbers("companions", "freq") == [count(shops.countries()[country], "yogurt", "curd")]
 
 
-@both_widths
-def test_a_result_without_rules_shows_its_pairs_and_differences(visit, width):
-    page = visit(shops.by_country(min_confidence=None), width)
-    assert page.locator("#rules").count() == 0
-    assert "times the usual rate" in page.inner_text("#findings")
-    assert "gin + limes" in column(page, "differences", "items")
-    assert "itemset" not in page.inner_text("body").lower()
+def test_a_result_without_rules_shows_its_pairs_and_differences(visit):
+    page = visit(shops.changed_link(min_confidence=None))
+    assert page.texts("#rules") == []
+    assert "also have" in page.text("#findings")
+    assert "gin + limes" in page.column("changed", "items")
+    assert "itemset" not in page.text("body").lower()
 
 
-@both_widths
-def test_an_approximate_result_says_so(visit, width):
-    page = visit(shops.plain(algorithm="sample"), width)
-    assert "This result is approximate" in page.inner_text("#findings")
-
-
-def test_an_empty_result_says_so(visit):
+def test_approximate_and_empty_results_say_so(visit):
+    assert "This result is approximate" in visit(shops.plain(algorithm="sample")).text("#findings")
     page = visit(local.mine([["a"], ["b"]], min_count=2, min_confidence=0.5))
-    assert "no items that go together" in page.inner_text("#findings")
+    assert "Nothing here stands out" in page.text("#findings")
+    assert page.status("rules") == "There are no rules."

@@ -4,10 +4,12 @@ import json
 import re
 import subprocess
 import sys
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -31,14 +33,17 @@ class Page:
         )
         visible = re.sub(r"(?s)<(script|style|details).*?</\1>|<.*?>", "", self.source)
         self.text = " ".join(html.unescape(visible).split())
+        self.findings = self.text.partition("Open this file")[0]
 
     def rows(self, table, *columns, scope=0):
-        def cell(value):
-            return " ".join(self.data["names"][item] for item in value) if isinstance(value, list) else value
+        def cell(name, value):
+            if isinstance(value, list):
+                return " ".join(self.data["names"][item] for item in value)
+            return self.data["names"][value] if name == "item" else value
 
-        held = self.data["tables"][table]
+        held = self.data["listings"][table]["cells"]
         return [
-            tuple(cell(held[name][at]) for name in columns)
+            tuple(cell(name, held[name][at]) for name in columns)
             for at, own in enumerate(held["scope"])
             if own == scope
         ]
@@ -55,25 +60,52 @@ def report(tmp_path):
 
 def test_the_findings_are_in_plain_words_and_do_not_repeat_a_link(report):
     page, baskets = report(shops.plain(exclude="sugar")), shops.shop()
-    both, limes, gin = count(baskets, "gin", "limes"), count(baskets, "limes"), count(baskets, "gin")
-    assert (
-        f"Of the {gin} baskets with gin, {both} also have limes. "
-        f"That is {both * 2000 / (gin * limes):.1f} times the usual rate."
-    ) in page.text
-    assert page.text.count("limes") == 1
+    both, gin = count(baskets, "gin", "limes"), count(baskets, "gin")
+    assert f"Of the {gin} baskets with gin, {both} also have limes." in page.findings
+    assert page.findings.count("limes") == 1
     for absent in ("itemset", "--", "approximate", "leaves out", "could be chance"):
-        assert absent not in page.text
+        assert absent not in page.findings
     assert "--exclude sugar" in page.source
 
 
 def test_one_best_seller_does_not_fill_the_findings(report):
-    baskets = [[first, "milk"] for first in "abc" for _ in range(60)] + [["gin", "limes"]] * 9 + [["x"]] * 900
-    text = report(local.mine(baskets, min_count=5, min_confidence=0.5)).text
-    assert (text.count("also have milk"), text.count("also have limes")) == (1, 1)
+    others = [[f"x{n}", f"y{n}"] for n in range(900)]
+    baskets = [[first, "milk"] for first in "abc" for _ in range(60)] + [["gin", "limes"]] * 9 + others
+    text = report(local.mine(baskets, min_count=5, min_confidence=0.5)).findings
+    assert (text.count("also have milk"), text.count("limes")) == (1, 1)
 
 
-def test_a_link_in_a_few_baskets_could_be_chance(report):
-    assert "This could be chance." in report(local.mine([["a", "b"], ["a", "b"], ["c"]], min_count=1)).text
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("command", [partial(local.mine, max_length=3, min_confidence=0.3), local.companions])
+def test_nothing_is_headlined_where_nothing_is_real(report, command, seed):
+    segments = {store: shops.noise(400, 20, seed * 10 + store) for store in range(6)}
+    page = report(command(shops.sales(segments), basket="receipt", item="sku", by="country", min_count=20))
+    assert "<li>" not in page.source.partition("<script")[0]
+    assert "Nothing here stands out" in page.findings
+
+
+def test_one_households_habit_is_no_finding_in_any_segment_or_in_all(report):
+    months = {month: shops.noise(200, 20, month) + [["figs", "brie"]] * 9 for month in range(12)}
+    table = shops.sales(months)
+    is_habit = pc.is_in(table["sku"], pa.array(["figs", "brie"]))
+    table = table.append_column("home", pc.if_else(is_habit, -1, table["receipt"]))
+    asked = {"basket": "receipt", "item": "sku", "by": "country", "min_count": 8, "max_length": 2}
+    assert "figs" in report(local.mine(table, **asked)).findings
+    assert "figs" not in report(local.mine(table, customer="home", **asked)).findings
+
+
+@pytest.mark.parametrize(
+    "stored",
+    sorted(path.parent for path in RELEASED.parent.glob("*/itemsets")),
+    ids=lambda path: path.name,
+)
+def test_every_released_result_has_a_report(tmp_path, stored):
+    local.report(stored, tmp_path / "r.html")
+    page = Page(tmp_path / "r.html")
+    assert page.rows("items", "item", "freq")
+    assert ("stored without the sizes of its baskets" in page.text) == (
+        "companions" not in page.data["listings"]
+    )
 
 
 def test_an_unsaved_result_of_either_engine_has_a_report(api, report):
@@ -89,11 +121,11 @@ def test_labels_are_used_and_shared_ones_told_apart(report):
 
 def test_a_condensed_result_has_the_counts_of_all_its_items(report):
     page = report(local.mine([["a", "b"], ["a", "b"], ["a", "c"], ["c"]], min_count=1, kind="closed"))
-    assert page.rows("pairs", "antecedent", "consequent", "antecedent_freq", "consequent_freq") == [
-        ("b", "a", 2, 3),
-        ("c", "a", 2, 3),
+    assert page.rows("pairs", "antecedent", "consequent", "confidence", "consequent_freq") == [
+        ("b", "a", 1, 3),
+        ("c", "a", 0.5, 3),
     ]
-    assert page.rows("items", "items", "freq") == [("a", 3), ("b", 2), ("c", 2)]
+    assert page.rows("items", "item", "freq") == [("a", 3), ("b", 2), ("c", 2)]
     assert "pairs may be missing" in page.text
 
 
@@ -108,7 +140,7 @@ def test_long_names_cannot_push_the_page_past_five_megabytes(report):
     baskets = [[f"{n}{'<' * 400}", f"{'>' * 400}{n}"] for n in range(1500)]
     page = report(local.mine(baskets, min_count=1, min_confidence=0.5))
     assert len(page.source.encode()) < 5_000_000
-    assert f"leaves out {3000 - len(page.rows('rules')):,}" in page.text
+    assert len(page.rows("rules")) < 3000 == page.data["listings"]["rules"]["totals"][0]
 
 
 def test_segments_of_any_type_have_their_own_counts_and_a_total(report):
@@ -116,7 +148,7 @@ def test_segments_of_any_type_have_their_own_counts_and_a_total(report):
     table = shops.sales({monday: [["a", "b"]], tuesday: [["a"]] * 3, None: [["b"]] * 2})
     page = report(local.mine(table, basket="receipt", item="sku", by="country", min_count=1))
     assert [scope["name"] for scope in page.data["scopes"]] == ["", "2024-01-02", "(none)", "2024-01-01"]
-    counts = [page.rows("items", "items", "freq", scope=scope) for scope in range(4)]
+    counts = [page.rows("items", "item", "freq", scope=scope) for scope in range(4)]
     assert counts == [[("a", 4), ("b", 3)], [("a", 3)], [("b", 2)], [("a", 1), ("b", 1)]]
 
 
@@ -125,7 +157,9 @@ def test_totals_hold_every_segment_however_the_rows_are_stored(monkeypatch):
     result = shops.by_country().outcome
     stored = result.table("rules").sort_by("lift")
     monkeypatch.setattr(type(result), "batches", lambda *_: iter(stored.to_batches(97)))
-    rows = pa.concat_tables(scoped_rows(result, "rules", scopes_of(result))).to_pylist()
+    rows = pa.concat_tables(
+        scoped_rows(result, "rules", scopes_of(result)), promote_options="default"
+    ).to_pylist()
     totals = [row for row in rows if row["scope"] == 0]
     baskets = [basket for own in shops.countries().values() for basket in own]
     assert len(totals) == len(stored) // 10 == len(rows) // 3
@@ -134,18 +168,16 @@ def test_totals_hold_every_segment_however_the_rows_are_stored(monkeypatch):
         assert row["antecedent_freq"] == count(baskets, *row["antecedent"])
 
 
-def test_segments_that_are_not_offered_or_compared_are_counted(report, monkeypatch):
+def test_segments_that_are_not_offered_are_counted(report, monkeypatch):
     monkeypatch.setattr("basketry.output.report.scopes.MAX_SEGMENTS", 3)
-    monkeypatch.setattr("basketry.output.report.contents.MAX_TESTS", 1)
     text = report(shops.by_country()).text
     assert "the 3 largest of 10" in text
-    assert "too large to compare every segment here, and Germany" in text
 
 
 def test_companions_by_segment_have_no_total(report):
     page = report(shops.companions(by="country"))
     assert page.data["scopes"][0]["name"] == "Britain"
-    assert "more than baskets of their size would give. The extra sales of" in page.text
+    assert "are together in" in page.findings
 
 
 @settings(max_examples=25)
@@ -154,11 +186,12 @@ def test_a_shortlist_keeps_the_leaders_and_each_items_best(sets, batch_rows):
     rows = pa.table(
         {"scope": [0] * len(sets), "items": sets, "freq": [a * 144 + b * 12 + c for a, b, c in sets]}
     )
-    shortlist = Shortlist("freq", room=20, scopes=1)
+    shortlist = Shortlist(["items"], lambda rows: rows.sort_by([("freq", "descending")]), room=20, scopes=1)
     for batch in rows.to_batches(batch_rows):
         shortlist.add(pa.Table.from_batches([batch]))
     kept = set(map(tuple, shortlist.rows()["items"].to_pylist()))
     assert (len(kept), shortlist.offered[0]) == (20, 220)
+    assert set(shortlist.offered_by_item()["rows"].to_pylist()) == {55}
     assert kept >= {*sorted(sets)[-4:], *(max(each for each in sets if item in each) for item in range(12))}
 
 

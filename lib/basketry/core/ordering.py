@@ -13,16 +13,6 @@ _SIDES = ("items", "antecedent", "consequent")
 _SINGLE_SIDES = ("item", "companion")
 
 
-def top_rows(
-    batches: Iterable[pa.RecordBatch], limit: int | None, sort: str | None = None
-) -> pa.Table | None:
-    return streamed(batches, limit, lambda table: first_rows(table, limit, sort))
-
-
-def leading_rows(batches: Iterable[pa.RecordBatch], limit: int | None) -> pa.Table | None:
-    return streamed(batches, limit, lambda table: leading_rules(table, limit))
-
-
 def distinct_rows(table: pa.Table) -> tuple[np.ndarray, np.ndarray]:
     """The first row of each different itemset or rule, and the number of each row's among those."""
     return distinct_keys(list((_sides(table) or _single_sides(table)).values()))

@@ -7,7 +7,7 @@ from typing import Any
 
 from basketry.options import as_flags
 from basketry.redact import redact
-from basketry.run_log import percent as percent
+from basketry.results.kind import TableKind
 from basketry.run_log import plural
 
 _LISTED_PATHS = 20
@@ -26,8 +26,13 @@ def segment_name(segment: Any) -> str:
     return "(none)" if segment in (None, "") else str(segment)
 
 
-def threshold(min_count: int) -> str:
-    return f"Combinations in fewer than {min_count:,} baskets were not looked for." if min_count > 1 else ""
+def unit(kind: TableKind) -> str:
+    """What a table's `freq` counts, in the plural. It is also the manifest's key for their number."""
+    return kind.columns["freq"].heading.lower() if "freq" in kind.columns else "baskets"
+
+
+def threshold(min_count: int, unit: str) -> str:
+    return f"The search left out whatever has fewer than {min_count:,} {unit}." if min_count > 1 else ""
 
 
 def approximation(manifest: Mapping[str, Any]) -> str:

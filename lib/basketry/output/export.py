@@ -22,7 +22,7 @@ from basketry.results.kind import TableKind
 from basketry.store.readable import Readable
 
 BATCH_ROWS = 16_384
-_WORKBOOK = ".xlsx"
+_WORKBOOK, _GRAPH = ".xlsx", ".graphml"
 _ROW = "_row"
 # The most that is sorted at once, and how many times as much memory sorting and writing it then take.
 _RUN_BYTES, _COPIES = 2**25, 24
@@ -43,7 +43,9 @@ def export(
     memory: int | str | None = None,
 ) -> int:
     """Write the table's best rows in the format that the name `to` ends in. Returns how many."""
-    extension, table = extension_of(to), table or result.kind.name
+    if is_graph(to):
+        return _export_graph(result, to, overwrite, table=table, sort=sort, limit=limit, where=where)
+    extension, table = extension_of(to, _GRAPH), table or result.kind.name
     _check(result, table, sort, limit)
     kind, most = KINDS[table], EngineOptions(memory=memory).memory
     with whole_file(to, overwrite, result) as path:
@@ -82,8 +84,23 @@ def write_rows(
         return _write(tables, rows.schema, kind, path, extension, result)
 
 
-def extension_of(to: str | os.PathLike[str]) -> str:
-    if (extension := Path(to).suffix.lower()) not in (known := (*WRITERS, _WORKBOOK)):
+def is_graph(to: str | os.PathLike[str]) -> bool:
+    return Path(to).suffix.lower() == _GRAPH
+
+
+def _export_graph(result: Readable, to: str | os.PathLike[str], overwrite: bool, **for_tables: object) -> int:
+    from basketry.output.report.item_map.graphml import write_graphml
+
+    if given := [f"--{name}" for name, value in for_tables.items() if value is not None]:
+        raise InputError(
+            f"A {_GRAPH} file holds the whole map and no table, so leave out {' and '.join(given)}."
+        )
+    with whole_file(to, overwrite, result) as path:
+        return write_graphml(result, path)
+
+
+def extension_of(to: str | os.PathLike[str], *others: str) -> str:
+    if (extension := Path(to).suffix.lower()) not in (known := (*WRITERS, _WORKBOOK, *others)):
         raise InputError(f"--to needs a file name that ends in one of {', '.join(sorted(known))}.")
     return extension
 

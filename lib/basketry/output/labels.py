@@ -87,15 +87,6 @@ def named_rows(rows: pa.Table, labels: pa.Table | None, kind: TableKind, manifes
     return rows
 
 
-def with_names(rows: pa.Table, labels: pa.Table | None, manifest: Facts) -> pa.Table:
-    """The report's rows, whose items stand in lists, with `item_names` in place of those."""
-    for at, name in enumerate(rows.column_names):
-        if name in ("items", "antecedent", "consequent"):
-            is_category = name == "consequent" and manifest.get("companion_level")
-            rows = rows.set_column(at, name, item_names(rows[name], None if is_category else labels))
-    return rows
-
-
 class Annotator:
     """Puts labels beside a batch's items, and a column that says so if the result is approximate."""
 

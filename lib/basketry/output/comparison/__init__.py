@@ -1,7 +1,7 @@
 """What differs between the segments of a result, from its counts alone: the items, and the links."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,7 +47,7 @@ class Comparison(NamedTuple):
         return changed.take(np.sort(distinct_itemsets(changed))) if len(changed) else changed
 
 
-def compare(result: Readable, pairs: Sequence[tuple[Any, Any]]) -> list[Comparison]:
+def compare(result: Readable, pairs: Sequence[tuple[Any, Any]]) -> Iterator[Comparison]:
     """Compare each pair of segments, in one read. A second that is None stands for all the others."""
     table = _compared_table(result)
     segments, chance = Segments(result, "itemsets"), chance_of(result)
@@ -77,7 +77,7 @@ def compare(result: Readable, pairs: Sequence[tuple[Any, Any]]) -> list[Comparis
         rows, both = rows.filter(covered), (Totals(*first[:, covered]), Totals(*second[:, covered]))
         return _judged(rows, name, *both, log_tests(name, rows), has_customers)
 
-    return [
+    return (
         Comparison(
             segments.names[a],
             OTHERS if b is None else segments.names[b],
@@ -87,7 +87,7 @@ def compare(result: Readable, pairs: Sequence[tuple[Any, Any]]) -> list[Comparis
             has_customers,
         )
         for a, b in places
-    ]
+    )
 
 
 def _compared_table(result: Readable) -> str:

@@ -1,53 +1,78 @@
-"""The report's tables in reading order and as JSON holds them: by column, with each name written once."""
+"""What the page's script reads, as JSON holds it: tables by column, and items by their positions."""
 
-from typing import Any
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from basketry.core.ordering import leading_rows, top_rows
-from basketry.output.labels import with_values
-from basketry.output.report.contents import Contents
-from basketry.output.report.shortlist import SIDES
+from basketry.output.report.listings import Listing
+from basketry.output.report.names import Names
+from basketry.results.columns import Column
 
-MAX_NAME = 300
-_NAME_END = 40
+if TYPE_CHECKING:
+    from basketry.output.report.item_map.groups import ItemMap
 
 
-def packed(contents: Contents) -> tuple[list[str], dict[str, pa.Table]]:
-    """The names, and the tables with positions among those in place of their items."""
-    tables = {name: _ordered(name, rows, contents.scores[name]) for name, rows in contents.tables.items()}
-    sides = [(name, side) for name, rows in tables.items() for side in SIDES if side in rows.column_names]
-    used = [chunk for name, side in sides for chunk in pc.list_flatten(tables[name][side]).chunks]
-    names = pc.unique(pa.chunked_array(used, pa.string()))
-    for name, side in sides:
-        lists = tables[name][side].combine_chunks()
-        positions = with_values(lists, pc.index_in(lists.flatten(), names))
-        tables[name] = tables[name].drop_columns(side).append_column(side, positions)
-    return [cut(name) for name in names.to_pylist()], tables
+def packed_listing(listing: Listing, rows: pa.Table, scopes: int) -> dict[str, Any]:
+    needed = ("scope", *listing.columns, *listing.unseen, "could_be_chance")
+    return {
+        "id": listing.id,
+        "noun": listing.noun,
+        "columns": [
+            {
+                "key": name,
+                "title": column.heading,
+                "style": column.style.text,
+                "isItems": column.style.is_items,
+            }
+            for name, column in listing.columns.items()
+        ],
+        "cells": {
+            name: _cells(rows[name], listing.columns.get(name))
+            for name in needed
+            if name in rows.column_names
+        },
+        "totals": [listing.totals[at] for at in range(scopes)],
+        **listing.facts,
+    }
 
 
-def columns(rows: pa.Table) -> dict[str, list[Any]]:
-    return {name: _rounded(rows[name]) for name in rows.column_names if name != "clarity"}
+def packed_map(found: "ItemMap", names: Names) -> dict[str, Any]:
+    """A group's `name` and `members` also serve the list of groups in words."""
+    positions = [names.position_of[item] for item in found.ids]
+    shown: Mapping[str, str] = {item: names.shown[at] for item, at in zip(found.ids, positions, strict=True)}
+    places = found.group_layout()
+    groups = [
+        dict(zip("xy", places.get(at, (0, 0)), strict=True))
+        | {
+            "name": found.group_name(at, shown),
+            "members": [positions[node] for node in nodes],
+            "items": [(positions[node], *place) for node, place in found.item_layout(at).items()],
+        }
+        for at, nodes in enumerate(found.groups)
+    ]
+    return {
+        "groups": groups,
+        "links": [
+            (positions[a], positions[b], round(weight, 2))
+            for a, b, weight in found.graph.edges(data="weight")
+        ],
+        "bridges": [(a, b, round(weight, 2)) for a, b, weight in found.bridges().edges(data="weight")],
+    }
 
 
-def cut(name: str) -> str:
-    """The end stays, because that is where an id tells two names apart."""
-    return name if len(name) <= MAX_NAME else f"{name[: MAX_NAME - _NAME_END - 1]}…{name[-_NAME_END:]}"
-
-
-def _ordered(name: str, rows: pa.Table, score: str) -> pa.Table:
-    if name != "rules":
-        return top_rows(rows.to_batches(), None, score)
-    confidence = pc.divide(rows["freq"].cast(pa.float64()), rows["antecedent_freq"])
-    rows = rows.append_column("confidence", confidence)
-    scopes = (rows.filter(pc.equal(rows["scope"], scope)) for scope in pc.unique(rows["scope"]))
-    ordered = pa.concat_tables(leading_rows(each.to_batches(), None) for each in scopes)
-    return ordered.drop_columns("confidence")
-
-
-def _rounded(column: pa.ChunkedArray) -> list[Any]:
-    values: list[Any] = column.to_pylist()
-    if not pa.types.is_floating(column.type):
+def _cells(column: pa.ChunkedArray, shown: Column | None) -> list[Any]:
+    values: list[Any] = (column.cast(pa.int8()) if pa.types.is_boolean(column.type) else column).to_pylist()
+    if not (shown and pa.types.is_floating(column.type)):
         return values
-    return [float(f"{value:.5g}") if abs(value) < 1 else round(value, 4) for value in values]
+    style = shown.style.text
+    digits = int(style.partition(".")[2][:1] or 0) + 2 * style.endswith("%")
+    return [_rounded(value, digits) for value in values]
+
+
+def _rounded(value: float | None, digits: int) -> float | None:
+    """As the page shows it, since rounding twice can change the last digit. A small share keeps two."""
+    if value is None or not math.isfinite(value):
+        return None
+    return float(f"{value:.2g}") if abs(value) < 10**-digits else round(value, digits)

@@ -50,7 +50,10 @@ def write_workbook(
     first = next(iter(cells[:1].to_pylist()), None)
     explained = {
         "What was counted": notes.counted(
-            result.manifest, len(rows), result.rows(kind.name) if result.has(kind.name) else 0
+            result.manifest,
+            about.unit(result.kind),
+            len(rows),
+            result.rows(kind.name) if result.has(kind.name) else 0,
         ),
         "How to read a row": notes.reading(kind, first, columns[sort] if sort else None),
         "The columns": notes.meanings(columns.values(), are_main=True),
@@ -81,8 +84,9 @@ def _laid_out(
             f"{heading}: ids", meaning=f"The ids under “{heading}”.", is_main=False
         )
         cells[f"{name} ids"] = named_rows(rows.select([name]), None, kind, result.manifest)[name]
-    if sort:
-        columns[sort] = columns[sort]._replace(is_main=True)
+    # The rules of format 1 have no other lift than the plain one.
+    for name in {sort, None if "adjusted_lift" in columns else "lift"} & columns.keys():
+        columns[name] = columns[name]._replace(is_main=True)
     columns = dict(sorted(columns.items(), key=lambda each: not each[1].is_main))
     return pa.table({name: _cells(cells[name].combine_chunks()) for name in columns}), columns
 

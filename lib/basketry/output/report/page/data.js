@@ -1,45 +1,34 @@
-// Unpacks what payload.py packed. An item is a position in `names`, and a scope a position in `scopes`:
-// all the baskets come first, and then each segment.
-const { names, scopes, by, clearScore, clearCount, significance, tables } =
-  JSON.parse(document.getElementById("data").textContent);
+// Unpacks what payload.py packed. An item is a position in `names` and `ids`, and a scope a position in `scopes`.
+const { names, ids, excluded, scopes, by, unit, listings } = JSON.parse(document.getElementById("data").textContent);
 
-function rowsOf(table) {
-  const columns = Object.entries(tables[table] ?? {});
-  return (tables[table]?.scope ?? []).map((_, at) => {
+for (const listing of Object.values(listings)) {
+  const columns = Object.entries(listing.cells);
+  listing.sides = listing.columns.filter((column) => column.isItems).map((column) => column.key);
+  listing.rows = listing.cells.scope.map((_, at) => {
     const row = {};
     for (const [name, values] of columns) row[name] = values[at];
-    row.items ??= [...row.antecedent, ...row.consequent];
+    row.all = listing.sides.flatMap((side) => [row[side]].flat(2));
     return row;
   });
 }
 
-const [items, combinations, rules, pairs, companions, differences] =
-  ["items", "combinations", "rules", "pairs", "companions", "differences"].map(rowsOf);
+const rowsIn = (id, scope) => (listings[id]?.rows ?? []).filter((row) => row.scope === scope);
+const itemRow = (item, scope) => rowsIn("items", scope).find((row) => row.all[0] === item);
 
-const support = (row) => row.freq / scopes[row.scope].baskets;
-const confidence = (rule) => rule.freq / rule.antecedent_freq;
-const usualRate = (rule) => rule.consequent_freq / scopes[rule.scope].baskets;
-const lift = (rule) => rule.adjusted_lift ?? confidence(rule) / usualRate(rule);
-const isClear = (pair) => pair.g_score >= clearScore && pair.freq >= clearCount;
-
-// The lift at the low end of Wilson's interval, so that a few lucky baskets do not lead.
-function cautiousLift(rule) {
-  const [n, p, z] = [rule.antecedent_freq, confidence(rule), 3];
-  const least = (p + z * z / (2 * n) - z * Math.sqrt(p * (1 - p) / n + (z / (2 * n)) ** 2)) / (1 + z * z / n);
-  return least / usualRate(rule);
+// Each pair is stored once. This turns those of an item so that they start from it.
+function pairsFrom(item, scope) {
+  return rowsIn("pairs", scope).filter((pair) => pair.all.includes(item)).map((pair) =>
+    pair.antecedent[0] === item ? pair : {
+      ...pair, antecedent: pair.consequent, consequent: pair.antecedent, confidence: pair.freq / pair.consequent_freq,
+    });
 }
 
-const reversed = (pair) => ({
-  ...pair,
-  antecedent: pair.consequent, antecedent_freq: pair.consequent_freq,
-  consequent: pair.antecedent, consequent_freq: pair.antecedent_freq,
-});
-
-// The item's pairs as rules that start from it, the strongest first. A condensed result may have a pair only as a rule.
-function pairsFrom(item, scope) {
-  const own = [...rules, ...pairs]
-    .filter((row) => row.scope === scope && row.items.length === 2 && row.items.includes(item))
-    .map((row) => (row.antecedent[0] === item ? row : reversed(row)));
-  return [...new Map(own.map((pair) => [pair.consequent[0], pair])).values()]
-    .sort((a, b) => isClear(b) - isClear(a) || cautiousLift(b) - cautiousLift(a));
+// A pair may be stored in both directions. The one that starts from a searched item wins, and else the first.
+function eachPairOnce(rows, search) {
+  const seen = new Set();
+  const starts = (row) => search.found.has(row.all[0]);
+  return [...rows].sort((a, b) => starts(b) - starts(a)).filter((row) => {
+    const key = String([...row.all].sort());
+    return !seen.has(key) && seen.add(key);
+  });
 }

@@ -18,19 +18,23 @@ function nameOf(item, search) {
   return node;
 }
 
-const classOf = ({ key, isFigure }) => (isFigure ? `${key} figure` : key);
+function namesOf(cell, search) {
+  const all = stepsOf(cell).flatMap((step) => step.map((item, at) => [at ? " + " : " → ", item]));
+  const shown = all.slice(0, MAX_NAMES).flatMap(([joint, item]) => [joint, nameOf(item, search)]).slice(1);
+  return all.length > MAX_NAMES ? [...shown, ` and ${count(all.length - MAX_NAMES)} more`] : shown;
+}
 
-function cellOf(column, row, search, mostBaskets) {
-  const cell = element("td", { className: classOf(column) });
-  cell.dataset.title = column.title;
-  if (column.items) {
-    const all = column.items(row);
-    cell.append(...all.slice(0, MAX_NAMES).flatMap((item) => [" + ", nameOf(item, search)]).slice(1));
-    if (all.length > MAX_NAMES) cell.append(` and ${count(all.length - MAX_NAMES)} more`);
-  } else cell.append(column.text(row));
-  if (column.note?.(row)) cell.append(element("small", {}, column.note(row)));
-  if (column === shareColumn) cell.style.setProperty("--bar", row.freq / mostBaskets);
-  return cell;
+const classOf = ({ isFigure, isItems }) => (isFigure ? "figure" : isItems ? "names" : "words");
+
+function lineOf(columns, row, search) {
+  const cells = columns.map((column) => {
+    const content = column.isItems ? namesOf(row[column.key], search) : [column.text(row)];
+    const cell = element("td", { className: classOf(column) }, ...content);
+    Object.assign(cell.dataset, { key: column.key, title: column.title });
+    return cell;
+  });
+  if (noteOn(row)) cells[columns.findLastIndex((column) => column.isItems)].append(element("small", {}, noteOn(row)));
+  return element("tr", {}, ...cells);
 }
 
 // `order` is a column's key, with a minus sign before it for the highest first.
@@ -41,40 +45,46 @@ function sorted(rows, columns, order) {
   return rows.map((row) => [column.value(row), row]).sort(([a], [b]) => sign * compare(a, b)).map(([, row]) => row);
 }
 
-// Returns a function that shows the rows that it is given, as the view says.
-function table(id) {
-  const section = document.getElementById(id);
-  if (!section) return () => {};
-  const columns = columnsOf[id];
-  const [grid, status, more, save] = ["table", "[role=status]", ".more", ".save"].map((part) => section.querySelector(part));
-  const [orderKey, shownKey] = [`${id}.sort`, `${id}.rows`];
-  const shown = () => Number(view.get(shownKey)) || FIRST_ROWS;
-  let rows = [];
+function headerOf(column, orderKey) {
+  const { key, title, isFigure } = column;
+  // The third click goes back to the report's own order.
+  const orders = isFigure ? [`-${key}`, key] : [key, `-${key}`];
+  const onclick = () => change({ [orderKey]: orders[orders.indexOf(view.get(orderKey)) + 1] });
+  return element("th", { scope: "col", className: classOf(column) }, element("button", { onclick }, title));
+}
 
-  const headers = columns.map(({ key, title, isFigure }) => {
-    // The third click goes back to the report's own order.
-    const orders = isFigure ? [`-${key}`, key] : [key, `-${key}`];
-    const onclick = () => change({ [orderKey]: orders[orders.indexOf(view.get(orderKey)) + 1] });
-    return element("th", { scope: "col", className: classOf({ key, isFigure }) }, element("button", { onclick }, title));
-  });
+// Returns a function that shows the rows that it is given, sorted and cut as the view says.
+function table(listing) {
+  const section = document.getElementById(listing.id);
+  const [grid, status, more, save, leftOut] =
+    ["table", "[role=status]", ".more", ".save", ".left-out"].map((part) => section.querySelector(part));
+  const [orderKey, shownKey] = [`${listing.id}.sort`, `${listing.id}.rows`];
+  const shown = () => Number(view.get(shownKey)) || FIRST_ROWS;
+  const all = listing.columns.map(shownColumn);
+  const headers = all.map((column) => headerOf(column, orderKey));
+  let [rows, columns] = [[], all];
+
   grid.tHead.append(element("tr", {}, ...headers));
   more.onclick = () => shown() < rows.length && change({ [shownKey]: shown() + MORE_ROWS }, { replace: true });
-  save.onclick = () => download(id, columns, rows);
   document.addEventListener("copy", (event) => copyRows(event, grid, columns, rows));
 
-  return (matching, search) => {
+  return (chosen, search, { said, missing, about, implied = [] }) => {
     const order = view.get(orderKey) ?? "";
-    rows = sorted(matching, columns, order);
+    rows = sorted(chosen, all, order);
+    columns = all.filter(({ key }) => rows.some((row) => row[key] != null));
+    // What the heading says of every row is not repeated, but for a spreadsheet.
+    const visible = columns.filter(({ key }) => !implied.includes(key));
     const page = rows.slice(0, shown());
-    const mostBaskets = page.reduce((most, row) => Math.max(most, row.freq), 0);
-    grid.tBodies[0].replaceChildren(
-      ...page.map((row) => element("tr", {}, ...columns.map((column) => cellOf(column, row, search, mostBaskets)))));
+    grid.tBodies[0].replaceChildren(...page.map((row) => lineOf(visible, row, search)));
     grid.querySelector(".item")?.setAttribute("tabindex", 0);
-    columns.forEach(({ key }, at) => {
-      headers[at].ariaSort = order === key ? "ascending" : order === `-${key}` ? "descending" : null;
+    all.forEach((column, at) => {
+      headers[at].hidden = !visible.includes(column);
+      headers[at].ariaSort = order === column.key ? "ascending" : order === `-${column.key}` ? "descending" : null;
     });
     grid.hidden = save.hidden = !rows.length;
-    status.textContent = rows.length ? `Showing ${count(page.length)} of ${count(rows.length)}` : "None to show.";
+    save.onclick = () => download([listing.noun, ...about], columns, rows);
+    status.textContent = [rows.length && `Showing ${count(page.length)} of ${count(rows.length)}.`, ...said].filter(Boolean).join(" ");
+    [leftOut.textContent, leftOut.hidden] = [missing, !missing];
     // It stays while it has the focus, which would otherwise be lost.
     more.ariaDisabled = page.length === rows.length;
     more.hidden = page.length === rows.length && document.activeElement !== more;

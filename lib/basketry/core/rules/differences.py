@@ -1,3 +1,0 @@
-"""The report imports the level from here."""
-
-from basketry.core.chance import LEVEL as LEVEL

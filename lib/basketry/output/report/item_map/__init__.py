@@ -1,0 +1,1 @@
+"""The groups of items that hang together, from the links that neither chance nor basket size explains."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from basketry.cli.printing import say, show_facts, show_table, skipped
 from basketry.core.miner.supports import SupportEstimate
+from basketry.input.plan import ReadPlan
 from basketry.options import as_flags
 from basketry.output.display import listed
 from basketry.pipeline.inspect import Inspection
@@ -20,14 +21,17 @@ _BAR = 30
 
 def show_inspection(found: Inspection) -> None:
     stats, top = found.stats, found.totals.top
+    plan = ReadPlan.from_json(found.description["plan"])
     show_facts(
         {
-            "Read as": ", ".join(f"{name} {value!r}" for name, value in found.description.items()),
+            "Read as": plan.in_words,
             "Baskets": f"{stats.baskets:,}{skipped(stats.skipped_rows, stats.large_baskets)}",
             "Items": found.totals.distinct,
             "Basket length": f"{stats.items / stats.baskets:.1f} on average, {stats.longest:,} at most",
         }
     )
+    for sentence in plan.changes:
+        say(sentence)
     if found.guessed:
         say(f"Guessed {_flags(found.guessed)}. Check that the baskets below are the ones that you mean.")
     for reading in found.other_readings:

@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.table import Table
 
 from basketry.cli.progress import plain
+from basketry.input.plan import ReadPlan
 from basketry.output.about import joined
 from basketry.output.display import shown_columns
 from basketry.redact import redact
@@ -61,9 +62,12 @@ def show_result(
     manifest: Manifest, tops: dict[str, pa.Table], labels: pa.Table | None, output: str | None
 ) -> None:
     share = manifest["min_count"] / manifest.get("customers", manifest["baskets"])
-    facts = {"Customers": f"{manifest['customers']:,}"} if "customers" in manifest else {}
+    plan = manifest["input"].get("plan")
+    facts = {"Read as": ReadPlan.from_json(plan).in_words} if plan else {}
+    facts |= {"Customers": f"{manifest['customers']:,}"} if "customers" in manifest else {}
+    counted = "Steps" if "customers" in manifest else "Baskets"
     facts |= {
-        "Steps" if facts else "Baskets": f"{manifest['baskets']:,}{skipped(**manifest['skipped'])}",
+        counted: f"{manifest['baskets']:,}{skipped(**manifest['skipped'])}",
         "Items": f"{manifest['items']:,}, of which {manifest['frequent_items']:,} are frequent",
         "Minimum count": f"{manifest['min_count']:,} ({100 * share:.3g}%)",
     }

@@ -58,9 +58,14 @@ def open_baskets(
     if options.bins and plan.layout != "attributes":
         raise InputError("--bins belongs to --layout attributes.", *[{"layout": "attributes"}] * (not layout))
     if isinstance(table, Table):
-        wanted = Wanted(join(table), replace(options, layout=plan.layout), catalog)
-        if not (replay and replay.is_same_input):
-            plan = table_plan(engine, wanted, plan, replay and replay.plan.known_separator)
+        joined = join(table)
+        if replay:
+            # Carts may lack the very column that the rules predict.
+            bins = [each for each in options.bins if has_column(joined.names, each.rpartition("=")[0])]
+            options = replace(options, bins=tuple(bins))
+        wanted = Wanted(joined, replace(options, layout=plan.layout), catalog)
+        if not (replay and replay.plan):
+            plan = table_plan(engine, wanted, plan, replay and replay.separator)
         table = join(_after_steps(engine, table, wanted, plan))
     else:
         given = options.given() | catalog.given()

@@ -34,7 +34,7 @@ class Opened:
 def open_input(engine: Engine, data: Data, options: InputOptions, replay: Replay | None = None) -> Opened:
     """For a table, the plan does not say yet how its rows become baskets, unless it is a stored one."""
     found, format = _found(engine, data, options)
-    stored = replay.plan if replay and replay.is_same_input else None
+    stored = replay and replay.plan
     count, keys = len(found) if isinstance(found, Files) else None, [*options.basket, *options.item]
     if isinstance(found, Files) and format in (TEXT, WORKBOOK):
         from basketry.input.detect.text.shape import text_plan
@@ -42,7 +42,7 @@ def open_input(engine: Engine, data: Data, options: InputOptions, replay: Replay
         from basketry.input.readers.text.text import Text
 
         text = Text(engine, found, plan := stored or ReadPlan.asked(format, options))
-        plan = stored or text_plan(text, plan, options, replay and replay.plan.known_separator)
+        plan = stored or text_plan(text, plan, options, replay and replay.separator)
         return Opened(TextTable(text, plan) if plan.columns else text, options, plan, count)
     if isinstance(found, Files):
         found = _file_table(engine, found, keys)

@@ -109,6 +109,11 @@ class ReadPlan(Options):
         }
 
     @property
+    def changes(self) -> list[str]:
+        """A sentence for each repair that is made."""
+        return [each.in_words for each in self.repairs if each.is_on and each.changed]
+
+    @property
     def in_words(self) -> str:
         basket, separator = " + ".join(self.basket), f"split at {self.item_separator!r}"
         how = {
@@ -123,10 +128,11 @@ class ReadPlan(Options):
 
 
 class Replay(NamedTuple):
-    """A stored plan. Its own input follows it as it is. Any other is detected anew, under its `flags`."""
+    """What an input takes from a stored result, besides its flags."""
 
-    plan: ReadPlan
-    is_same_input: bool
+    # The result's own input follows its plan. Any other is detected anew, under the plan's `flags`.
+    plan: ReadPlan | None = None
+    separator: str | None = None
 
 
 def reads_alike(flags: Mapping[str, Any]) -> bool:

@@ -27,7 +27,7 @@ QUANTITY = rf"^{LEADING_QUANTITY}|(?: ?{_TIMES} ?| [xX] ?)-?\d+$| ?\((?:[x{_TIME
 _NONE = r"(?:0+|-\d+(?:[.,]\d+)?)"
 _NONE_BOUGHT = rf"^{_NONE} ?(?:{_TIMES}|[xX] ).*|.*(?:{_TIMES}| [xX]) ?{_NONE}$"
 MARK = r" *[,;|\t] *"
-_NUMBER = r"[$€£]?\d+(?:\.\d+)?"
+_HAS_NUMBER = rf"(?:^|{MARK})[$€£]?\d+(?:\.\d+)?(?:{MARK}|$)"
 _COUNTER = r"\[?[A-Za-z#]{0,12} ?\d+[.:)\]] +"
 
 
@@ -130,13 +130,14 @@ KINDS = {
     "bullets": Kind("affixes", "the lists' bullets", r"^[-*•] +", rf"{MARK}[-*•] "),
     "stops": Kind("affixes", "the lists' full stops", r"\.$", rf"\.{MARK}"),
     "semicolons": Kind("affixes", "the lists' closing semicolons", r";+$", ";"),
-    "totals": Kind(
-        "affixes", "the lists' totals", rf"{MARK}{_NUMBER}$", rf"(?:^|{MARK}){_NUMBER}(?:{MARK}|$)"
-    ),
+    "totals": Kind("affixes", "the lists' totals", rf"{MARK}(?:[$€£]\d+|[$€£]?\d+\.\d+)$", _HAS_NUMBER),
+    # A whole number may as well be a year or a code, so only the flag takes it for a total.
+    "whole totals": Kind("affixes", "the lists' totals", rf"{MARK}\d+$", _HAS_NUMBER),
     # The layout of lines passes over these itself, since they are whole rows.
     "comments": Kind("comments", "comments"),
 }
 AFFIXES = tuple(name for name, kind in KINDS.items() if kind.flag == "affixes")
+UNASKED_AFFIXES = tuple(name for name in AFFIXES if name != "whole totals")
 
 
 @dataclass(frozen=True)
@@ -174,7 +175,7 @@ class Repair(Options):
         example = f", such as {self.before!r}" + f", which is read as {self.after!r}" * bool(self.after)
         return (
             f"Removed {kind.noun}: {self.changed:,} of the first {self.sampled:,} {unit}"
-            f"{example * bool(self.changed)}. {flag(f'no_{kind.flag}')} turns this off."
+            f"{example}. {flag(f'no_{kind.flag}')} turns this off."
         )
 
 

@@ -32,16 +32,14 @@ def replaying(
 
     The `given` flags override those. `asked` are further fields of the Input, such as `keys`.
     """
+    plan, given = _plan_of(manifest), dict(given or {})
     known = {each.name for group in (InputOptions, CatalogOptions) for each in fields(group)}
-    stored = {name: value for name, value in _stored_flags(manifest).items() if name in known}
-    replay = _replay(manifest, is_same_input=not data and reads_alike(given or {}))
-    if (given or {}).keys() & _ITEMS:
-        stored = {name: value for name, value in stored.items() if name not in _ITEMS}
-    if data:
-        stored.pop("from_table", None)
-    elif not (data := list(manifest["input"]["paths"])) and "from_table" not in stored:
+    known -= (_ITEMS if given.keys() & _ITEMS else set()) | ({"from_table"} if data else set())
+    stored = {name: value for name, value in _stored_flags(manifest, plan).items() if name in known}
+    replay = Replay(plan if not data and reads_alike(given) else None, plan and plan.known_separator)
+    if not (data := data or list(manifest["input"]["paths"])) and "from_table" not in stored:
         raise InputError("This result was mined from data in memory. Give that data again.")
-    options, catalog = split_options(stored | dict(given or {}), InputOptions, CatalogOptions)
+    options, catalog = split_options(stored | given, InputOptions, CatalogOptions)
     input = Input(engine, data, options, catalog, replay=replay, **asked)
     # The result may be someone else's, and so may the paths in it.
     for path in input.files:
@@ -51,42 +49,46 @@ def replaying(
 
 def laid_out_like(asked: Input, manifest: Mapping[str, Any]) -> Input:
     """Other baskets, such as carts, read like the result's as far as that fits them. Their own flags win."""
-    stored, given = _stored_flags(manifest), asked.options.given()
+    plan, given = _plan_of(manifest), asked.options.given()
+    stored = _stored_flags(manifest, plan)
     same_files = _suffixes(asked.paths) == _suffixes(manifest["input"]["paths"])
     file = _FILE if same_files else {"separator"} if "items" in stored else set()
     layout = _LAYOUT - _ITEMS if given.keys() & _ITEMS else _LAYOUT
-    replay = _replay(manifest, is_same_input=False) if same_files or "items" in stored else None
+    replay = Replay(separator=plan.known_separator if plan and file else None)
+    # No layout makes up for a missing column that the command itself needs.
+    needed = [f"column {name!r}" for name in asked.catalog.given().values() if isinstance(name, str)]
 
     def inheriting(names: set[str]) -> Input:
         inherited = {name: stored[name] for name in stored.keys() & {*names, "fold_case"}}
         input = replace(asked, options=InputOptions(**inherited | given), replay=replay)
         _ = input.source
+        for sentence in input.plan.changes:
+            log.info("%s", sentence)
         return input
 
     for names in (layout | file, layout, file):
         try:
             return inheriting(names)
-        except (NeedsSparkError, UntrustedError):
-            raise
-        except InputError:
-            continue
+        except InputError as error:
+            if isinstance(error, NeedsSparkError | UntrustedError) or any(
+                each in error.message for each in needed
+            ):
+                raise
     return inheriting(set())
 
 
-def _replay(manifest: Mapping[str, Any], is_same_input: bool) -> Replay | None:
+def _plan_of(manifest: Mapping[str, Any]) -> ReadPlan | None:
     """A result of format 1 has no plan, and its request is all that there is to go by."""
     stored = manifest["input"].get("plan")
-    return None if stored is None else Replay(ReadPlan.from_json(stored), is_same_input)
+    return None if stored is None else ReadPlan.from_json(stored)
 
 
-def _stored_flags(manifest: Mapping[str, Any]) -> dict[str, Any]:
+def _stored_flags(manifest: Mapping[str, Any], plan: ReadPlan | None) -> dict[str, Any]:
     flags = confined(manifest["request"])
-    if replay := _replay(manifest, is_same_input=False):
-        return flags | replay.plan.flags()
     if "bins" in flags:
         # Equally full bins are cut where they were for the baskets.
         flags["bins"] = manifest["input"]["bins"]
-    return flags
+    return flags | (plan.flags() if plan else {})
 
 
 def _suffixes(paths: list[str]) -> set[str]:

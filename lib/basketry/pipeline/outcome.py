@@ -172,6 +172,8 @@ def described(
     """The manifest of a run over baskets: `facts`, and what every such run has to say."""
     stats, source = dataset.stats, input.source
     joins = {"joins": input.joins} if input.catalog.join else {}
+    for sentence in input.plan.changes:
+        run_log.warn(sentence)
     common = {
         "engine": engine.name,
         "engine_reason": engine.reason,

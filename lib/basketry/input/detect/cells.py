@@ -12,7 +12,7 @@ from basketry.input.layouts.cells import split_cells
 from basketry.input.layouts.literals import BRACKETED
 from basketry.input.plan import ReadPlan
 from basketry.input.readers.text.records import SEPARATORS
-from basketry.input.repairs import AFFIXES, LEADING_QUANTITY
+from basketry.input.repairs import AFFIXES, LEADING_QUANTITY, UNASKED_AFFIXES
 from basketry.options import InputOptions
 
 MARKS = ("\n", *SEPARATORS)
@@ -22,7 +22,8 @@ def cell_plan(
     origin: str, sample: Sequence[str], plan: ReadPlan, options: InputOptions, known: str | None
 ) -> ReadPlan:
     stated = options.separator if options.separator != plan.separator else None
-    repairs, texts = planned(AFFIXES, origin, texts_of([[cell] for cell in sample if cell]), options)
+    affixes = AFFIXES if options.affixes else UNASKED_AFFIXES
+    repairs, texts = planned(affixes, origin, texts_of([[cell] for cell in sample if cell]), options)
     assert texts.rows is not None
     cells = texts.names.take(texts.rows.values).to_pylist()
     plan = replace(plan, repairs=repairs, item_separator=stated or ",")

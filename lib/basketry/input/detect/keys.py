@@ -36,9 +36,11 @@ _STREAK = 30
 def are_coded(sample: Sequence[str]) -> bool:
     """Whether the keys are numbers or codes, so that a word among them is no key."""
     keys = {key for key in sample if not re.match(NO_KEY, key)}
-    words = sum(not re.search(rf"\d|{_RANDOM_ID}", key) for key in keys)
+    words = [key for key in keys if not re.search(r"\d", key)]
+    if 2 * len(words) <= len(keys) and all(re.match(_RANDOM_ID, word) for word in words):
+        return True
     serials = sum(bool(_SERIAL.fullmatch(key)) for key in keys)
-    return bool(keys) and (not words or (serials > 1 and len(keys) - serials <= max(1, len(keys) // 50)))
+    return serials > 1 and len(keys) - serials <= max(1, len(keys) // 50)
 
 
 @dataclass(frozen=True)

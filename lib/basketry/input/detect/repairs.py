@@ -16,6 +16,7 @@ from basketry.input.repairs import (
     LEADING_QUANTITY,
     MARK,
     QUANTITY,
+    UNASKED_AFFIXES,
     Repair,
     Texts,
     doubt,
@@ -78,7 +79,7 @@ def have_affix(lines: Sequence[str]) -> bool:
     texts, lengths = Texts(pa.array(lines, pa.string())), {len(re.findall(MARK, line)) for line in lines}
     return len(lines) >= _LEAST_LISTS and any(
         KINDS[name].signs(texts, "")[0].all() and _are_lists(name, texts.names)
-        for name in AFFIXES
+        for name in UNASKED_AFFIXES
         # In rows of one length, a last number is a column of a table.
         if name != "totals" or len(lengths) > 2
     )
@@ -90,8 +91,9 @@ def _is_certain(name: str, names: pa.StringArray, counts: np.ndarray) -> bool:
         is_plain = name != "totals" or matching(names.filter(matching(names, ".")), _MONEY).all()
         return bool(counts.sum() >= _LEAST_LISTS and _are_lists(name, names) and is_plain)
     if name in _QUANTITIES:
+        # 1 is the commonest quantity, or nearly, and it is rare as a size.
         numbers = _numbers(name, names, counts.tolist())
-        return name == "quantities" and numbers["1"] == max(numbers.values())
+        return name == "quantities" and 2 * numbers["1"] >= max(numbers.values())
     return True
 
 

@@ -16,9 +16,11 @@ from basketry.input.repairs import Texts, matching
 _SPELLED = {"tab": "\t", "space": " ", "newline": "\n"}
 _ALSO_SPELLED = {"\\t": "\t", "\\n": "\n", "comma": ",", "semicolon": ";", "pipe": "|"}
 _QUOTED = re.compile(r'(?<![^\s,;|])(?:"[^"]*")+')
-# A comma in a name has a space after it, or a digit on each side.
-_PARTING_COMMA = r"(?:^|\D),(?:[^ ]|$)|,(?:[^ \d]|$)|^[\d,]*,[\d,]*$"
-_SPACED_NUMBERS = r"^\d+(?:\s+\d+)+$"
+# Where a mark parts items. A comma in a name has a space after it, or a digit on each side.
+_PARTING = {mark: re.escape(mark) for mark in ("\n", *SEPARATORS)} | {
+    ",": r"\D,[^ ]|,[^ \d]|,$|^[\d,]*,[\d,]*$",
+    " ": r"^\d+(?:\s+\d+)+$",
+}
 _WITNESSES = 200
 # A mark that is so many times rarer than another is within names.
 _RARE = 5
@@ -63,11 +65,10 @@ def plausible_separators(
         # A newline after a separator only wraps the cell.
         lines = [re.sub(r"(?<=[,;|]) *\n", " ", line) for line in lines]
     counts = {mark: count for mark in marks if (count := sum(mark in line for line in lines))}
-    parting = [
-        mark for mark in counts if mark != "," or any(re.search(_PARTING_COMMA, each) for each in lines)
-    ]
+    texts = pa.array(lines, pa.string())
+    parting = {mark: pc.sum(pc.count_substring_regex(texts, _PARTING[mark])).as_py() for mark in counts}
     for mark in (known, "\t" if usual == "\t" else None):
-        if mark and mark != " " and (mark in counts or (counts and not parting)):
+        if mark and mark != " " and (mark in counts or (counts and not any(parting.values()))):
             return [mark]
     are_numbers = all(re.fullmatch(r"[-\d\s]*", line) for line in lines[:_WITNESSES])
     if not counts and usual != " " and are_spaced_codes(lines):
@@ -76,7 +77,7 @@ def plausible_separators(
         return [known or usual]
     commonest = max(counts, key=counts.__getitem__)
     spaced = [line for line in lines if " " in line and commonest not in line]
-    numbers = sum(bool(re.match(_SPACED_NUMBERS, line)) for line in spaced)
+    numbers = sum(bool(re.match(_PARTING[" "], line)) for line in spaced)
     if max(numbers, len(spaced) / 10 if usual == " " and commonest != "\t" else 0) > counts[commonest]:
         # The other mark is in a name, a title or a footer.
         return [" "]
@@ -85,13 +86,15 @@ def plausible_separators(
             # FIMI's files part their numbers by any blanks.
             return [" "]
         return ["\t"] if _RARE * counts["\t"] >= counts[commonest] else [commonest, "\t"]
+    if len(counts) == 1:
+        return [commonest]
     # The right separator gives items that recur. A wrong one glues pieces of them together in many ways.
     cells = {mark: [cell.strip() for line in lines for cell in line.split(mark)] for mark in counts}
     variety = {mark: (len(set(own)) / len(own), -counts[mark], len(own)) for mark, own in cells.items()}
     best, *others = sorted(counts, key=variety.__getitem__)
     if _RARE * counts[best] < counts[commonest]:
         return [commonest, best]
-    return [best, *(mark for mark in others if mark in parting and _RARE * counts[mark] >= counts[best])]
+    return [best, *(mark for mark in others if _RARE * parting[mark] >= max(parting[best], 1))]
 
 
 def unusual_separators(cells: Sequence[str]) -> list[str]:
@@ -120,7 +123,7 @@ def refuse_other_separators(origin: str, texts: Texts, plan: ReadPlan) -> None:
     names, own, is_assumed = texts.names, str(plan.item_separator), plan.item_separator_is == "assumed"
     text, marks = text_bytes(names).tobytes(), (*SEPARATORS, " ") if is_assumed else SEPARATORS
     for mark in (mark for mark in marks if mark != own and mark.encode() in text):
-        is_parted = matching(names, {",": _PARTING_COMMA, " ": _SPACED_NUMBERS}.get(mark, re.escape(mark)))
+        is_parted = matching(names, _PARTING[mark])
         if is_assumed or mark == "\t":
             baskets = names.filter(is_parted)
         else:

@@ -15,7 +15,6 @@ from basketry.input.repairs import matching
 _CALL = "frozenset|set|array|list|c|WrappedArray|ArraySeq|List"
 BRACKETED = re.compile(rf"""\[.*\]|\{{.*\}}|\(['"].*\)|(?:{_CALL})\(.*\)""", re.DOTALL)
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_PLAINLY_QUOTED = r"""'([^'\\]*)'|"([^"\\]*)\""""
 # Lists whose items need a closer look: missing values, NumPy's scalars, and numbers between spaces.
 _ODD = r"\b(?:None|null|nan)\b|np\.|^.[\d\s]*\s[\d\s]*.$"
 _NUMPY_SCALAR = re.compile(rf"\bnp\.\w+\(({_QUOTED}|[^()]*)\)")
@@ -26,24 +25,39 @@ _STRUCTURE = re.compile(rf"\s*(?:[\[{{]|(?:{_QUOTED})\s*:)")
 def literal_lists(origin: str, cells: pa.StringArray, separator: str, is_from_r: bool) -> pa.ListArray:
     """Arrow splits the lists of bare and plainly quoted names, and Python reads each of the others."""
     mark = re.escape(separator)
-    item = rf"""(?: ?(?:{_PLAINLY_QUOTED})|([^'"\[\]{{}}:{mark}]+))"""
-    is_plain = matching(cells, rf"^[\[{{]{item}(?:{mark}{item})*[\]}}]$") & ~matching(cells, _ODD)
-    has_quotes = is_plain & matching(cells, "['\"]")
-    bare, quoted = (
-        pc.utf8_slice_codeunits(cells.filter(some), 1, -1) for some in (is_plain & ~has_quotes, has_quotes)
+    is_plain = ~matching(cells, _ODD)
+    # Where no name holds the separator, it is enough to split there and take the quotes off.
+    is_simple = is_plain & matching(cells, _list_of(_item(mark, mark), mark))
+    is_plain[is_plain & ~is_simple] = matching(
+        cells.filter(is_plain & ~is_simple), _list_of(_item(mark), mark)
     )
-    ended = pc.replace_substring_regex(quoted, rf"{item}{mark}?", rf"\1\2\3{NO_SEPARATOR}")
+    simple, quoted = (
+        pc.utf8_slice_codeunits(cells.filter(each), 1, -1) for each in (is_simple, is_plain & ~is_simple)
+    )
+    simple = pc.split_pattern(simple, separator)
+    ended = pc.replace_substring_regex(quoted, rf"{_item(mark)}{mark}?", rf"\1\2\3{NO_SEPARATOR}")
     odd = cells.filter(~is_plain).dictionary_encode()
     read = [_items(origin, cell.strip(), separator, is_from_r) for cell in odd.dictionary.to_pylist()]
     parts = [
-        pc.split_pattern(bare, separator),
+        pa.ListArray.from_arrays(simple.offsets, pc.ascii_trim(simple.values, " '\"")),
         pc.split_pattern(pc.ascii_rtrim(ended, NO_SEPARATOR), NO_SEPARATOR),
         pa.array(read, pa.list_(pa.string())).take(odd.indices),
     ]
-    lists = pa.concat_arrays(parts)
-    if max(map(len, parts)) == len(lists):
-        return lists
-    return lists.take(np.argsort(np.argsort(has_quotes + 2 * ~is_plain, kind="stable")))
+    if is_simple.all():
+        return parts[0]
+    return pa.concat_arrays(parts).take(
+        np.argsort(np.argsort(2 - is_plain.astype(int) - is_simple, kind="stable"))
+    )
+
+
+def _item(mark: str, barred: str = "") -> str:
+    """A bare or plainly quoted name. With `barred`, it holds neither those characters nor any quote."""
+    barred += "'\"" * bool(barred)
+    return rf"""(?: ?'([^'\\{barred}]*)'| ?"([^"\\{barred}]*)"|([^'"\[\]{{}}:{mark}]+))"""
+
+
+def _list_of(item: str, mark: str) -> str:
+    return rf"^[\[{{]{item}(?:{mark}{item})*[\]}}]$"
 
 
 def _items(origin: str, cell: str, separator: str, is_from_r: bool) -> list[str] | None:

@@ -84,9 +84,10 @@ def keys_without_digits(keys: pa.StringArray) -> pa.StringArray:
     text = text_bytes(keys)
     if ord("0") <= text.min(initial=ord("0")) and text.max(initial=0) <= ord("9"):
         return keys[:0]
-    # A basket's rows usually stand together, so few differ from the row above.
-    heads = keys.filter(basket_starts([keys], len(keys))).drop_null()
-    return heads.filter(~matching(heads, r"\d")).unique()
+    # Most codes end with a digit, which is far quicker to see than a pattern.
+    ends = np.frombuffer(keys.buffers()[1], np.int32)[keys.offset :][: len(keys) + 1]
+    others = keys.filter(text[ends[1:] - ends[0] - 1] - np.uint8(ord("0")) > 9).drop_null().unique()
+    return others.filter(~matching(others, r"\d"))
 
 
 def fill_down(key: Sequence[int], filled: Sequence[int], batches: Iterator[Cells]) -> Iterator[Cells]:

@@ -9,6 +9,7 @@ from basketry.core.items.blocks import BasketStats
 from basketry.engine import Engine
 from basketry.errors import InputError, NeedsSparkError
 from basketry.input import Input
+from basketry.input.readers.text.decoding import UndecodableError
 from basketry.options import CatalogOptions, InputOptions, Tuning, as_flags, plain_values, split_options
 from basketry.passes.dataset import Dataset, ItemStats
 from basketry.passes.packing import with_dataset
@@ -99,7 +100,7 @@ def inspect_input(engine: Engine, data: Data, options: Options) -> Inspection:
         try:
             return _inspected(engine, data, given, guessed, others, tuning)
         except InputError as error:
-            if isinstance(error, NeedsSparkError) or not error.tries:
+            if isinstance(error, NeedsSparkError | UndecodableError) or not error.tries:
                 raise
             likeliest, *further = error.tries
             others += [guessed | dict(each) for each in further]

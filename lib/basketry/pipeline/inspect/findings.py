@@ -27,6 +27,8 @@ class Finding(NamedTuple):
 def findings_in(sales: Sales, input: Input) -> list[Finding]:
     if not len(sales.items):
         return []
+    if marks := _marks(input):
+        return marks
     options, columns, products = input.options, Columns.of(sales), sales.products.dictionary
     among = "" if sales.is_whole else " (in a sample)"
     found = [Finding(each.kind, each.text + among, each.options) for each in not_sold(sales, columns)]
@@ -47,6 +49,16 @@ def findings_in(sales: Sales, input: Input) -> list[Finding]:
         if label and not input.catalog.label:
             found.append(Finding("names", f"{label} holds the items' names", {"label": label}))
     return found
+
+
+def _marks(input: Input) -> list[Finding]:
+    """ARFF is read as attributes, in which the items that a basket lacks would make most of the rules."""
+    table = input.source.table
+    if table is None or input.plan.format != "arff" or input.options.layout:
+        return []
+    values = set().union(*map(table.sample, range(len(table.schema))))
+    text = "Every attribute is 0 or 1, so 0 probably means that the item is absent"
+    return [Finding("marks", text, {"layout": "one-hot"})] if values == {"0", "1"} else []
 
 
 def with_findings(options: dict[str, Any], findings: list[Finding]) -> dict[str, Any]:

@@ -95,7 +95,9 @@ def _evidence(names: Sequence[str], below: Rows) -> int:
         if name and name not in seen and len(column) > min(len(body) / 2, 4) and len(body) > 1
     )
     # Items recur from basket to basket, and the names of columns do not.
-    repetitive = len(body) >= 8 and all(2 * len(column) > len(body) for column in columns)
+    repetitive = len(body) >= max(8, 0.8 * sum(map(any, below))) and all(
+        2 * len(column) > len(body) for column in columns
+    )
     repetitive &= not seen & set(named) and any(3 * len(set(column)) <= len(column) for column in columns)
     return 2 * known + typed + repetitive + len(_item_slots(names, seen))
 

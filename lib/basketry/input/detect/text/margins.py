@@ -3,6 +3,7 @@
 Such a row shares no cell with the others, and has two more signs against it. Being rare is none.
 """
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
@@ -16,11 +17,13 @@ from basketry.input.values import TOTALS, counts_up, is_header_name, numbered
 _MOST_TITLES, _MOST_FOOTERS = 10, 5
 # Few rows clear nearly every file, and more are looked at only then.
 FEW_WITNESSES, _WITNESSES = 40, 1000
+# Fewer rows do not show how the names are written.
+_SOME_ROWS = 20
 _CHARACTERS = tuple(map(re.compile, (r"[A-Z]", r"[^\W\dA-Z_]", r"\d", r"\s", r"[^\w\s]")))
 _CODE = re.compile(r"\S*\d\S*|.")
 _REPORT_WORDS = re.compile(
     rf"^(?:{'|'.join(TOTALS)}|sum|rows|page|source)(?:\s*:|[\s\d.,]*$)|^sales\b|^\(?\d+ (?:rows|records)\b"
-    r"|\b(?:report|export|exported|generated|printed|transactions)\b|\b\d{4}-\d\d-\d\d\b",
+    r"|\b(?:report|export|exported|generated|printed (?:on|by)|transactions)\b|\b\d{4}-\d\d-\d\d\b",
     re.IGNORECASE,
 )
 
@@ -32,13 +35,13 @@ def title_rows(rows: Rows) -> int:
         return 0
     if _counts_columns(rows[filled[0]], [rows[at] for at in filled[1:]]):
         return 1
-    counts = Counter(cell for row in rows for cell in set(row) if cell)
+    counts = Counter(itertools.chain.from_iterable(map(set, rows))) - Counter({"": len(rows)})
     leading = next((n for n, at in enumerate(filled) if any(counts[cell] > 1 for cell in rows[at])), 1)
     if leading > _MOST_TITLES:
         leading = 1
     cells, body = {cell for at in filled[leading:] for cell in rows[at] if cell}, filled[leading:]
     signs = [
-        max(_oddness(cell, cells) + 2 * is_header_name(cell) for cell in rows[at] if cell)
+        max(_oddness(cell, cells, len(body)) + 2 * is_header_name(cell) for cell in rows[at] if cell)
         + 2 * (_is_solid(body) and filled[n + 1] > at + 1)
         for n, at in enumerate(filled[:leading])
     ]
@@ -80,7 +83,7 @@ def _footer(rows: Rows, plan: ReadPlan, needed: list[int]) -> int:
             continue
         words = {cell, *(each for at in footer for each in rows[at][span] if not _CODE.fullmatch(each))}
         is_set_off = _is_solid(body) and footer[0] > body[-1] + 1
-        if cells.isdisjoint(words) and _oddness(cell, cells) + is_set_off >= 2:
+        if cells.isdisjoint(words) and _oddness(cell, cells, len(body)) + is_set_off >= 2:
             return found
     return 0
 
@@ -106,14 +109,14 @@ def _holds_sums(row: Sequence[str], body: Rows) -> bool:
     return 2 * sums > len(row) and len(body) > 3
 
 
-def _oddness(cell: str, others: Collection[str]) -> int:
+def _oddness(cell: str, others: Collection[str], rows: int) -> int:
     """In how many ways the cell is written as none of the others is. The words of a report count twice."""
     text = "".join(others)
-    kinds = sum(bool(kind.search(cell)) and not kind.search(text) for kind in _CHARACTERS)
-    is_wordy = cell.count(" ") > 1 + max((other.count(" ") for other in others), default=0)
-    return (
-        kinds + is_wordy + 2 * bool(_REPORT_WORDS.search(cell) and not any(map(_REPORT_WORDS.search, others)))
-    )
+    signs = sum(bool(kind.search(cell)) and not kind.search(text) for kind in _CHARACTERS)
+    signs += cell.count(" ") > 1 + max((other.count(" ") for other in others), default=0)
+    if rows < _SOME_ROWS and any(map(str.isalpha, text)):
+        signs = min(signs, 1)
+    return signs + 2 * bool(_REPORT_WORDS.search(cell) and not any(map(_REPORT_WORDS.search, others)))
 
 
 def _is_solid(body: Sequence[int]) -> bool:

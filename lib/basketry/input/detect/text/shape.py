@@ -39,7 +39,7 @@ def text_plan(text: Text, plan: ReadPlan, options: InputOptions, known: str | No
     if isinstance(first, SheetSplit) and first.kind == "arff":
         layout = plan.layout or "attributes"
         plan = replace(plan, format="arff", layout=layout, header=True, title_rows=0, footer_rows=0)
-    may_be_lines = not plan.basket and plan.layout in (None, "lines")
+    may_be_lines = plan.format != "arff" and not plan.basket and plan.layout in (None, "lines")
     if may_be_lines and (lines := _lines_plan(text, replace(plan, layout="lines"), options, known)):
         return lines
     return _table_plan(text, plan, options)
@@ -75,8 +75,8 @@ def _lines_plan(text: Text, plan: ReadPlan, options: InputOptions, known: str | 
     plan = replace(plan, repairs=comments)
     bodies = [head.below(top_of_lines(head, replace(plan, header=None)).lines) for head in heads]
     lines = [line for body in bodies for line in body.text.split("\n")[bool(plan.header) : -1]]
-    skipped = "[@#%]" if has_names else COMMENT if any(each.is_on for each in comments) else "$"
-    lines = [line.strip() for line in lines if line.strip() and not re.match(skipped, line)]
+    skipped = "[@#%]" if has_names else COMMENT if any(each.is_on for each in comments) else None
+    lines = [line.strip() for line in lines if line.strip() and not (skipped and re.match(skipped, line))]
     miner = None if options.separator else miner_of(name, lines)
     if miner or has_names:
         miner, footer_rows = miner or "spmf", plan.footer_rows or 0
@@ -102,9 +102,10 @@ def _lines_plan(text: Text, plan: ReadPlan, options: InputOptions, known: str | 
     plan = replace(plan, item_separator=marks[0], item_separator_is=how)
     tops = [top_of_lines(head, plan) for head in heads]
     files = [head.below(top.lines).rows(top.separator)[0] for head, top in zip(heads, tops, strict=True)]
-    rows = [row for rows in files for row in rows if not re.match(skipped, marks[0].join(row) or "-")]
+    rows = [row for rows in files for row in rows if not (skipped and re.match(skipped, marks[0].join(row)))]
     if not (is_table and options.layout and not plan.header):
-        refuse_other_readings(joined, rows, tops[0].written, marks, options)
+        asked = replace(options, separator=known) if known == marks[0] else options
+        refuse_other_readings(joined, rows, tops[0].written, marks, asked)
     return replace(plan, repairs=comments + item_repairs(name, rows, options))
 
 
@@ -114,7 +115,7 @@ def _comments(heads: list[Preview], plan: ReadPlan, options: InputOptions) -> tu
         return (Repair("comments", "off"),) * (options.comments is False)
     untitled = replace(plan, title_rows=None)
     lines = [line for head in heads for line in below_titles(head, untitled, False)[1].text.split("\n")[:-1]]
-    found = [line for line in lines if re.match(COMMENT, line)]
+    found = list(filter(re.compile(COMMENT).match, lines))
     if not (found or options.comments):
         return (Repair("comments", "watched"),)
     if not options.comments and found[0] != lines[0]:

@@ -1,3 +1,6 @@
+import tracemalloc
+
+import numpy as np
 import pytest
 
 import oracle
@@ -83,3 +86,19 @@ def test_subsets_that_do_not_fit_are_refused_with_the_memory_for_them():
 def test_the_rules_of_chess_are_refused_in_two_gibibytes(public_data, options, cause):
     with pytest.raises(LimitError, match=cause):
         local.mine(next(public_data.rglob("chess.dat")), memory="2g", **options)
+
+
+def test_rules_are_made_and_stored_within_the_memory_given(tmp_path):
+    dense = np.random.default_rng(0).random((500, 30)) < 0.7
+    local.mine(dense, min_support="17%").save(tmp_path / "sets")
+    # Loading the kernels is not the rules' doing.
+    local.mine(dense, min_support="45%", min_confidence=0.6).save(tmp_path / "few")
+    stored = local.load(tmp_path / "sets", memory="48m", threads=2)
+    tracemalloc.start()
+    try:
+        (result := stored.with_rules(min_confidence=0.6)).save(tmp_path / "rules")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert result.manifest["rules"] > 300_000
+    assert peak < 48 * 2**20

@@ -14,6 +14,9 @@ def prepare_process(arguments: Sequence[str]) -> None:
             stream.reconfigure(errors="backslashreplace")
     # Nothing here multiplies matrices, and the library's idle threads would spin on our cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if any(word.startswith("--memory") for word in arguments):
+        # Arrow's own allocator is a little quicker, but keeps tens of MiB for each thread.
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     # Imports make many objects and no garbage, and the data lives in arrays.
     gc.set_threshold(200_000)
     if arguments and not {"-h", "--help", "--version"} & set(arguments) and "pandas" not in sys.modules:

@@ -35,6 +35,8 @@ T = TypeVar("T")
 U = TypeVar("U")
 # Grouping holds its rows as they came, joined, and in their new order.
 _GROUPING_COPIES = 3
+# With less, the blocks that malloc keeps for reuse would be a large share of it.
+_AMPLE_MEMORY = 2**30
 
 
 class EmbeddedEngine(Engine):
@@ -45,8 +47,9 @@ class EmbeddedEngine(Engine):
     def __init__(
         self, memory: int | None = None, threads: int | None = None, task_memory: int | None = None
     ) -> None:
-        reuse_freed_memory()
         self.memory, self.cores = memory or usable_memory() // 2, threads or usable_cores()
+        if self.memory >= _AMPLE_MEMORY:
+            reuse_freed_memory()
         # Half of the memory is for the tasks at work, and half for what is held between them.
         self.task_memory = task_memory or self.memory // (2 * self.cores)
         self._room, self._held = self.memory // 2, weakref.WeakSet[_Held]()

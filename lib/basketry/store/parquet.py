@@ -1,6 +1,7 @@
 """A table of a result as Parquet files, with a checksum on every page."""
 
 import itertools
+import math
 import uuid
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -14,6 +15,7 @@ from basketry.locations.location import Location
 
 # A group is what a reader holds at once, and small ones make slow, large files.
 _LEAST_GROUP_ROWS, _MOST_GROUP_ROWS = 2**16, 2**18
+_LEAST_GROUP_BYTES = 2**20
 
 
 def tasks_reach(engine: Engine, place: Location) -> bool:
@@ -28,7 +30,9 @@ def write_rows(rows: Rows, folder: Location) -> None:
         return
     # Arrow writes lists several times as fast as Spark, and the rows need not cross to the JVM.
     folder.make_folder()
-    written = set(rows.batches.pipe(partial(_write_part, folder, rows.schema)).collect())
+    written = set(
+        rows.batches.pipe(partial(_write_part, folder, rows.schema, engine.task_memory // 8)).collect()
+    )
     if not engine.shares_memory:
         # The rest are those of failed attempts.
         for name in folder.entries().keys() - written:
@@ -57,22 +61,25 @@ def _leaf_path(path: str, kind: pa.DataType) -> str:
     return _leaf_path(f"{path}.list.element", kind.value_type) if pa.types.is_list(kind) else path
 
 
-def groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-    """The rows in tables of a size that suits a row group."""
+def groups(batches: Iterable[pa.RecordBatch], room: float = math.inf) -> Iterator[pa.Table]:
+    """The rows in tables of a size that suits a row group, or smaller ones if those outgrow `room` bytes."""
     held: list[pa.RecordBatch] = []
-    count = 0
+    count = nbytes = 0
     for batch in batches:
         for start in range(0, len(batch), _MOST_GROUP_ROWS):
             held.append(batch.slice(start, _MOST_GROUP_ROWS))
-            if (count := count + len(held[-1])) >= _LEAST_GROUP_ROWS:
+            count, nbytes = count + len(held[-1]), nbytes + held[-1].nbytes
+            if count >= _LEAST_GROUP_ROWS or nbytes >= max(room, _LEAST_GROUP_BYTES):
                 yield pa.Table.from_batches(held)
-                held, count = [], 0
+                held, count, nbytes = [], 0, 0
     if held:
         yield pa.Table.from_batches(held)
 
 
-def _write_part(folder: Location, schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> Iterator[str]:
-    tables = groups(batch if batch.schema == schema else batch.cast(schema) for batch in batches)
+def _write_part(
+    folder: Location, schema: pa.Schema, room: int, batches: Iterator[pa.RecordBatch]
+) -> Iterator[str]:
+    tables = groups((batch if batch.schema == schema else batch.cast(schema) for batch in batches), room)
     for first in tables:
         name = _new_name()
         with (

@@ -16,12 +16,15 @@ from basketry.core.items.vocabulary import Vocabulary
 from basketry.core.lookup import Step
 from basketry.core.rules import measures
 from basketry.core.rules.constraints import Constraints
-from basketry.core.sets import Itemsets, Sets, spans
+from basketry.core.sets import BATCH_ITEMS, Itemsets, Sets, spans
 from basketry.errors import LimitError
 from basketry.options import RuleFilter
 
 # A rule with this many items on its right side implies a trillion others.
 _LONGEST_CONSEQUENT = 40
+# What a batch takes for each of its items while its rules are made, measured and named.
+_BYTES_PER_ITEM = 256
+_LEAST_BATCH_ITEMS = 2**14
 
 
 class Rules(NamedTuple):
@@ -96,6 +99,11 @@ class RuleMaker(NamedTuple):
     longest: int
     # Gives the column `p_value` of any of these rules.
     p_values: Callable[[Rules], np.ndarray]
+    task_memory: int
+
+    @property
+    def batch_items(self) -> int:
+        return min(BATCH_ITEMS, max(self.task_memory // _BYTES_PER_ITEM, _LEAST_BATCH_ITEMS))
 
     @property
     def levels(self) -> int:
@@ -104,7 +112,7 @@ class RuleMaker(NamedTuple):
 
     def start(self, batches: Iterable[Itemsets]) -> Iterator[Rules]:
         """Each itemset split with one item on the right, ready for `steps`."""
-        for itemsets in batches:
+        for itemsets in self._cut(batches):
             sets, freq = itemsets
             if self.wanted.min_lift:
                 best = measures.Counts(freq, freq, freq, self.vocabulary.baskets[sets.firsts])
@@ -142,6 +150,11 @@ class RuleMaker(NamedTuple):
             rules = rules.take(self.p_values(rules) <= float(wanted.max_p_value))
         return rules
 
+    def _cut(self, batches: Iterable[Itemsets]) -> Iterator[Itemsets]:
+        for sets, freq in batches:
+            for start, stop in spans(sets.lengths, self.batch_items):
+                yield Itemsets(sets.slice(start, stop), freq[start:stop])
+
     def _counts(self, rules: Rules) -> measures.Counts:
         return rules.counts(self.vocabulary.baskets[rules.consequents.firsts])
 
@@ -163,7 +176,7 @@ class RuleMaker(NamedTuple):
         owners, moved = owners[movable], left.items[movable]
         if len(moved) and rules.level == _LONGEST_CONSEQUENT:
             raise LimitError(f"A consequent can have {_LONGEST_CONSEQUENT} items. Give --max-consequent.")
-        for start, stop in spans(lengths[owners] + 8):
+        for start, stop in spans(lengths[owners] + 8, self.batch_items):
             rows, items = owners[start:stop], moved[start:stop]
             freq, level = rules.freq[rows], rules.level + 1
             yield Rules(left.take(rows, drop=items), right.take(rows, add=items), freq, freq, freq, level)

@@ -36,7 +36,8 @@ class RuleSource:
     def maker(
         self, wanted: RuleFilter, constraints: Constraints, p_values: Callable[[Rules], np.ndarray]
     ) -> RuleMaker:
-        return RuleMaker(wanted, constraints, self.vocabulary, self.found.itemset_count.longest, p_values)
+        longest, memory = self.found.itemset_count.longest, self.found.families.engine.task_memory
+        return RuleMaker(wanted, constraints, self.vocabulary, longest, p_values, memory)
 
     def rules(self, maker: RuleMaker, tuning: Tuning) -> MadeRules:
         check_feasible(maker, self.found, self.count, tuning)

@@ -70,6 +70,31 @@ def buyers(baskets: list[list[str]], draw: random.Random) -> list[int]:
     return chosen
 
 
+def dairy() -> list[list[object]]:
+    """A year of weekly visits. Each takes at most one box of eggs and one milk, and any of the rest."""
+    draw, rows = random.Random(11), []
+    choices = {"Eggs": ["large eggs", "medium eggs"], "Milk": ["whole milk", "skimmed milk"]}
+    others = {
+        "Cheese": ["brie", "cheddar", "feta"],
+        "Milk": ["cream"],
+        "Bakery": ["bread", "bagels", "scones"],
+    }
+    for customer in range(1, 31):
+        # Customers change their eggs, and keep to their milk.
+        tastes = {"Eggs": [1, draw.uniform(0.3, 2)], "Milk": draw.choice([[1, 0], [0, 1]])}
+        for week in range(52):
+            basket = [
+                (*draw.choices(choices[aisle], tastes[aisle]), aisle)
+                for aisle in choices
+                if draw.random() < 0.6
+            ]
+            basket += [
+                (name, aisle) for aisle, names in others.items() for name in names if draw.random() < 0.25
+            ]
+            rows += [[100 * customer + week, f"C{customer:03}", *line] for line in basket]
+    return [["receipt", "customer", "product", "aisle"], *rows]
+
+
 def main() -> None:
     draw = random.Random(7)
     products = [(name, aisle, department) for (department, aisle), names in AISLES.items() for name in names]
@@ -99,6 +124,7 @@ def main() -> None:
         ]
     write("receipts.csv", [["receipt", "store", "sku", "quantity", "price", "customer", "date"], *receipts])
     write("products.csv", [["sku", "name", "aisle", "department"], *([skus[p[0]], *p] for p in products)])
+    write("dairy.csv", dairy())
     # Not everyone has signed up.
     members = [[f"C{at + 1:03}", draw.choices([1, 2, 3, 4], [3, 4, 2, 2])[0]] for at in range(CUSTOMERS)]
     write(

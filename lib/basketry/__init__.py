@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from basketry.api import (
         Result,
         baskets,
+        bundles,
         companions,
         compare,
         evaluate,
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
         report,
         rules,
         sequences,
+        substitutes,
     )
     from basketry.pipeline.serving.recommender import Recommender
 
@@ -31,6 +33,7 @@ __all__ = [
     "Recommender",
     "Result",
     "baskets",
+    "bundles",
     "companions",
     "compare",
     "evaluate",
@@ -42,6 +45,7 @@ __all__ = [
     "report",
     "rules",
     "sequences",
+    "substitutes",
 ]
 
 

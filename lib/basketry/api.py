@@ -13,16 +13,20 @@ from basketry.engine.spark.failures import unmarked_errors
 from basketry.engine.spark.reading.frames import FrameTable
 from basketry.errors import InputError
 from basketry.options import Request, Tuning, split_options
-from basketry.options.companions import CompanionRequest
+from basketry.options.bundles import BundleRequest
+from basketry.options.companions import CompanionOptions, PairRequest
 from basketry.options.sequences import SequenceRequest
+from basketry.options.substitutes import SubstituteOptions
 from basketry.pipeline import load as loading
 from basketry.pipeline import mine as mining
 from basketry.pipeline.arguments import AnyPath, as_paths, engine_options, with_catalogs
 from basketry.pipeline.baskets import list_baskets
-from basketry.pipeline.companions import companions as find_companions
+from basketry.pipeline.bundles import bundles as find_bundles
 from basketry.pipeline.compare import compare_segments
 from basketry.pipeline.inspect import Inspection, inspect_input
 from basketry.pipeline.outcome import Data, Outcome
+from basketry.pipeline.pairs.companions import companions as find_companions
+from basketry.pipeline.pairs.substitutes import substitutes as find_substitutes
 from basketry.pipeline.result import BaseResult
 from basketry.pipeline.sequences import sequences as find_sequences
 from basketry.pipeline.serving.evaluate import Evaluation, evaluate_result
@@ -61,8 +65,28 @@ def companions(data: Any, *, spark: SparkSession | None = None, **options: Any) 
     Keywords mirror the flags of `basketry companions`, with `for_` for `--for`.
     """
     call = _Call(data, spark, options)
-    request = CompanionRequest.of(**call.options)
+    request = PairRequest.of(CompanionOptions, **call.options)
     return call.result(lambda engine: find_companions(engine, call.data, request))
+
+
+def bundles(data: Any, *, spark: SparkSession | None = None, **options: Any) -> Result:
+    """Find sets that sell together beyond their best part. The table is the result's `bundles`.
+
+    Keywords mirror the flags of `basketry bundles`: `value="price"`, ...
+    """
+    call = _Call(data, spark, options)
+    request = BundleRequest.of(**call.options)
+    return call.result(lambda engine: find_bundles(engine, call.data, request))
+
+
+def substitutes(data: Any, *, spark: SparkSession | None = None, **options: Any) -> Result:
+    """Find what customers buy in place of each item. The table is the result's `substitutes`.
+
+    Keywords mirror the flags of `basketry substitutes`: `customer="card", within="aisle"`, ...
+    """
+    call = _Call(data, spark, options)
+    request = PairRequest.of(SubstituteOptions, **call.options)
+    return call.result(lambda engine: find_substitutes(engine, call.data, request))
 
 
 def sequences(data: Any, *, spark: SparkSession | None = None, **options: Any) -> Result:

@@ -11,16 +11,20 @@ from basketry.engine.embedded import EmbeddedEngine
 from basketry.errors import InputError
 from basketry.input.readers.memory import memory_table
 from basketry.options import Request, Tuning, split_options
-from basketry.options.companions import CompanionRequest
+from basketry.options.bundles import BundleRequest
+from basketry.options.companions import CompanionOptions, PairRequest
 from basketry.options.sequences import SequenceRequest
+from basketry.options.substitutes import SubstituteOptions
 from basketry.pipeline import load as loading
 from basketry.pipeline import mine as mining
 from basketry.pipeline.arguments import AnyPath, as_paths, engine_options, with_catalogs
 from basketry.pipeline.baskets import list_baskets
-from basketry.pipeline.companions import companions as find_companions
+from basketry.pipeline.bundles import bundles as find_bundles
 from basketry.pipeline.compare import compare_segments
 from basketry.pipeline.inspect import Inspection, inspect_input
 from basketry.pipeline.outcome import Data
+from basketry.pipeline.pairs.companions import companions as find_companions
+from basketry.pipeline.pairs.substitutes import substitutes as find_substitutes
 from basketry.pipeline.result import BaseResult
 from basketry.pipeline.sequences import sequences as find_sequences
 from basketry.pipeline.serving.evaluate import Evaluation, evaluate_result
@@ -29,6 +33,7 @@ from basketry.pipeline.serving.recommend import suggestions
 __all__ = [
     "Result",
     "baskets",
+    "bundles",
     "companions",
     "compare",
     "evaluate",
@@ -40,6 +45,7 @@ __all__ = [
     "report",
     "rules",
     "sequences",
+    "substitutes",
 ]
 
 
@@ -71,7 +77,25 @@ def companions(data: Any, **options: Any) -> Result:
     Keywords mirror the flags of `basketry companions`, with `for_` for `--for`.
     """
     call = _Call(data, options)
-    return Result(find_companions(call.engine, call.data, CompanionRequest.of(**call.options)))
+    return Result(find_companions(call.engine, call.data, PairRequest.of(CompanionOptions, **call.options)))
+
+
+def bundles(data: Any, **options: Any) -> Result:
+    """Find sets that sell together beyond their best part. The table is the result's `bundles`.
+
+    Keywords mirror the flags of `basketry bundles`: `value="price"`, ...
+    """
+    call = _Call(data, options)
+    return Result(find_bundles(call.engine, call.data, BundleRequest.of(**call.options)))
+
+
+def substitutes(data: Any, **options: Any) -> Result:
+    """Find what customers buy in place of each item. The table is the result's `substitutes`.
+
+    Keywords mirror the flags of `basketry substitutes`: `customer="card", within="aisle"`, ...
+    """
+    call = _Call(data, options)
+    return Result(find_substitutes(call.engine, call.data, PairRequest.of(SubstituteOptions, **call.options)))
 
 
 def sequences(data: Any, **options: Any) -> Result:

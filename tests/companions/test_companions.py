@@ -145,7 +145,7 @@ def test_a_refusal_names_its_cause(options, error, message):
 @pytest.mark.slow
 def test_the_largest_excesses_of_the_groceries(api, public_data):
     best = api.companions(public_data / "groceries.csv").outcome.top("companions", 3)
-    assert [(row["item"], row["companion"], row["freq"]) for row in best.to_pylist()] == [
+    assert [(*sorted([row["item"], row["companion"]]), row["freq"]) for row in best.to_pylist()] == [
         ("other vegetables", "root vegetables", 466),
         ("rolls/buns", "sausage", 301),
         ("beef", "root vegetables", 171),

@@ -17,8 +17,7 @@ from basketry.core.companions.judge import Judge
 from basketry.core.customers import Purchases
 from basketry.core.items.blocks import Block, Fingerprint
 from basketry.core.sets import NO_ITEM, groups
-from basketry.engine import Cache, Rows, Stream
-from basketry.errors import LimitError
+from basketry.engine import Stream
 from basketry.passes.chunks import Received, even_groups, exchange, fitting_groups
 from basketry.passes.counting import Blocks
 from basketry.passes.customers import Sales, by_customer
@@ -29,7 +28,6 @@ _BYTES_PER_CELL = 24
 # Its ticks are held as often.
 _BYTES_PER_VALUED_CELL = 48
 _SHARES_PER_THREAD = 16
-_ROWS, _SIZES = range(2)
 
 
 class Groups(NamedTuple):
@@ -37,31 +35,11 @@ class Groups(NamedTuple):
     is_large: np.ndarray  # whether its baskets exceed a task
 
 
-def companions(job: Job, judge: Judge, chosen: np.ndarray) -> tuple[Rows, Cache]:
-    """The table for the chosen members, and the cache that holds it."""
-    most = job.tuning.max_results
-
-    def measured(pairs: Iterator[PairCounts]) -> Iterator[tuple[int, Any]]:
-        size = 0
-        for batch in filter(len, map(judge.rows, pairs)):
-            if (size := size + len(batch)) > most:
-                break
-            yield _ROWS, batch
-        yield _SIZES, size
-
-    with job.run_log.timed("Find companions") as this:
-        fits = min(judge.members.loads[chosen].sum(), _cells(job, judge)) <= _capacity(job, judge)
-        plan = on_shared_baskets if job.engine.shares_memory and fits else in_groups
-        cache = plan(job, judge, chosen).pipe(measured).cache()
-        this.survivors = size = sum(cache.collect(_SIZES))
-    if size > most:
-        cache.release()
-        raise LimitError(
-            f"There are more than {most:,} companions, which is the limit. Lower --limit, raise "
-            "--min-count, choose items with --for, or raise --max-results."
-        )
-    batches: Stream[pa.RecordBatch] = cache.stream(_ROWS)
-    return Rows(batches, judge.schema, size), cache
+def companions(job: Job, judge: Judge, chosen: np.ndarray) -> Stream[pa.RecordBatch]:
+    """The rows for the chosen members."""
+    fits = min(judge.members.loads[chosen].sum(), _cells(job, judge)) <= _capacity(job, judge)
+    plan = on_shared_baskets if job.engine.shares_memory and fits else in_groups
+    return plan(job, judge, chosen).map(judge.rows)
 
 
 def on_shared_baskets(job: Job, judge: Judge, chosen: np.ndarray) -> Stream[PairCounts]:

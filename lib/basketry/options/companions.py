@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from basketry.options.catalog import CatalogOptions
 from basketry.options.declaring import Options, option, split_options
@@ -11,9 +11,11 @@ from basketry.options.parsers import as_given, positive_share, text, whole, whol
 from basketry.options.request import Request
 from basketry.options.running import Tuning
 from basketry.options.search import RuleFilter, Search
+from basketry.options.substitutes import SubstituteOptions
 
 # The rest of Tuning is about the search for itemsets.
 LIMITS = ("max_results", "min_results")
+_USUALLY_SHOWN, _MOST_SHOWN = 10, 100
 
 
 @dataclass(frozen=True)
@@ -30,20 +32,28 @@ class CompanionOptions(Options):
     min_customers: int | None = option(None, whole(), "N", "Least number of customers with both.")
 
 
-@dataclass(frozen=True)
-class CompanionRequest:
-    """All that one run of `companions` was asked. `items` is the request for the single items."""
+Wanted = TypeVar("Wanted", CompanionOptions, SubstituteOptions)
 
-    wanted: CompanionOptions
+
+@dataclass(frozen=True)
+class PairRequest(Generic[Wanted]):
+    """All that one run of `companions` or `substitutes` was asked. `items` is about the single items."""
+
+    wanted: Wanted
     items: Request
 
     @classmethod
-    def of(cls, **values: Any) -> "CompanionRequest":
+    def of(cls, group: type[Wanted], /, **values: Any) -> "PairRequest[Wanted]":
         limits = {name: values.pop(name) for name in LIMITS if name in values}
         values = {"for_" if name == "for" else name: value for name, value in values.items()}
-        wanted, input, catalog = split_options(values, CompanionOptions, InputOptions, CatalogOptions)
+        wanted, input, catalog = split_options(values, group, InputOptions, CatalogOptions)
         search, rules = Search(min_count=wanted.min_count), RuleFilter(min_customers=wanted.min_customers)
         return cls(wanted, Request(search, rules, input, catalog, Tuning(**limits)))
+
+    @property
+    def shown(self) -> int:
+        """The rows of a summary. Whoever names items wants to see their pairs, and may store no result."""
+        return max(min(len(self.wanted.for_) * self.wanted.limit, _MOST_SHOWN), _USUALLY_SHOWN)
 
     def given(self) -> dict[str, Any]:
         return self.items.given() | {name.rstrip("_"): value for name, value in self.wanted.given().items()}

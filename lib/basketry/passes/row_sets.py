@@ -4,12 +4,13 @@ A segment takes part as one more item of its baskets and of its rows.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from basketry.core.arrays import offsets_of
 from basketry.core.counting.counter import Trie
 from basketry.core.index import SetIndex
 from basketry.core.items.blocks import Block
@@ -58,6 +59,16 @@ class RowSets(NamedTuple):
             ids.append(len(self.items) + places_in(rows[self.by], self.segments))
         keys = np.sort(np.concatenate(owners) << 32 | np.concatenate(ids))
         return Sets.of_lengths(np.bincount(keys >> 32, minlength=len(rows)), keys.astype(np.int32))
+
+    def labelled(self, sets: Sets) -> tuple[pa.Array, dict[str, Any]]:
+        """The way back: the sets' items as lists, and their segments' columns."""
+        is_item = sets.items < len(self.items)
+        offsets = offsets_of(sets.sums(is_item)).astype(np.int32)
+        lists = pa.ListArray.from_arrays(offsets, self.items.take(sets.items[is_item]))
+        if self.segments is None:
+            return lists, {}
+        segments = self.segments.take(sets.items[~is_item] - len(self.items))
+        return lists, {str(self.by): segments, "frequent": np.ones(sets.size, bool)}
 
     def with_segments(self, baskets: Sets, block: Block) -> Sets:
         """The block's baskets, each with its segment as a last item."""

@@ -60,6 +60,16 @@ class BaseResult(ABC, Generic[Frame]):
         return self.table("companions")
 
     @cached_property
+    def bundles(self) -> Frame:
+        """`items`, `freq`, `expected_freq`, `excess_value` and more, in a result of `bundles`."""
+        return self.table("bundles")
+
+    @cached_property
+    def substitutes(self) -> Frame:
+        """What sells in place of each item, in a result of `substitutes`."""
+        return self.table("substitutes")
+
+    @cached_property
     def sequences(self) -> Frame:
         """`sequence`, `freq`, `support`, `confidence` and more, in a result of `sequences`."""
         return self.table("sequences")

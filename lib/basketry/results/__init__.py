@@ -2,18 +2,31 @@
 
 from collections.abc import Callable
 
+from basketry.results.bundles import BUNDLES
 from basketry.results.companions import COMPANIONS
 from basketry.results.itemsets import ITEMSETS
 from basketry.results.kind import TableKind
 from basketry.results.recommendations import RECOMMENDATIONS
 from basketry.results.rules import RULES
 from basketry.results.sequences import SEQUENCES
+from basketry.results.substitutes import SUBSTITUTES
 
-__all__ = ["COMPANIONS", "ITEMSETS", "KINDS", "RECOMMENDATIONS", "RULES", "SEQUENCES", "main_kind"]
+__all__ = [
+    "BUNDLES",
+    "COMPANIONS",
+    "ITEMSETS",
+    "KINDS",
+    "RECOMMENDATIONS",
+    "RULES",
+    "SEQUENCES",
+    "SUBSTITUTES",
+    "main_kind",
+]
 
 # A result is about the last of these that it has.
 KINDS: dict[str, TableKind] = {
-    kind.name: kind for kind in (ITEMSETS, RULES, COMPANIONS, SEQUENCES, RECOMMENDATIONS)
+    kind.name: kind
+    for kind in (ITEMSETS, RULES, COMPANIONS, BUNDLES, SUBSTITUTES, SEQUENCES, RECOMMENDATIONS)
 }
 
 

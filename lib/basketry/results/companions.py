@@ -1,13 +1,11 @@
 """The table `companions`."""
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from basketry.core.ordering import distinct_keys
 from basketry.results import columns as shared
 from basketry.results.columns import COUNT, ESTIMATE, NAMES, Column, folded
-from basketry.results.kind import Facts, TableKind, by_keys, clear_first
+from basketry.results.kind import Facts
+from basketry.results.pairs import PairKind
 from basketry.run_log import plural
 
 _COLUMNS = {
@@ -37,7 +35,7 @@ _COLUMNS = {
 }
 
 
-class _Companions(TableKind):
+class _Companions(PairKind):
     name, title, columns = "companions", "Companions", _COLUMNS
     brief = (
         *("item", "companion", "confidence", "freq", "expected_freq", "adjusted_lift"),
@@ -45,19 +43,8 @@ class _Companions(TableKind):
     )
     order = "The most extra value, or else extra baskets, come first. What could be chance comes last."
 
-    def has_mirrors(self, manifest: Facts) -> bool:
-        return not manifest["companion_level"]
-
-    def for_programs(
-        self, rows: pa.Table, manifest: Facts, sort: str | None = None, limit: int | None = None
-    ) -> pa.Table:
-        keys = [*filter(None, [manifest["by"]]), "item", "rank"]
-        if not (sort and self.has_mirrors(manifest)):
-            return by_keys(rows, keys, sort, limit)
-        return _without_mirrors(by_keys(rows, keys, sort, None), manifest)[:limit]
-
-    def for_people(self, rows: pa.Table, manifest: Facts, limit: int | None = None) -> pa.Table:
-        return each_pair_once(rows, manifest, limit)
+    def score(self, rows: pa.Table) -> str:
+        return "excess_value" if "excess_value" in rows.column_names else "excess"
 
     def labelled_columns(self, manifest: Facts) -> list[str]:
         return ["item"] if manifest["companion_level"] else self.item_columns
@@ -67,25 +54,6 @@ class _Companions(TableKind):
             f"{row['item']} and {row['companion']} are together in {plural(row['freq'], 'basket')}. "
             f"With no link between them, baskets of the same sizes would give {row['expected_freq']:,.1f}."
         )
-
-
-def each_pair_once(rows: pa.Table, manifest: Facts, limit: int | None = None) -> pa.Table:
-    """The rows from the best down, with only the better of a with b and b with a."""
-    score = "excess_value" if "excess_value" in rows.column_names else "excess"
-    segment = [manifest["by"]] if manifest["by"] else []
-    # No pair has more than two rows.
-    rows = clear_first(rows, score, ["item", "companion", *segment], limit and 2 * limit)
-    return (rows if manifest["companion_level"] else _without_mirrors(rows, manifest)).slice(0, limit)
-
-
-def _without_mirrors(rows: pa.Table, manifest: Facts) -> pa.Table:
-    """The first row of each pair in each segment, whichever way round it is."""
-    if not len(rows):
-        return rows
-    items, companions = (rows[name].combine_chunks() for name in ("item", "companion"))
-    sides = np.asarray(pc.dictionary_encode(pa.concat_arrays([items, companions])).indices).reshape(2, -1)
-    segment = [rows[manifest["by"]].combine_chunks()] if manifest["by"] else []
-    return rows.take(np.sort(distinct_keys([*map(pa.array, np.sort(sides, axis=0)), *segment])[0]))
 
 
 COMPANIONS = _Companions()

@@ -5,6 +5,7 @@ import rich_click as click
 from basketry import __version__
 from basketry.cli.commands import (
     baskets,
+    bundles,
     companions,
     compare,
     evaluate,
@@ -15,6 +16,7 @@ from basketry.cli.commands import (
     report,
     rules,
     sequences,
+    substitutes,
 )
 
 
@@ -33,6 +35,8 @@ for module in (
     mine,
     rules,
     companions,
+    bundles,
+    substitutes,
     sequences,
     compare,
     baskets,

@@ -4,9 +4,7 @@ import rich_click as click
 
 from basketry.cli.flags import Invocation, flags_of, general, given
 from basketry.options import CatalogOptions, EngineOptions, InputOptions, Tuning
-from basketry.options.companions import LIMITS, CompanionOptions, CompanionRequest
-
-_MOST_SHOWN = 100
+from basketry.options.companions import LIMITS, CompanionOptions, PairRequest
 
 
 @click.command("companions")
@@ -18,12 +16,14 @@ _MOST_SHOWN = 100
 @flags_of(EngineOptions)
 @flags_of(Tuning, only=LIMITS)
 def command(input: tuple[str, ...], **values: Any) -> None:
-    """Find what sells with each item, rare ones included, with no support to choose."""
-    invocation, request, paths = Invocation.of(values), CompanionRequest.of(**given(values)), list(input)
+    """Find what sells with each item, rare ones included, with no support to choose.
+
+    basketry companions sales.csv --basket receipt --item sku --value price --for gin
+    """
+    invocation, paths = Invocation.of(values), list(input)
+    request = PairRequest.of(CompanionOptions, **given(values))
     from basketry.cli import running
-    from basketry.pipeline.companions import companions
+    from basketry.pipeline.pairs.companions import companions
 
     reads = running.Reads(paths, request.items.input, request.items.catalog)
-    # Whoever names items wants to see their companions, and may store no result.
-    rows = min(len(request.wanted.for_) * request.wanted.limit, _MOST_SHOWN)
-    running.finish(invocation, lambda engine: companions(engine, paths, request), reads, rows=max(rows, 10))
+    running.finish(invocation, lambda engine: companions(engine, paths, request), reads, rows=request.shown)

@@ -58,7 +58,7 @@ class Judge(NamedTuple):
             freq, counts.antecedent, best.expected, self.log_tests, repeats_of(freq, effective)
         )
         passes = judged["p_value"] <= float(wanted.max_p_value or 1)
-        rank = _ranks(owner, passes)
+        rank = ranks(owner, passes)
         columns = {
             "item": members.coding.items.take(members.codes[item]),
             "companion": members.coding.companion_labels(members.codes[companion]),
@@ -93,7 +93,7 @@ class Judge(NamedTuple):
         return pairs.filter(allowed)
 
 
-def _ranks(owners: np.ndarray, passes: np.ndarray) -> np.ndarray:
+def ranks(owners: np.ndarray, passes: np.ndarray) -> np.ndarray:
     """Each passing row's place, from 1, among those of its owner. The owners are in order."""
     passed = np.cumsum(passes, dtype=np.int32)
     return np.asarray(passed - (passed - passes)[np.searchsorted(owners, owners)])

@@ -1,0 +1,1 @@
+"""What the same customers buy in place of each other."""

@@ -98,3 +98,8 @@ def test_a_connect_server_leaves_out_no_file_and_no_column(baskets, spark, put, 
     (tmp_path / "in/x=2/_extra.parquet").unlink()
     with pytest.raises(InputError, match=r"missing in .*b\.parquet"):
         baskets(tmp_path / "in", engine, items="items")
+    put("text/a.csv", "order,sku\n1,tea\n")
+    assert baskets(tmp_path / "text", engine, basket="order", item="sku") == [["tea"]]
+    put("text/_extra.csv", "order,sku\n2,jam\n")
+    with pytest.raises(InputError, match="Rename it"):
+        baskets(tmp_path / "text", engine, basket="order", item="sku")

@@ -128,7 +128,7 @@ class Text:
         return splits.flat_map(parse)
 
     def _opened_here(self, file: InputFile) -> list[Split]:
-        if file.codec or not file.is_compressed:
+        if file.location.system.opens_files and (file.codec or not file.is_compressed):
             return self._opener.whole(file)
         lines = self._engine.readers.file_lines(
             [file.location], not splits_at_newlines(self._opener.encoding)
@@ -139,7 +139,7 @@ class Text:
         files = [(str(file), file.folders) for file in self.files]
         whole = not is_splittable or all(file.weight <= _MOST_WHOLE_BYTES for file in self.files)
         cut = [at for at, file in enumerate(self.files) if not file.is_compressed or file.codec == "bz2"]
-        heads = {at: opener.whole(self.files.files[at])[0].head for at in cut if not whole}
+        heads = {at: self._opened_here(self.files.files[at])[0].head for at in cut if not whole}
 
         def splits(runs: Iterator[tuple[int, int, bytes]]) -> Iterator[Split]:
             for (at, start), run in itertools.groupby(runs, key=itemgetter(0, 1)):

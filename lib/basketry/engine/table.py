@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from basketry.engine.base import Engine, Rows, Stream
 from basketry.errors import NeedsSparkError
@@ -64,7 +65,9 @@ class Table(ABC):
 def as_sample(values: pa.Array | pa.ChunkedArray) -> list[str]:
     values = values[:SAMPLE_ROWS]
     with suppress(pa.ArrowException):
-        values = values.cast(pa.string())
+        return list(
+            pc.utf8_trim_whitespace(values.cast(pa.string())).drop_null().to_numpy(zero_copy_only=False)
+        )
     return [str(value).strip() for value in values.to_pylist() if value is not None]
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from basketry.engine import Engine
 from basketry.engine.table import Table
 from basketry.errors import InputError
-from basketry.input.files import FORMATS, TEXT, WORKBOOK, Files
+from basketry.input.files import FOLDER, FORMATS, TEXT, WORKBOOK, Files
 from basketry.input.listing import list_files, located, name_of
 from basketry.input.plan import ReadPlan, Replay
 from basketry.input.readers.logged import DELTA_LOG, has_log
@@ -34,6 +34,21 @@ class Opened:
 def open_input(engine: Engine, data: Data, options: InputOptions, replay: Replay | None = None) -> Opened:
     """For a table, the plan does not say yet how its rows become baskets, unless it is a stored one."""
     found, format = _found(engine, data, options)
+    if isinstance(found, Files) and options.where and found.folder_columns:
+        from basketry.input.where.folders import without_skipped
+
+        remaining, deciding = without_skipped(engine, found, options.where)
+        opened = _opened(engine, remaining, format, options, replay)
+        fields = opened.data.schema if isinstance(opened.data, Table) else ()
+        # The files may turn out to have a column with a folder's name, and then theirs counts.
+        if deciding <= {field.name for field in fields if field.metadata == FOLDER}:
+            return opened
+    return _opened(engine, found, format, options, replay)
+
+
+def _opened(
+    engine: Engine, found: Table | Files, format: str, options: InputOptions, replay: Replay | None
+) -> Opened:
     stored = replay and replay.plan
     count, keys = len(found) if isinstance(found, Files) else None, [*options.basket, *options.item]
     if isinstance(found, Files) and format in (TEXT, WORKBOOK):

@@ -13,7 +13,6 @@ from basketry.engine.spark.reading.frames import FrameRows
 from basketry.engine.spark.stream import Partitions
 from basketry.engine.spark.types import arrow_type
 from basketry.engine.sql import Expression, Sql
-from basketry.engine.sql.zones import arrow_zone
 
 if TYPE_CHECKING:
     from basketry.engine.spark.engine import SparkEngine
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 
 class SparkSql(Sql):
     def __init__(self, engine: "SparkEngine") -> None:
-        super().__init__(arrow_zone(str(engine.spark.conf.get("spark.sql.session.timeZone"))))
+        super().__init__(str(engine.spark.conf.get("spark.sql.session.timeZone")))
         self._engine = engine
 
     def appended(

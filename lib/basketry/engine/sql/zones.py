@@ -14,16 +14,10 @@ import pyarrow.compute as pc
 from basketry.errors import InputError
 
 TIME, INSTANT = pa.timestamp("us"), pa.timestamp("us", "UTC")
-_OFFSET = re.compile(r"(?:GMT|UTC?)?([-+])(\d\d?)(?::?(\d\d))?")
+# A fixed offset, as Java may write it.
+_OFFSET = re.compile(r"(?:GMT|UTC?)?([-+])(\d\d?)(?::?(\d\d))?|Z|UTC?")
 # Arrow knows no summer time after this year.
 _LAST_YEAR = 2037
-
-
-def arrow_zone(name: str) -> str:
-    """Arrow's name for one of Java's zones: +08:00 for GMT+8."""
-    if offset := _OFFSET.fullmatch(name):
-        return f"{offset[1]}{offset[2]:0>2}:{offset[3] or '00'}"
-    return "UTC" if name in ("Z", "UT") else name
 
 
 def machine_zone() -> str:
@@ -31,12 +25,11 @@ def machine_zone() -> str:
     given = os.environ.get("TZ", "/etc/localtime").lstrip(":")
     name = (os.path.realpath(given) if os.path.isabs(given) else given).split("zoneinfo/")[-1]
     # Java takes GMT+8 to lie east of Greenwich, but leaves UTC+8 to the C library, for which it lies west.
-    name = arrow_zone(name) if name.startswith("GMT") else name
-    if _is_known(name):
+    if (name.startswith("GMT") and _OFFSET.fullmatch(name)) or _is_known(name):
         return name
     if os.path.isfile(given) and (original := _original_of(Path(given).read_bytes())):
         return original
-    return name if time.daylight else arrow_zone(time.strftime("%z"))
+    return name if time.daylight else time.strftime("%z")
 
 
 def is_instant(kind: pa.DataType) -> bool:
@@ -46,13 +39,13 @@ def is_instant(kind: pa.DataType) -> bool:
 def wall_clock(times: pa.Array, zone: str) -> pa.Array:
     """Dates and timestamps of any kind, as a clock in the zone shows them."""
     plain = times.cast(TIME, safe=False)
-    return pc.add(plain, _offsets(plain, zone)) if is_instant(times.type) and zone != "UTC" else plain
+    return pc.add(plain, _offsets(plain, zone)) if is_instant(times.type) else plain
 
 
 def instants(times: pa.Array, zone: str) -> pa.Array:
     """When a clock in the zone shows these times. At a change of clocks, the earlier offset counts."""
     plain = times.cast(TIME, safe=False)
-    if is_instant(times.type) or zone == "UTC":
+    if is_instant(times.type):
         return plain.cast(INSTANT)
     before, after = (
         pc.subtract(plain, _offsets(pc.add(plain, timedelta(days)), zone)).cast(INSTANT) for days in (-1, 1)
@@ -62,6 +55,9 @@ def instants(times: pa.Array, zone: str) -> pa.Array:
 
 
 def _offsets(utc: pa.Array, zone: str) -> pa.Array:
+    if fixed := _OFFSET.fullmatch(zone):
+        offset = timedelta(hours=int(fixed[2] or 0), minutes=int(fixed[3] or 0))
+        return pa.scalar(-offset if fixed[1] == "-" else offset)
     if isinstance(utc, pa.Scalar):
         return _offsets(pa.repeat(utc, 1), zone)[0]
     if not _is_known(zone):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from basketry.engine import Engine, Stream
@@ -20,6 +21,7 @@ from basketry.input.readers.file_table import ColumnPicker, FileTable, Found, re
 _REQUESTS = 16
 # About how much larger than an ORC file its decoded columns are.
 _EXPANSION = 4
+_MAY_WRAP = int(pa.__version__.split(".")[0]) < 27
 
 
 class ParquetTable(FileTable):
@@ -133,15 +135,24 @@ def _orc_rows(part: tuple[InputFile, int, Sequence[str]]) -> Found:
     from pyarrow.orc import ORCFile
 
     file, stripe, names = part
+    far = NeedsSparkError(f"Only Spark reads the times after 2262 or before 1677 in {file}.")
     with reading(file, "ORC"), file.open(decompressed=False) as opened:
         try:
-            return file, ORCFile(opened).read_stripe(stripe, names)
+            rows = ORCFile(opened).read_stripe(stripe, names)
         except pa.ArrowInvalid as error:
-            if "nanosecond" not in str(error):
-                raise
-            raise NeedsSparkError(
-                f"Only Spark reads the times after 2262 or before 1677 in {file}."
-            ) from None
+            raise (far if "nanosecond" in str(error) else error) from None
+    # Older releases let such a time wrap around, which leaves it with odd nanoseconds.
+    if _MAY_WRAP and any(map(_has_nanoseconds, rows.columns)):
+        raise far
+    return file, rows
+
+
+def _has_nanoseconds(values: pa.Array) -> bool:
+    if pa.types.is_struct(values.type):
+        return any(map(_has_nanoseconds, values.flatten()))
+    if pa.types.is_list(values.type):
+        return _has_nanoseconds(values.flatten())
+    return pa.types.is_timestamp(values.type) and bool(pc.max(pc.nanosecond(values)).as_py())
 
 
 def _arrow_reads(part: tuple[InputFile, int, Sequence[str]]) -> bool:

@@ -70,8 +70,9 @@ def parsed(text: pa.Array, kind: pa.DataType) -> pa.Array:
         return _transformed(text, kind, "json_transform_strict")
     except MalformedError as error:
         # The strict way sees a field that stands twice, but also minds one that is missing.
-        keys = "[len(keys) > list_unique(keys) FOR keys IN json_keys(text, '$[*]')]"
-        if "duplicate key" in str(error) or _query(text, f"list_bool_or({keys})").true_count:
+        keys = "[json_keys(one) FOR one IN json_extract(text, '$[*]')]"
+        any_twice = f"list_bool_or([len(keys) > list_unique(keys) FOR keys IN {keys}])"
+        if "duplicate key" in str(error) or _query(text, any_twice).true_count:
             raise MalformedError("an object has one field twice") from None
     return _transformed(text, kind)
 

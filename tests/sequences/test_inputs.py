@@ -4,6 +4,7 @@ import datetime
 import json
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import sequence_oracle as oracle
@@ -51,6 +52,63 @@ def test_a_long_table_a_cell_of_items_and_receipts_give_the_same(api, tmp_path):
     # Two receipts at one time are one step.
     assert found(api.sequences(long, **VISITS, basket="receipt", min_count=2)) == EXPECTED
     assert found(api.sequences(cells, customer="who", time="at", items="all", min_count=2)) == EXPECTED
+
+
+def test_arrays_of_arrays_and_the_files_of_spmf_and_cspade_give_the_same(api, tmp_path):
+    numbers = {"a": "1", "b": "2", "c": "3"}
+    spmf = "".join(
+        "".join(f"{' '.join(map(numbers.get, s))} -1 " for s in each) + "-2\r\n" for each in HISTORIES
+    )
+    names = "@CONVERTED_FROM_TEXT\n" + "".join(f"@ITEM={code}={name}\n" for name, code in numbers.items())
+    steps = [
+        f"{who} {at} {len(s)} {' '.join(s)}"
+        for who, each in enumerate(HISTORIES)
+        for at, s in enumerate(each)
+    ]
+    arrays = pa.table({"id": [1, 2, 3], "steps": HISTORIES})
+    pq.write_table(arrays, tmp_path / "arrays.parquet")
+    lines = "".join(f"{json.dumps(row)}\n" for row in arrays.to_pylist())
+    for data in (
+        arrays,
+        str(tmp_path / "arrays.parquet"),
+        written(tmp_path, lines, "arrays.jsonl"),
+        written(tmp_path, names + spmf + "\n", "spmf.txt"),
+        written(tmp_path, "\n".join(steps), "cspade.txt"),
+    ):
+        result = api.sequences(data, min_count=2)
+        assert (found(result), result.manifest["customers"]) == (EXPECTED, 3)
+
+
+def test_null_rows_are_no_customers_and_empty_steps_are_no_steps():
+    result = local.sequences([[["a"], [], None, ["b", "b", None]], None, []], min_count=1, max_gap=1)
+    assert (found(result)[("a",), ("b",)], result.manifest["customers"]) == (1, 2)
+
+
+def test_the_files_of_other_miners_have_their_times(tmp_path):
+    for text in ("<0> 1 -1 <5> 2 -1 <6> 3 -1 -2\n" * 2, "7 0 1 1\n7 5 1 2\n7 6 1 3\n8 1 1 1\n"):
+        result = local.sequences(written(tmp_path, text, "in.txt"), min_count=1, min_length=2, max_gap=4)
+        assert list(found(result)) == [(("2",), ("3",))]
+
+
+@pytest.mark.parametrize(
+    ("good", "bad"),
+    [
+        ("1 -1 2 -1 -2", "1 -1 2"),
+        ("1 -1 2 -1 -2", "1 -1 -2 3 -1 -2"),
+        ("{} 1 1 5", "1 9 2 5"),
+        ("{} 1 1 5", "1 x 1 5"),
+    ],
+)
+def test_a_damaged_line_of_such_a_file_is_refused(tmp_path, good, bad):
+    lines = [good.format(at // 2).replace(" 1 1", f" {at} 1") for at in range(200_000)]
+    with pytest.raises(InputError, match=f"the line '{bad}' does not have"):
+        local.sequences(written(tmp_path, "\n".join([*lines, bad]), "in.txt"), min_count=1)
+
+
+def test_mine_refuses_sequences_and_names_the_command(tmp_path):
+    for data in (written(tmp_path, "1 -1 2 -1 -2\n" * 3, "in.txt"), HISTORIES):
+        with pytest.raises(InputError, match="`basketry sequences`"):
+            local.mine(data, min_count=1)
 
 
 def test_a_line_or_a_list_is_one_customers_single_items(tmp_path):

@@ -16,9 +16,11 @@ from basketry.input.detect.table import table_plan
 from basketry.input.files import FORMATS, TEXT
 from basketry.input.items.rows import ItemRows
 from basketry.input.layouts.by_row import row_source
+from basketry.input.layouts.histories import histories_of
 from basketry.input.layouts.lines import lines_source
 from basketry.input.layouts.long import long_source
 from basketry.input.layouts.selection import Wanted
+from basketry.input.layouts.sequence_files import SEQUENCE_FILES
 from basketry.input.opening import Data, Opened, open_input
 from basketry.input.plan import ReadPlan, Replay
 from basketry.input.source import Source
@@ -36,8 +38,6 @@ from basketry.options import CatalogOptions, InputOptions, flag
 # What the lines of other miners hold, where no layout reads that as baskets.
 _NO_BASKETS = {
     "spmf-utilities": "utilities in SPMF's format, after a colon",
-    "spmf-sequences": "sequences in SPMF's format, where -1 ends an itemset",
-    "cspade": "sequences in cSPADE's format, with an id, a time and a size before the items",
 }
 
 
@@ -109,14 +109,22 @@ def source_of(
     keys: bool = False,
     value: str | None = None,
     on_rows: ItemRows | None = None,
+    histories: bool = False,
 ) -> Source:
     data, plan = opened.data, opened.plan
     if value and plan.layout != "long":
         raise InputError("--value needs a table with one item on each row. Give --basket and --item.")
     if isinstance(data, Table):
-        wanted = Wanted(data, opened.options, catalog, keys, value, on_rows)
+        wanted = Wanted(data, opened.options, catalog, keys, value, on_rows, histories)
         source = long_source(engine, wanted) if plan.layout == "long" else row_source(engine, wanted, plan)
         source = replace(source, table=data)
+    elif plan.miner in SEQUENCE_FILES:
+        if not histories:
+            raise InputError(
+                f"{data.files.name} holds sequences in {'cSPADE' if plan.miner == 'cspade' else 'SPMF'}'s "
+                "format, and this command reads baskets. `basketry sequences` finds what follows what in it."
+            )
+        source = SEQUENCE_FILES[plan.miner](engine, data, plan)
     elif plan.miner in _NO_BASKETS:
         raise InputError(
             f"{data.files.name} holds {_NO_BASKETS[plan.miner]}. This command reads baskets of plain items. "
@@ -124,6 +132,7 @@ def source_of(
         )
     else:
         source = lines_source(data, plan, keys)
+    source = histories_of(engine, source, catalog.customer, plan.layout) if histories else source
     return replace(source, description=_description(opened) | source.description | {"plan": plan.to_json()})
 
 

@@ -12,7 +12,6 @@ from basketry.engine import Engine
 from basketry.engine.table import Table
 from basketry.input.baskets import open_baskets, source_of
 from basketry.input.items.model import ItemModel
-from basketry.input.layouts.histories import histories_of
 from basketry.input.opening import Opened
 from basketry.input.plan import ReadPlan, Replay
 from basketry.input.source import Source
@@ -58,8 +57,7 @@ class Input:
         opened, mined = self._opened, self._items.mined_columns
         opened = replace(opened, options=replace(opened.options, item=mined))
         on_rows = self._items.on_rows if self._long_table else None
-        source = source_of(self.engine, opened, self.catalog, self.keys, self.value, on_rows)
-        return histories_of(self.engine, source, self.catalog.customer) if self.histories else source
+        return source_of(self.engine, opened, self.catalog, self.keys, self.value, on_rows, self.histories)
 
     @property
     def plan(self) -> ReadPlan:

@@ -12,7 +12,7 @@ from basketry.input.input import Input
 from basketry.input.plan import ReadPlan, Replay, reads_alike
 from basketry.input.repairs import KINDS
 from basketry.input.where.stored import UntrustedError, confined
-from basketry.options import CatalogOptions, InputOptions, split_options
+from basketry.options import InputOptions, TimedOptions, split_options
 from basketry.run_log import log
 
 _ITEMS = {"layout", "item", "items"}
@@ -33,13 +33,13 @@ def replaying(
     The `given` flags override those. `asked` are further fields of the Input, such as `keys`.
     """
     plan, given = _plan_of(manifest), dict(given or {})
-    known = {each.name for group in (InputOptions, CatalogOptions) for each in fields(group)}
+    known = {each.name for group in (InputOptions, TimedOptions) for each in fields(group)}
     known -= (_ITEMS if given.keys() & _ITEMS else set()) | ({"from_table"} if data else set())
     stored = {name: value for name, value in _stored_flags(manifest, plan).items() if name in known}
     replay = Replay(plan if not data and reads_alike(given) else None, plan and plan.known_separator)
     if not (data := data or list(manifest["input"]["paths"])) and "from_table" not in stored:
         raise InputError("This result was mined from data in memory. Give that data again.")
-    options, catalog = split_options(stored | given, InputOptions, CatalogOptions)
+    options, catalog = split_options(stored | given, InputOptions, TimedOptions)
     input = Input(engine, data, options, catalog, replay=replay, **asked)
     # The result may be someone else's, and so may the paths in it.
     for path in input.files:

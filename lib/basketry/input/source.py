@@ -42,3 +42,5 @@ class Source:
     description: dict[str, Any] = field(default_factory=dict)
     # The rows that the baskets are made from, if they have columns.
     table: Table | None = None
+    # Whether a row is all of one customer's baskets, as `layouts.histories` describes.
+    has_histories: bool = False

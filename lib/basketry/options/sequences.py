@@ -1,5 +1,6 @@
 """Which sequences are asked for."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -44,7 +45,7 @@ class SequenceOptions(Options):
                 "--kind closed does not go with --min-gap or --max-gap, under which a closed sequence does "
                 "not tell the counts of its parts. Drop one. --max-span does go with it."
             )
-        bounds = self.durations
+        bounds = durations_in(self.given())
         for name in ("max_gap", "max_span"):
             if {"min_gap", name} <= bounds.keys() and bounds["min_gap"].exceeds(bounds[name]):
                 raise InputError(f"--min-gap {self.min_gap} is above {flag(name)} {getattr(self, name)}.")
@@ -54,11 +55,12 @@ class SequenceOptions(Options):
         """The thresholds and lengths, which mean what they do for itemsets."""
         return Search(self.min_support, self.min_count, self.top_k, self.min_length, self.max_length)
 
-    @property
-    def durations(self) -> dict[str, Duration]:
-        """The bounds on time that were given."""
-        given = {name: getattr(self, name) for name in ("min_gap", "max_gap", "max_span")}
-        return {name: Duration.of(text) for name, text in given.items() if text is not None}
+
+def durations_in(options: Mapping[str, Any]) -> dict[str, Duration]:
+    """The bounds on time among these options."""
+    return {
+        name: Duration.of(options[name]) for name in ("min_gap", "max_gap", "max_span") if name in options
+    }
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
-"""One pass over a source that keeps the baskets that hold some items."""
+"""One pass over a source that keeps the baskets with some items, or the customers with a sequence."""
 
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,10 @@ import pyarrow.compute as pc
 from basketry.core.items import blocks
 from basketry.core.items.blocks import Fingerprint
 from basketry.core.items.labels import places_or_null
+from basketry.core.sequences.matching import have_sequence
+from basketry.core.sequences.state import Gaps
+from basketry.core.sequences.tokens import steps_of
+from basketry.core.sets import Sets
 from basketry.engine import Cache, Rows
 from basketry.engine.arrow_types import conformed_batch
 from basketry.input.source import Source
@@ -49,9 +54,11 @@ class Holding:
         fingerprint, count = Fingerprint(), 0
         for batch in batches:
             if len(batch := batch.filter(batch["items"].is_valid())):
-                block = blocks.pack(pa.table(batch), self.packing.cleaning, self.packing.max_basket_size)
+                block = self.packing.pack(
+                    pa.table(batch), self.packing.cleaning, self.packing.max_basket_size
+                )
                 rows = self._holders(
-                    self._without_large(batch) if block.stats.large_baskets else batch, block
+                    self._without_large(batch) if block.stats.baskets < len(batch) else batch, block
                 )
                 fingerprint, count = fingerprint.plus(block.stats.fingerprint), count + len(rows)
                 yield from [(_ROWS, rows)] if len(rows) else []
@@ -63,13 +70,35 @@ class Holding:
 
     def _holders(self, batch: pa.RecordBatch, block: blocks.Block) -> pa.RecordBatch:
         labels, baskets = block.items.labels, block.baskets
-        are_chosen = [
-            np.asarray(places_or_null(labels, each).is_valid())[baskets.items] for each in self.choices
-        ]
-        passes = np.all([baskets.sums(each) > 0 for each in are_chosen], axis=0)
-        if self.exactly:
-            passes &= baskets.sums(np.any(are_chosen, axis=0)) == baskets.lengths
+        passes = self._hold(baskets, labels, self.choices)
         rows, order = np.flatnonzero(passes), np.asarray(pc.sort_indices(labels))
         found = baskets.take(rows).recode(np.argsort(order).astype(np.int32)).sorted()
         items = pa.ListArray.from_arrays(found.offsets.astype(np.int32), labels.take(order[found.items]))
         return conformed_batch([*(batch[name].take(rows) for name in self.kept), items], self.schema)
+
+    def _hold(self, baskets: Sets, labels: pa.Array, choices: list[pa.Array]) -> np.ndarray:
+        are_chosen = [np.asarray(places_or_null(labels, each).is_valid())[baskets.items] for each in choices]
+        passes = np.all([baskets.sums(each) > 0 for each in are_chosen], axis=0)
+        if self.exactly:
+            passes &= baskets.sums(np.any(are_chosen, axis=0)) == baskets.lengths
+        return np.asarray(passes)
+
+
+@dataclass(frozen=True)
+class Following(Holding):
+    """A customer must have steps that hold the choices, in order. `lengths` has the choices of each step."""
+
+    lengths: list[int]
+    gaps: Gaps
+
+    def _holders(self, batch: pa.RecordBatch, block: Any) -> pa.RecordBatch:
+        labels, (tokens, times), choices = block.items.labels, block.histories, iter(self.choices)
+        offsets, steps = steps_of(tokens)
+        fits = [self._hold(steps, labels, list(islice(choices, length))) for length in self.lengths]
+        times = times[steps.offsets[:-1]] if len(times) else np.arange(steps.size)
+        passes = have_sequence(offsets, times, fits, self.gaps)
+        rows = np.flatnonzero(passes & (np.diff(offsets) == len(fits)) if self.exactly else passes)
+        offsets, steps = steps_of(tokens.take(rows))
+        lists = pa.ListArray.from_arrays(steps.offsets.astype(np.int32), labels.take(steps.items))
+        lists = pa.ListArray.from_arrays(offsets.astype(np.int32), lists)
+        return conformed_batch([*(batch[name].take(rows) for name in self.kept), lists], self.schema)

@@ -1,6 +1,7 @@
 """One run of `baskets`: from some items of a result back to the baskets that hold them."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -15,10 +16,12 @@ from basketry.input.replay import replaying
 from basketry.input.table import find
 from basketry.options import CatalogOptions, InputOptions, split_options
 from basketry.options.baskets import BasketQuery
-from basketry.passes.holding import Holding
+from basketry.options.sequences import durations_in
+from basketry.passes.holding import Following, Holding
 from basketry.passes.packing import Packing
 from basketry.pipeline.outcome import Data, Outcome
 from basketry.pipeline.result import BaseResult
+from basketry.pipeline.sequences import packing_of
 from basketry.pipeline.serving.items import KnownItems
 from basketry.results.baskets import BasketsKind
 from basketry.run_log import RunLog, log, plural
@@ -56,21 +59,31 @@ def list_baskets(engine: Engine, given: Any, data: Data, options: dict[str, Any]
     if to is not None:
         _check_target(to, input)
     columns, item_type = _columns(input), input.cleaning(pa.array([], input.source.item_type)).type
-    schema = pa.schema([*columns.values(), ("items", pa.list_(item_type))])
-    choices = _choices(query.with_, result, input, is_same_input=not data and not flags)
-    packing = Packing(input.cleaning, input.options.max_basket_size)
-    with RunLog().timed("Find the baskets"):
-        rows, seen, cache = Holding(choices, query.exactly, packing, list(columns), schema).holders(
-            input.source
+    schema = pa.schema(
+        [*columns.values(), ("items", pa.list_(pa.list_(item_type) if input.histories else item_type))]
+    )
+    steps = _steps(query.with_, result) if input.histories else [query.with_]
+    names = [name for step in steps for name in step]
+    choices = _choices(names, result, input, is_same_input=not data and not flags)
+    if input.histories:
+        gaps, packing = packing_of(input, durations_in(result.manifest["request"]))
+        holding: Holding = Following(
+            choices, query.exactly, packing, list(columns), schema, list(map(len, steps)), gaps
         )
+    else:
+        packing = Packing(input.cleaning, input.options.max_basket_size)
+        holding = Holding(choices, query.exactly, packing, list(columns), schema)
+    with RunLog().timed("Find the baskets"):
+        rows, seen, cache = holding.holders(input.source)
     changed = None if data or flags else seen.text != result.manifest["fingerprint"]
     if changed:
+        noun = "customer" if input.histories else "basket"
         log.warning(
             "The input has changed since this result was made, so the baskets may not be those that it "
             "counted. It had %s then, and has %s now.",
-            plural(result.manifest["baskets"], "basket"),
+            plural(result.manifest[f"{noun}s"], noun),
             "as many, with other contents,"
-            if seen.baskets == result.manifest["baskets"]
+            if seen.baskets == result.manifest[f"{noun}s"]
             else f"{seen.baskets:,}",
         )
     kind = BasketsKind(schema.names[:-1])
@@ -91,7 +104,7 @@ def _input(engine: Engine, result: Readable, data: Data, flags: dict[str, Any]) 
     elif not result.manifest["request"].keys() & _ASKING_CATALOGS:
         # The result has its labels, so a catalog that gave nothing else need not be there any more.
         flags = {"catalog": (), "label": None} | flags
-    return replaying(engine, result.manifest, data, flags, keys=True)
+    return replaying(engine, result.manifest, data, flags, keys=True, histories=result.has("sequences"))
 
 
 def _check_target(to: str | os.PathLike[str], input: Input) -> None:
@@ -110,6 +123,8 @@ def _columns(input: Input) -> dict[str, pa.Field]:
     found = {f"key_{at}": each for at, each in enumerate(source.key_fields) if has_keys}
     if customer and source.table is not None:
         found["customer"] = source.table.schema.field(find(source.table, customer))
+    elif input.plan.miner == "cspade":
+        found["customer"] = pa.field("customer", pa.string())
     found |= {"segment": source.segment_field} if source.segment_field else {}
     # The customer or the segment may be part of the key as well.
     first = {each.name.lower(): name for name, each in reversed(found.items())}
@@ -118,6 +133,20 @@ def _columns(input: Input) -> dict[str, pa.Field]:
         for name, each in found.items()
         if name in first.values()
     }
+
+
+def _steps(given: Sequence[Any], result: Readable) -> list[Sequence[Any]]:
+    """Each that was given is a step: a list, an item, or text as results show it, such as `a + b → c`."""
+    known = KnownItems(result)
+    items, steps = ItemNames(known.counts.labels, known.labels, Cleaning()), list[Sequence[Any]]()
+    for each in given:
+        if isinstance(each, str) and not len(items.places(each, patterns=False)):
+            steps += [re.split(r" +\+ +", step.strip()) for step in re.split("→|->", each) if step.strip()]
+        else:
+            steps.append(each if isinstance(each, list | tuple) else [each])
+    if not steps or not all(steps):
+        raise InputError("--with: each step of the sequence needs an item.")
+    return steps
 
 
 def _choices(names: Sequence[Any], result: Readable, input: Input, is_same_input: bool) -> list[pa.Array]:

@@ -1,5 +1,6 @@
 """One run of `sequences`: pack each customer's history, search, and judge the order of what was found."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -20,7 +21,8 @@ from basketry.engine import Engine
 from basketry.errors import LimitError, TooManySequencesError
 from basketry.input import Input
 from basketry.options import flag, plain_values
-from basketry.options.sequences import SequenceRequest
+from basketry.options.durations import Duration
+from basketry.options.sequences import SequenceRequest, durations_in
 from basketry.passes.dataset import Dataset
 from basketry.passes.packing import Packing, with_dataset
 from basketry.pipeline.outcome import Data, Outcome, described, item_tables
@@ -31,7 +33,7 @@ from basketry.run_log import RunLog, plural
 def sequences(engine: Engine, data: Data, request: SequenceRequest, may_hand_over: bool = True) -> Outcome:
     """Without `may_hand_over`, every pass runs on `engine` itself."""
     input, run_log = Input(engine, data, request.input, request.catalog, histories=True), RunLog()
-    gaps = gaps_of(request.wanted.durations, input.source.time_field)
+    gaps, packing = packing_of(input, durations_in(request.wanted.given()))
 
     def work(dataset: Dataset) -> Outcome:
         search = _SequenceSearch(ItemsetSearch(input, dataset, request.items, run_log), request, gaps)
@@ -60,9 +62,14 @@ def sequences(engine: Engine, data: Data, request: SequenceRequest, may_hand_ove
             raise
         return outcome
 
-    pack = partial(blocks.pack, keeps_times=gaps != Gaps())
-    packing = Packing(input.cleaning, request.input.max_basket_size, pack=pack)
     return with_dataset(input.source, packing, work, run_log, may_hand_over)
+
+
+def packing_of(input: Input, durations: Mapping[str, Duration]) -> tuple[Gaps, Packing]:
+    """The bounds in ticks of the input's times, and how to pack it. Only bounds need the times kept."""
+    gaps = gaps_of(durations, input.source.time_field)
+    pack = partial(blocks.pack, keeps_times=gaps != Gaps())
+    return gaps, Packing(input.cleaning, input.options.max_basket_size, pack=pack)
 
 
 class _SequenceSearch:

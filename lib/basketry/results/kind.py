@@ -84,6 +84,9 @@ def by_keys(rows: pa.Table, keys: Iterable[str], sort: str | None, limit: int | 
 def _sortable(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Arrow cannot sort lists, such as a cart that has no key but its items."""
     is_list = pa.types.is_list(column.type) or pa.types.is_large_list(column.type)
+    if is_list and pa.types.is_list(column.type.value_type):
+        steps = column.combine_chunks()
+        return _sortable(pa.ListArray.from_arrays(steps.offsets, _sortable(steps.values)))
     return pc.binary_join(column.cast(pa.list_(pa.string())), "\0") if is_list else column
 
 

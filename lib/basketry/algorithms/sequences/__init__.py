@@ -17,7 +17,7 @@ from basketry.core.sequences import SequenceMiner, forecast
 from basketry.core.sequences.order import links_of
 from basketry.core.sequences.rows import sequence_rows, wanted
 from basketry.core.sequences.state import Gaps
-from basketry.core.sequences.tokens import Histories, Sequences
+from basketry.core.sequences.tokens import Histories, Sequences, steps_of
 from basketry.engine import Cache, Rows, Stream
 from basketry.errors import TooManySequencesError
 
@@ -64,7 +64,7 @@ def rows_of(job: SequenceJob, found: Stream[Sequences], size: int) -> Rows:
     def links_in(batches: Iterator[Sequences]) -> Iterator[np.ndarray]:
         keys = np.empty(0, np.int64)
         for batch in batches:
-            keys = np.union1d(keys, pc.unique(links_of(*batch.steps(), vocabulary.size)[1]))
+            keys = np.union1d(keys, pc.unique(links_of(*steps_of(batch.tokens), vocabulary.size)[1]))
         yield keys
 
     with job.items.run_log.timed("Judge their order") as this:

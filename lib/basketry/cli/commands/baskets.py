@@ -36,6 +36,8 @@ def command(result: str, input: tuple[str, ...], **values: Any) -> None:
     """List the baskets that hold some items, from the result's own input or from INPUT.
 
     basketry baskets out/shop --with gin tonic
+
+    On a result of `sequences`, it lists the customers who have those as steps, in that order.
     """
     invocation = Invocation.of(values)
     options = given(values) | {"overwrite": invocation.overwrite}
@@ -52,10 +54,11 @@ def command(result: str, input: tuple[str, ...], **values: Any) -> None:
             printing.show_json(counts | {"to": to, "first_baskets": first.to_pylist()})
             return
         more = {"Written to": to or "nothing; --to FILE writes them all"} if to or count > _SHOWN else {}
-        printing.show_facts({"Baskets": f"{count:,} of {found.among:,}"} | more)
+        noun = "Customers" if stored.has("sequences") else "Baskets"
+        printing.show_facts({noun: f"{count:,} of {found.among:,}"} | more)
         if count:
             labels = stored.table("labels") if stored.has("labels") else None
             columns = shown_columns(first, labels, found.kind, stored.manifest, found.kind.brief)
-            printing.show_table("First baskets" if count > _SHOWN else "Baskets", columns, ())
+            printing.show_table(f"First {noun.lower()}" if count > _SHOWN else noun, columns, ())
 
     running.on_engine(invocation, work)

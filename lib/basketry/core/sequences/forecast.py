@@ -32,7 +32,7 @@ def watched(
         if not is_forecast and pauses >= _PAUSES and (count >= _MANY or longest >= _LONG):
             is_forecast = True
             if estimate(miner, goal, most)[0] > most:
-                raise TooManySequencesError(f"more than about {most:,} sequences to go through")
+                raise TooManySequencesError(f"more than {most:,} sequences, by a sample of them")
 
 
 def estimate(miner: SequenceMiner, goal: Goal, enough: float) -> tuple[float, bool]:

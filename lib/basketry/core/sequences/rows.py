@@ -7,7 +7,7 @@ from basketry.core.chance.binomial import p_values
 from basketry.core.items.vocabulary import Vocabulary
 from basketry.core.sequences.order import Links, links_of
 from basketry.core.sequences.state import Goal
-from basketry.core.sequences.tokens import Sequences
+from basketry.core.sequences.tokens import Sequences, steps_of
 from basketry.core.sets import Sets
 
 
@@ -15,7 +15,7 @@ def wanted(found: Sequences, goal: Goal, min_length: int) -> Sequences:
     """Those that are long enough, and start and end as the goal says."""
     keep = found.tokens.lengths >= min_length
     if not (goal.may_start.all() and goal.may_end.all()):
-        offsets, steps = found.steps()
+        offsets, steps = steps_of(found.tokens)
         keep &= steps.sums(goal.may_start[steps.items])[offsets[:-1]] > 0
         keep &= steps.sums(goal.may_end[steps.items])[offsets[1:] - 1] > 0
     return found if keep.all() else found.take(keep)
@@ -27,7 +27,7 @@ def without_repeats(found: Sequences) -> Sequences:
 
 
 def sequence_rows(found: Sequences, vocabulary: Vocabulary, links: Links, customers: int) -> pa.RecordBatch:
-    offsets, steps = found.steps()
+    offsets, steps = steps_of(found.tokens)
     starts, keys = links_of(offsets, steps, vocabulary.size)
     places, has_order = links.places(keys), starts[1:] > starts[:-1]
     evidence, reverse_freq = np.zeros(found.size), np.zeros(found.size, np.int64)

@@ -66,12 +66,13 @@ class Sequences(NamedTuple):
     def take(self, rows: np.ndarray) -> "Sequences":
         return Sequences(self.tokens.take(rows), self.freq[rows], self.earlier_freq[rows])
 
-    def steps(self) -> tuple[np.ndarray, Sets]:
-        """The items of all the steps, and the offsets of each sequence's steps among those."""
-        offsets = np.zeros(self.size + 1, np.int64)
-        steps = Sets(np.empty(len(self.tokens.items) + 1, np.int64), np.empty_like(self.tokens.items))
-        _cut_into_steps(self.tokens, offsets, steps)
-        return offsets, Sets(steps.offsets[: offsets[-1] + 1], steps.items)
+
+def steps_of(tokens: Sets) -> tuple[np.ndarray, Sets]:
+    """The offsets of each row's steps, and the items of all those steps."""
+    offsets = np.zeros(tokens.size + 1, np.int64)
+    steps = Sets(np.empty(len(tokens.items) + 1, np.int64), np.empty_like(tokens.items))
+    _cut_into_steps(tokens, offsets, steps)
+    return offsets, Sets(steps.offsets[: offsets[-1] + 1], steps.items)
 
 
 @kernel

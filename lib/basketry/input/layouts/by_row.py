@@ -16,6 +16,7 @@ from basketry.engine.table import Table
 from basketry.errors import InputError
 from basketry.input.layouts.attributes import Attributes
 from basketry.input.layouts.cells import Columns, all_null, cell_items, one_in_each, repaired_items
+from basketry.input.layouts.histories import of_steps
 from basketry.input.layouts.one_hot import OneHot
 from basketry.input.layouts.selection import Wanted, select
 from basketry.input.plan import ReadPlan
@@ -35,6 +36,8 @@ class _Items:
     from_text: bool
     type: pa.DataType = field(default_factory=pa.string)
     description: dict[str, Any] = field(default_factory=dict)
+    # Whether the lists hold a customer's steps, each of which is a list of items.
+    are_steps: bool = False
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,7 @@ def row_source(engine: Engine, wanted: Wanted, plan: ReadPlan) -> Source:
         wanted, origin = replace(wanted, table=table.with_other_cells(sorted(wanted.apart))), table.name
         items = _Items([len(table.schema)], lambda cells: repaired_items(origin, plan, cells[0]), True)
     else:
-        items = _list_items(table, plan) if layout == "list" else _column_items(wanted, plan)
+        items = _list_items(wanted, plan) if layout == "list" else _column_items(wanted, plan)
     if wanted.keys and not basket and layout == "list":
         basket = [at for at in own_columns(table) if at not in items.columns and is_flat(table.type_of(at))]
     # One-hot reads its keys even when they are not asked for: a row with only a key may be a basket.
@@ -86,21 +89,21 @@ def row_source(engine: Engine, wanted: Wanted, plan: ReadPlan) -> Source:
     )
     is_sheet = layout == "one-hot" and table.from_text
     key_fields = tuple(table.schema.field(at) for at in basket) or (pa.field("cart", pa.list_(items.type)),)
+    shape = _Shape(items.extract, len(items.columns), len(key), wanted.keys, is_sheet, plan.writes_zeros)
     return Source(
-        rows.batches.map(
-            _Shape(items.extract, len(items.columns), len(key), wanted.keys, is_sheet, plan.writes_zeros)
-        ),
+        rows.batches.map(shape).map(of_steps) if items.are_steps else rows.batches.map(shape),
         items.type,
         from_text=items.from_text,
         segment_field=rows.segment_field,
         time_field=rows.time_field,
         key_fields=key_fields if wanted.keys else (),
         description=items.description,
+        has_histories=items.are_steps,
     )
 
 
-def _list_items(table: Table, plan: ReadPlan) -> _Items:
-    column = find(table, str(plan.items))
+def _list_items(wanted: Wanted, plan: ReadPlan) -> _Items:
+    table, column = wanted.table, find(wanted.table, str(plan.items))
     kind, name = table.type_of(column), table.names[column]
     if pa.types.is_string(kind):
         return _Items([column], partial(cell_items, f"{table.name}: the column {name!r}", plan), True)
@@ -109,6 +112,12 @@ def _list_items(table: Table, plan: ReadPlan) -> _Items:
             f"--items {name}: the column holds {kind}, not an array or delimited text. "
             "For a table with one item on each row, give --basket and --item."
         )
+    if wanted.histories and pa.types.is_list(kind.value_type) and is_flat(kind.value_type.value_type):
+        if wanted.customer:
+            raise InputError(
+                f"Each row of {name} is one customer's steps, in order. Drop --customer and --time."
+            )
+        return _Items([column], itemgetter(0), False, kind.value_type.value_type, are_steps=True)
     if not is_flat(kind.value_type):
         raise _not_plain(table, name, kind.value_type)
     return _Items([column], itemgetter(0), False, kind.value_type)
@@ -121,7 +130,8 @@ def _not_plain(table: Table, name: str, kind: pa.DataType) -> InputError:
         outer = [each for each in depths if depths[each] == 1 and each.startswith(name.split(".")[0] + ".")]
         keys = sorted(outer, key=lambda each: not is_key_name(each.rpartition(".")[2]))
         return InputError(
-            f"{cause} If each of those lists is a basket, name its key with --basket.",
+            f"{cause} If each of those lists is a basket, name its key with --basket. If they are one "
+            "customer's steps, `basketry sequences` reads them.",
             *({"basket": (key,)} for key in keys[:1]),
         )
     # The innermost array is the likeliest to hold one basket's items.

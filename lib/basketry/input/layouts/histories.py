@@ -20,31 +20,54 @@ from basketry.input.source import Source
 from basketry.input.table import find
 
 
-def histories_of(engine: Engine, baskets: Source, customer: str | None) -> Source:
+def histories_of(engine: Engine, baskets: Source, customer: str | None, layout: str | None) -> Source:
     """Each customer's baskets together. Without customers and times, a basket's items in their order."""
-    if baskets.time_field is None or baskets.table is None or customer is None:
-        if customer or baskets.description["layout"] not in ("lines", "list"):
-            raise InputError(
-                "Sequences in a table need both --customer COLUMN and --time COLUMN. If each row is a list "
-                "of all of one customer's items, in their order, give only --items."
-            )
-        return replace(baskets, batches=baskets.batches.map(_one_item_to_a_step))
-    customer_type = baskets.table.type_of(find(baskets.table, customer))
-    time_type = pa.float64() if pa.types.is_floating(baskets.time_field.type) else pa.int64()
-    lists = [("items", pa.list_(baskets.item_type)), ("times", pa.list_(time_type))]
+    if baskets.has_histories:
+        return baskets
+    if customer and baskets.time_field and baskets.table:
+        customer_type = baskets.table.type_of(find(baskets.table, customer))
+        return by_customer(engine, baskets, customer_type, layout == "long")
+    if customer or layout not in ("lines", "list"):
+        raise InputError(
+            "Sequences in a table need both --customer COLUMN and --time COLUMN. If each row is a list of "
+            "all of one customer's items, in their order, give only --items."
+        )
+    return replace(baskets, batches=baskets.batches.map(_one_item_to_a_step), has_histories=True)
+
+
+def by_customer(engine: Engine, baskets: Source, customer_type: pa.DataType, is_long: bool) -> Source:
+    """From baskets with a `customer` and a `time`. In a long table, each of their items was a row."""
+    assert baskets.time_field is not None
+    lists = [
+        ("items", pa.list_(baskets.item_type)),
+        ("times", pa.list_(number_type(baskets.time_field.type))),
+    ]
     schema = pa.schema(
         [*lists, ("skipped", pa.int64()), ("baskets", pa.int64()), ("customer", customer_type)]
     )
-    dated = baskets.batches.map(partial(_dated, baskets.description["layout"] == "long", time_type))
-    return replace(baskets, batches=engine.group(dated, schema, ["customer"]).map(_with_empty_histories))
+    grouped = engine.group(baskets.batches.map(partial(_dated, is_long)), schema, ["customer"])
+    return replace(baskets, batches=grouped.map(_with_empty_histories), key_fields=(), has_histories=True)
 
 
-def of_steps(rows: pa.ListArray) -> dict[str, pa.Array]:
-    """`items` and `times` from lists of steps. A step that is null or empty is none."""
-    steps = rows.flatten()
+def number_type(time_type: pa.DataType) -> pa.DataType:
+    return pa.float64() if pa.types.is_floating(time_type) else pa.int64()
+
+
+def as_numbers(times: pa.Array) -> pa.Array:
+    """Dates as days, and timestamps as microseconds."""
+    times = times.view(pa.int32()) if pa.types.is_date(times.type) else times
+    return times.cast(number_type(times.type)).fill_null(0)
+
+
+def of_steps(rows: pa.RecordBatch) -> pa.RecordBatch:
+    """From rows whose `items` are lists of steps. A step that is null or empty is none."""
+    steps = rows["items"].flatten()
     lengths = lengths_of(steps)
-    ends = offsets_of(lengths)[offsets_of(lengths_of(rows))]
-    return history_lists(ends, steps.flatten(), np.repeat(np.cumsum(lengths > 0), lengths), rows.is_null())
+    ends, times = (
+        offsets_of(lengths)[offsets_of(lengths_of(rows["items"]))],
+        np.repeat(np.cumsum(lengths > 0), lengths),
+    )
+    return _with(rows, history_lists(ends, steps.flatten(), times, rows["items"].is_null()))
 
 
 def history_lists(
@@ -61,10 +84,14 @@ def _one_item_to_a_step(rows: pa.RecordBatch) -> pa.RecordBatch:
     blank = blank.take(items.indices).fill_null(True) if pa.types.is_dictionary(items.type) else blank
     times = np.cumsum(~blank.to_numpy(zero_copy_only=False))
     lists = history_lists(offsets_of(lengths_of(rows["items"])), items, times, rows["items"].is_null())
-    return pa.record_batch(dict(zip(rows.schema.names, rows.columns, strict=True)) | lists)
+    return _with(rows, lists)
 
 
-def _dated(is_long: bool, time_type: pa.DataType, baskets: pa.RecordBatch) -> pa.RecordBatch:
+def _with(rows: pa.RecordBatch, columns: dict[str, pa.Array]) -> pa.RecordBatch:
+    return pa.record_batch(dict(zip(rows.schema.names, rows.columns, strict=True)) | columns)
+
+
+def _dated(is_long: bool, baskets: pa.RecordBatch) -> pa.RecordBatch:
     """Give each item its basket's time. A basket with no customer or time is counted as skipped rows."""
     items, time, lengths = baskets["items"], baskets["time"], lengths_of(baskets["items"])
     is_there = items.is_valid().to_numpy(zero_copy_only=False)
@@ -72,9 +99,8 @@ def _dated(is_long: bool, time_type: pa.DataType, baskets: pa.RecordBatch) -> pa
     skipped = baskets["skipped"].to_numpy() if "skipped" in baskets.schema.names else ~is_there
     skipped = skipped + lacks * (lengths if is_long else 1)
     values = items.flatten().filter(np.repeat(~lacks, lengths)) if lacks.any() else items.flatten()
-    numbers = time.view(pa.int32()).cast(time_type) if pa.types.is_date(time.type) else time.view(time_type)
     lengths = lengths * ~lacks
-    times = np.repeat(numbers.fill_null(0).to_numpy(), lengths)
+    times = np.repeat(as_numbers(time).to_numpy(), lengths)
     lists = history_lists(offsets_of(lengths), values, times, pa.array(lengths == 0))
     counts = {"skipped": skipped.astype(np.int64), "baskets": (is_there & ~lacks).astype(np.int64)}
     return pa.record_batch({**lists, **counts, "customer": baskets["customer"]})

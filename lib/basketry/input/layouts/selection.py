@@ -33,6 +33,7 @@ class Wanted:
     keys: bool = False
     value: str | None = None
     on_rows: ItemRows | None = None
+    histories: bool = False
 
     def columns(self, names: Sequence[str], flag: str) -> list[int]:
         return list(dict.fromkeys(require_flat(self.table, name, flag) for name in names))

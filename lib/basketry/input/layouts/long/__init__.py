@@ -1,7 +1,7 @@
 """The layout with one row for each basket and item."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -14,6 +14,7 @@ from basketry.core.items.labels import is_blank
 from basketry.engine import Engine
 from basketry.errors import InputError
 from basketry.input.items.rows import ItemRows
+from basketry.input.layouts.histories import as_numbers, number_type
 from basketry.input.layouts.selection import Wanted, compound, compound_type, select
 from basketry.input.source import Source
 from basketry.input.values import refuse_rounded
@@ -27,6 +28,10 @@ def long_source(engine: Engine, wanted: Wanted) -> Source:
     keys = [pa.field(f"key_{at}", table.type_of(column)) for at, column in enumerate(basket)]
     # Where the key is the customer, a basket is their rows at one time.
     is_step = bool(wanted.time) and basket == wanted.customer
+    # For sequences they are all grouped at once, which spares a second shuffle.
+    if is_history := is_step and wanted.histories:
+        times = pa.schema([("times", number_type(rows.extras.field("time").type))])
+        rows = replace(rows, batches=rows.batches.map(partial(_dated, len(item))), extras=times)
     grouping = ("segment", "time") if is_step else ("segment",)
     group = [*keys, *(field for field in rows.extras if field.name in grouping)]
     carried = [field for field in rows.extras if field.name not in grouping]
@@ -35,7 +40,10 @@ def long_source(engine: Engine, wanted: Wanted) -> Source:
     names = tuple(table.names[at] for at in (*item, *basket))
     in_runs = rows.batches.map(_Runs(table.name, names, len(item), grouping, table.from_text, on_rows))
     baskets = engine.group(in_runs, schema, [field.name for field in group]).map(on_rows.finished)
-    if wanted.customer:
+    if is_history:
+        baskets = baskets.map(lambda batch: batch.append_column("customer", batch["key_0"]))
+        schema = schema.append(keys[0].with_name("customer"))
+    elif wanted.customer:
         options = {"basket": (*wanted.options.basket, wanted.catalog.customer)}
         baskets = baskets.map(partial(_with_one_customer, options))
     if wanted.time and not is_step:
@@ -49,6 +57,7 @@ def long_source(engine: Engine, wanted: Wanted) -> Source:
         time_field=rows.time_field,
         key_fields=tuple(table.schema.field(at) for at in basket) if wanted.keys else (),
         description={"basket": list(names[len(item) :]), "item": " / ".join(names[: len(item)])},
+        has_histories=is_history,
     )
 
 
@@ -90,6 +99,17 @@ class _Runs:
         if pa.types.is_dictionary(column.type):
             return is_blank(column.dictionary).take(column.indices).fill_null(True)
         return is_blank(column)
+
+
+def _dated(key: int, rows: pa.RecordBatch) -> pa.RecordBatch:
+    """The rows with `times` as their only extra column. One with no customer or time has no key."""
+    own = rows.drop_columns(["customer", "time"]).append_column("times", as_numbers(rows["time"]))
+    customers = (
+        pc.if_else(rows["time"].is_valid(), rows["customer"], None)
+        if rows["time"].null_count
+        else rows["customer"]
+    )
+    return own.set_column(key, own.schema.names[key], customers)
 
 
 def _with_one_customer(options: Mapping[str, object], baskets: pa.RecordBatch) -> pa.RecordBatch:

@@ -179,3 +179,14 @@ def test_a_join_needs_columns_and_on_needs_a_join(write):
 def test_the_summary_counts_the_rows_with_no_match(cli, write):
     flags = ["--basket", "order", "--item", "sku", "--min-count", 1, "--join", write(CARDS, "cards.csv")]
     assert "cards.csv on card; 3 rows have no match" in cli("mine", write(SALES), *flags).out
+
+
+@pytest.mark.parametrize(("row", "column"), [("{},,jam", "card"), (",a,jam", "order")])
+def test_a_key_on_only_the_first_row_of_each_basket_must_be_filled_before_the_join(write, row, column):
+    rows = [f"{order},a,tea\n{row.format(order)}\n" for order in range(6)]
+    other = CARDS if column == "card" else "order,income\n" + "".join(f"{order},9\n" for order in range(6))
+    flags = {**LONG, "join": write(other, "other.csv"), "where": "income < 50"}
+    sales = write("order,card,sku\n" + "".join(rows))
+    with pytest.raises(InputError, match=f"fill_down=.*{column}"):
+        local.mine(sales, **flags)
+    assert counts(local.mine(sales, **flags, fill_down=column))["jam", "tea"] == 6

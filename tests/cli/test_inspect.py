@@ -187,7 +187,9 @@ def test_a_table_with_customers_and_times_is_offered_sequences(cli, tmp_path):
     assert local.inspect(table[:5], basket="order", item="sku").sequences is None
 
 
-def test_a_long_table_is_read_once_beside_its_sample():
+@pytest.mark.parametrize(("sampled_rows", "reads_of_all"), [(10**6, 1), (len(sales()) - 1, 2)])
+def test_a_long_table_is_read_once_beside_its_sample(monkeypatch, sampled_rows, reads_of_all):
+    monkeypatch.setattr("basketry.pipeline.inspect.sales._ROWS", sampled_rows)
     table, reads = memory_table(sales(), None), []
 
     class Counted(type(table)):
@@ -197,4 +199,5 @@ def test_a_long_table_is_read_once_beside_its_sample():
     table.__class__ = Counted
     found = inspect_input(EmbeddedEngine(), table, {"basket": "order_id", "item": "sku"})
     assert found.options.keys() >= {"where", "exclude"}
-    assert sum(reads) == 2 * len(sales())
+    assert (found.stats.baskets, found.advised.baskets) == (330, 298)
+    assert sum(reads) == reads_of_all * len(sales())

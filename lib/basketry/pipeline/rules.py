@@ -12,6 +12,7 @@ from basketry.errors import InputError
 from basketry.options import RULE_OPTIONS, RuleFilter, Tuning, flag, plain_values
 from basketry.passes import customers, values
 from basketry.passes.tables import Tables
+from basketry.pipeline import no_rules
 from basketry.pipeline.load import load
 from basketry.pipeline.outcome import Outcome
 from basketry.run_log import RunLog
@@ -24,7 +25,7 @@ def rules_of_stored(
 ) -> Outcome:
     stored = load(engine, path, catalog, tuning)
     check_has_counts(stored.manifest, wanted.given())
-    outcome = with_rules(stored, wanted)
+    outcome = no_rules.explained(with_rules(stored, wanted), wanted, with_rules)
     outcome.require(tuning.min_results)
     return outcome
 
@@ -58,6 +59,7 @@ def _with_rules(outcome: Outcome, wanted: RuleFilter) -> Outcome:
     manifest = outcome.manifest.copy()
     asked = {name: value for name, value in manifest["request"].items() if name not in RULE_OPTIONS}
     manifest["request"], manifest["rules"] = asked | plain_values(wanted.given()), passing
+    manifest["notes"] = [note for note in manifest.get("notes", ()) if not note.startswith(no_rules.OPENING)]
     manifest["passes"] = [each for each in manifest["passes"] if each["name"] != this.name] + [asdict(this)]
     return replace(outcome, manifest=manifest, tables=outcome.tables | {"rules": rules})
 

@@ -16,9 +16,10 @@ from basketry.core.items.vocabulary import Vocabulary
 from basketry.core.miner import supports
 from basketry.core.miner.compact import Lengths
 from basketry.core.miner.top_k import best_of, counted_lengths, search_top_k, top_freqs
+from basketry.core.sets import Itemsets
 from basketry.errors import CandidatesDoNotFitError, LimitError, TooManyItemsetsError
 from basketry.input import Input
-from basketry.options import Request, RuleFilter, plain_values
+from basketry.options import Request, RuleFilter, Tuning, plain_values
 from basketry.passes import segments
 from basketry.passes.dataset import Dataset, ItemStats
 from basketry.passes.itemsets import MinedItemsets
@@ -39,6 +40,21 @@ def job_of(dataset: Dataset, totals: ItemStats, min_count: int, request: Request
     return Job(dataset, parts, vocabulary, request.search, request.tuning, run_log)
 
 
+def job_for(dataset: Dataset, tuning: Tuning, **search: Any) -> Job:
+    """A job of its own, for a search with these options that no manifest will tell of."""
+    request = Request.of(**search, **tuning.given())
+    min_count = request.search.count_for(dataset.stats.baskets)
+    return job_of(dataset, dataset.items(min_count), min_count, request, RunLog())
+
+
+def frequent_pairs(job: Job) -> Itemsets:
+    found = planner.find(job)[0]
+    try:
+        return Itemsets.join(each.take(each.sets.lengths == 2) for each in found.itemsets().collect())
+    finally:
+        found.release()
+
+
 def _rarer_side(
     input: Input, wanted: RuleFilter, vocabulary: Vocabulary, cleaning: Cleaning
 ) -> tuple[str, pa.Array]:
@@ -46,7 +62,7 @@ def _rarer_side(
     items, column = vocabulary.labels, input.catalog.label
     names = ItemNames(items, None, cleaning)
     given = [name for each in wanted.named.values() for name in each]
-    if column and not all(len(names.places(name, patterns=False)) for name in given):
+    if column and not all(len(names.places(name, patterns=False, any_case=False)) for name in given):
         names = ItemNames(
             items, input.values(column, items, cleaning).rename_columns(["item", "label"]), cleaning
         )

@@ -61,15 +61,18 @@ class KeyChecks:
     def of(table: Table, wanted: Wanted, plan: ReadPlan) -> "KeyChecks":
         """`wanted` also has the joined columns, which stand or fall with the table's own that they match."""
         origins, names = wanted.table.origins, table.names
-        key, tested = origins(wanted.basket), origins(wanted.tested)
+        key, tested = origins(wanted.basket), wanted.tested
         item = origins(wanted.columns(plan.item, "--item"))[0]
         said = [
             *wanted.columns(plan.fill_down, "--fill-down"),
             *wanted.columns(plan.sparse, "--sparse"),
             item,
         ]
-        # A filter may drop the very row that names the customer. One on the key says what its gaps mean.
-        used = origins([*tested, *wanted.by_columns, *(wanted.customer if tested else ())])
+        # A filter may drop the very row that names the customer or the time, and a customer's rows are
+        # told apart by their times. A filter on the key itself says what its gaps mean.
+        about_basket = [*wanted.customer, *wanted.time_columns]
+        needed = about_basket if tested or key == wanted.customer else []
+        used = origins([*tested, *wanted.by_columns, *needed])
         suspects = [at for at in key if at not in tested] + [at for at in used if at not in key]
         coded = [at for at in key if names[at] in plan.coded_keys and at not in tested and table.from_text]
         suspects = [at for at in suspects if at not in said and is_flat(table.type_of(at))]

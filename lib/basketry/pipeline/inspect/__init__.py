@@ -161,11 +161,13 @@ def _inspected(
     plain = opened(given | guessed)
     sales = Sales.of(plain)
     findings, visits = findings_in(sales, plain), customer_and_time(sales)
+    rows = sales.rows if sales.is_whole else None
     del sales
     options = with_findings(given | guessed, findings)
     # Labels change no basket, unless --exclude names them.
     with_advice = opened(options | {"label": plain.catalog.label})
     # This refuses what `mine` would, with the advice that can then be followed.
     _ = with_advice.source
-    with both_readings(plain, with_advice, " AND ".join(conditions_of(findings))) as (as_it_is, as_advised):
+    condition = " AND ".join(conditions_of(findings))
+    with both_readings(plain, with_advice, condition, rows) as (as_it_is, as_advised):
         return with_dataset(*as_it_is, inspected, RunLog())

@@ -11,8 +11,12 @@ import pyarrow as pa
 from basketry.core.arrays import offsets_of
 from basketry.core.items.names import is_pattern
 from basketry.engine.arrow_types import with_values
+from basketry.engine.table import Table
 from basketry.input import Input
+from basketry.input.layouts.long import long_source
+from basketry.input.layouts.selection import Wanted
 from basketry.input.source import Source
+from basketry.options import CatalogOptions
 from basketry.passes.packing import Packing
 
 
@@ -22,8 +26,13 @@ class Baskets(NamedTuple):
 
 
 @contextmanager
-def both_readings(plain: Input, advised: Input, condition: str) -> Iterator[tuple[Baskets, Baskets]]:
-    """`advised` has further flags than `plain`, and `condition` is what it adds to --where."""
+def both_readings(
+    plain: Input, advised: Input, condition: str, rows: Table | None
+) -> Iterator[tuple[Baskets, Baskets]]:
+    """`advised` has further flags than `plain`, and `condition` is what it adds to --where.
+
+    `rows` are all those of a long table that pass its own --where, if they are in memory already.
+    """
     options, is_long = advised.options, bool(plain.options.item)
     added = options.exclude[len(plain.options.exclude) :]
     # Levels and patterns must be looked up again, and a row that is a basket has no value to mark it by.
@@ -31,12 +40,13 @@ def both_readings(plain: Input, advised: Input, condition: str) -> Iterator[tupl
         plain.catalog.level or any(map(is_pattern, added)) or (condition and not is_long)
     )
     # Each row's value says whether it passes.
-    marked = (
-        replace(plain, value=f"CASE WHEN {condition} THEN 1 ELSE 0 END")
-        if is_derived and condition
-        else plain
-    )
-    cache = marked.source.batches.map(lambda batch: (0, _encoded(batch))).cache()
+    marks = f"CASE WHEN {condition} THEN 1 ELSE 0 END" if is_derived and condition else None
+    if rows and plain.engine.shares_memory and not plain.catalog.given().keys() & {"level", "by", "customer"}:
+        wanted = Wanted(rows, replace(plain.options, where=None), CatalogOptions(), plain.keys, marks)
+        marked = long_source(plain.engine, wanted)
+    else:
+        marked = (replace(plain, value=marks) if marks else plain).source
+    cache = marked.batches.map(lambda batch: (0, _encoded(batch))).cache()
     try:
         held = replace(plain.source, batches=cache.stream(0))
         own = Baskets(

@@ -12,9 +12,11 @@ from basketry.core.arrays import is_text
 from basketry.core.items.labels import Cleaning
 from basketry.engine import Stream
 from basketry.engine.arrow_types import conformed_batch
+from basketry.engine.table import Table
 from basketry.input import Input
 from basketry.input.items.pairs import summed
 from basketry.input.layouts.cells import compound
+from basketry.input.readers.memory import MemoryTable
 from basketry.input.steps.links import without_catalogs
 from basketry.input.table import find, is_flat
 from basketry.input.where import selected
@@ -39,6 +41,8 @@ class Sales:
     is_whole: bool
     # The columns that make up `keys`, in a long table.
     key_columns: dict[str, pa.Array] = field(default_factory=dict)
+    # Those rows as they came, with the ones that lack a key or an item.
+    rows: Table | None = None
 
     @staticmethod
     def of(input: Input) -> "Sales":
@@ -53,7 +57,7 @@ class Sales:
         others = [at for at in flat if table.names.count(table.names[at]) == 1][:_COLUMNS]
         if not own and not others:
             return Sales._of_baskets(input, {})
-        rows, is_whole = _first(*selected(input.engine, table, [*own, *others], where=options.where))
+        rows, is_whole = _first(*selected(input.engine, table, [*own, *others], where=options.where), _ROWS)
         if not own:
             return Sales._of_baskets(input, dict(zip((table.names[at] for at in others), rows, strict=True)))
         item_columns = len(options.item)
@@ -69,7 +73,10 @@ class Sales:
             table.names[at]: cells.filter(used)
             for at, cells in zip(own[item_columns:], rows[item_columns:], strict=False)
         }
-        return Sales(keys.filter(used), items.filter(used), columns, True, is_whole, named)
+        held = MemoryTable(pa.table(rows, [table.names[at] for at in (*own, *others)])) if len(used) else None
+        if held:
+            held.name, held.from_text = table.name, table.from_text
+        return Sales(keys.filter(used), items.filter(used), columns, True, is_whole, named, held)
 
     @staticmethod
     def _of_baskets(input: Input, columns: dict[str, pa.Array]) -> "Sales":
@@ -117,7 +124,7 @@ class Sales:
 _NUMBER_TYPES = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
 
 
-def _first(rows: Stream[pa.RecordBatch], schema: pa.Schema, most: int = _ROWS) -> tuple[list[pa.Array], bool]:
+def _first(rows: Stream[pa.RecordBatch], schema: pa.Schema, most: int) -> tuple[list[pa.Array], bool]:
     """The columns of the rows at the start of a few tasks, and whether those are all the rows."""
     tasks = min(rows.engine.task_count(rows.size), _TASKS)
     most = most // _SAMPLED_SHARE if rows.size > _MOST_WHOLE_BYTES else most

@@ -6,15 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from basketry.algorithms import planner
 from basketry.algorithms.forecast import forecast
 from basketry.core.miner.supports import SupportEstimate
 from basketry.errors import LimitError
-from basketry.options import Request, Search, Tuning
+from basketry.options import Search, Tuning
 from basketry.passes.dataset import Dataset
 from basketry.passes.job import Job
-from basketry.pipeline.search import LOW_COUNT, job_of
-from basketry.run_log import RunLog
+from basketry.pipeline.search import LOW_COUNT, frequent_pairs, job_for
 
 _PERCENTS = (95, 90, 80, 70, 50, 30, 20, 10, 5, 2, 1, 0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
 _CONFIDENCES = (0.9, 0.8, 0.7, 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.001)
@@ -52,7 +50,7 @@ def ladder_of(dataset: Dataset, tuning: Tuning) -> Ladder:
     # Of supports that mean the same count, the last and lowest one stands.
     supports = {Search(min_support=Fraction(str(p)) / 100).count_for(baskets): f"{p}%" for p in _PERCENTS}
     counts = [count for count in supports if count > 1] or [1]
-    job = _job(dataset, tuning, min_count=counts[-1])
+    job = job_for(dataset, tuning, min_count=counts[-1])
     with job.run_log.timed("Try each support"):
         estimates, exact = forecast(job, counts, _LADDER_ITEMS)
     return Ladder(baskets, {supports[estimate.min_count]: estimate for estimate in estimates}, exact)
@@ -62,7 +60,7 @@ def thresholds_for(dataset: Dataset, ladder: Ladder, tuning: Tuning) -> Threshol
     """The first of the supports in which some items go together, and the confidence that suits it."""
     for options in _supports(ladder) if dataset.stats.longest > 1 else ():
         try:
-            job = _job(dataset, tuning, **options | {"max_length": 2})
+            job = job_for(dataset, tuning, **options | {"max_length": 2})
             confidence = _confidence(job)
         except LimitError:
             break
@@ -98,25 +96,14 @@ def _supports(ladder: Ladder) -> list[dict[str, Any]]:
     return [*best, *(each | {"max_length": 2} for each in lower if each not in best)]
 
 
-def _job(dataset: Dataset, tuning: Tuning, **search: Any) -> Job:
-    request = Request.of(**search, **tuning.given())
-    min_count = request.search.count_for(dataset.stats.baskets)
-    return job_of(dataset, dataset.items(min_count), min_count, request, RunLog())
-
-
 def _confidence(job: Job) -> float | None:
     """The highest at which most items keep the best of the companions that they make likelier."""
-    found = planner.find(job)[0]
-    try:
-        parts = [each.take(each.sets.lengths == 2) for each in found.itemsets().collect()]
-    finally:
-        found.release()
-    if not sum(len(part.freq) for part in parts):
+    if not (found := frequent_pairs(job)).size:
         return None
-    pairs = np.concatenate([part.sets.items for part in parts]).reshape(-1, 2)
+    pairs = found.sets.items.reshape(-1, 2)
     left, right = np.concatenate([pairs, pairs[:, ::-1]]).T
     counts = job.vocabulary.counts
-    confidence = np.tile(np.concatenate([part.freq for part in parts]), 2) / counts[left]
+    confidence = np.tile(found.freq, 2) / counts[left]
     if (helps := confidence > counts[right] / job.baskets).any():
         left, confidence = left[helps], confidence[helps]
     order = np.lexsort((-confidence, left))

@@ -13,6 +13,7 @@ from basketry.errors import BasketryError, InputError
 from basketry.output.workbook import write_workbook
 from basketry.results import ITEMSETS, RECOMMENDATIONS
 from report import shops
+from store.stored import FORMAT_1
 
 
 class Book:
@@ -44,7 +45,11 @@ def test_rules_have_plain_headings_and_formats_and_the_best_come_first(exported)
     book, baskets = exported(shops.plain()), shops.shop()
     both, gin = shops.count(baskets, "gin", "limes"), shops.count(baskets, "gin")
     assert book.shown[:6] == ["Baskets with", "Also have", "How often", "Lift", "Baskets", "Expected"]
-    assert book.shown[6:] == ["Share of baskets", "Risk of chance"]
+    assert book.shown[6:] == ["Share of baskets", "Risk of chance", "Could be chance"]
+    assert book.column("Could be chance") == [
+        "Yes" if p > 0.05 else "No" for p in book.column("Risk of chance")
+    ]
+    assert set(book.column("Could be chance")) == {"Yes", "No"}
     assert [cell.number_format for cell in book.sheet[2][2:6]] == ["0.0%", "#,##0.00", "#,##0", "#,##0.0"]
     assert list(book.rows[1].values())[:3] == ["gin", "limes", pytest.approx(both / gin)]
     assert {book.rows[0]["Baskets with"], book.rows[0]["Also have"]} == {"678", "960"}
@@ -53,6 +58,20 @@ def test_rules_have_plain_headings_and_formats_and_the_best_come_first(exported)
         f"Of the {shops.count(baskets, '960')} baskets with 960, {shops.count(baskets, '960', '678')} also"
     )
     assert set(book.rows[0]) <= set(book.about)
+
+
+def test_rules_of_format_1_show_their_plain_lift_and_clear_no_row(tmp_path):
+    local.export(FORMAT_1 / "result", tmp_path / "out.xlsx")
+    book = Book(tmp_path / "out.xlsx")
+    assert "Plain lift" in book.shown
+    assert not {"Lift", "Could be chance"} & set(book.rows[0])
+
+
+def test_sequences_are_counted_in_customers(exported):
+    book = exported(shops.sequences())
+    assert book.rows[0]["Sequence"] == "cot → mattress"
+    assert book.about["Threshold"].endswith("fewer than 10 customers.")
+    assert book.about["Steps"] == "The steps of a sequence are at most 3 apart."
 
 
 def test_sort_and_limit_hold_and_the_sorted_column_is_shown(exported):

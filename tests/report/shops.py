@@ -125,3 +125,17 @@ def changed_link(**options):
             baskets.append(rare + [item for item in COMMON if chance() < 0.3] + ["salt"])
     thresholds = {"min_count": 20, "min_confidence": 0.5, "max_length": 2} | options
     return local.mine(sales(halves), basket="receipt", item="sku", by="country", **thresholds)
+
+
+@cache
+def sequences():
+    """Of 200 customers, 80 buy a cot and then a mattress, half of them with sheets. The rest is random."""
+    chosen, rows = random.Random(1), []
+    for customer in range(200):
+        steps = [[chosen.choice(COMMON)] for _ in range(3)]
+        steps += [["cot"], ["mattress", *["sheets"] * (customer % 2)]] * (customer < 80)
+        rows += [
+            {"who": customer, "day": day, "sku": item} for day, step in enumerate(steps) for item in step
+        ]
+    asked = {"customer": "who", "time": "day", "item": "sku", "min_count": 10, "max_gap": 3}
+    return local.sequences(pa.Table.from_pylist(rows), **asked)

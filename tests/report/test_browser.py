@@ -237,6 +237,22 @@ def test_companions_show_their_value_and_are_those_of_the_chosen_segment(visit):
         assert page.numbers("companions", "freq") == [count(shops.countries()[country], "yogurt", "curd")]
 
 
+def test_sequences_have_their_findings_and_table_in_customers(visit, saved):
+    page = visit(shops.sequences())
+    assert page.texts("#findings li p")[0].startswith("cot → mattress is true of 80 customers")
+    assert page.texts("header dd")[0] == "200"
+    page.click("#findings .item", "mattress")
+    assert page.text("#answer") == "mattress has 80 customers."
+    assert page.is_on_screen("#sequences tbody tr")
+    assert "cot → mattress + sheets" in page.column("sequences", "sequence")
+    first = saved(page, "sequences")[1][0]
+    assert (first["Sequence"], first["Customers"], first["The other way round"]) == (
+        "cot → mattress",
+        "80",
+        "0",
+    )
+
+
 def test_a_result_without_rules_shows_its_pairs_and_differences(visit):
     page = visit(shops.changed_link(min_confidence=None))
     assert page.texts("#rules") == []

@@ -23,7 +23,7 @@ def source_name(manifest: Mapping[str, Any]) -> str:
 
 
 def segment_name(segment: Any) -> str:
-    return "(none)" if segment in (None, "") else str(segment)
+    return "(none)" if segment is None else str(segment) or "(empty)"
 
 
 def unit(kind: TableKind) -> str:
@@ -33,6 +33,14 @@ def unit(kind: TableKind) -> str:
 
 def threshold(min_count: int, unit: str) -> str:
     return f"The search left out whatever has fewer than {min_count:,} {unit}." if min_count > 1 else ""
+
+
+def gaps(manifest: Mapping[str, Any]) -> str:
+    """How far apart the steps of a sequence may be, or nothing."""
+    words = {"min_gap": "at least {} apart", "max_gap": "at most {} apart", "max_span": "within {} in all"}
+    asked = manifest.get("request") or {}
+    limits = [text.format(asked[name]) for name, text in words.items() if name in asked]
+    return f"The steps of a sequence are {' and '.join(limits)}." if limits else ""
 
 
 def approximation(manifest: Mapping[str, Any]) -> str:

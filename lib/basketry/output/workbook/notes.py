@@ -24,6 +24,7 @@ def counted(manifest: Mapping[str, Any], unit: str, rows: int, total: int) -> li
         "Left out": " ".join(about.omissions(manifest)),
         "Segments": segments and f"{len(segments):,}, by {by}. A row's figures are those of its own segment.",
         "Threshold": least and not by and about.threshold(least, unit),
+        "Steps": about.gaps(manifest),
         "Rows": f"{rows:,} of the result's {total:,}" if rows < total else f"{rows:,}",
     }
     return [(name, str(text)) for name, text in facts.items() if text]

@@ -14,6 +14,7 @@ import xlsxwriter
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
+from basketry.core.chance import LEVEL
 from basketry.errors import InputError
 from basketry.output import about
 from basketry.output.labels import as_text, joined_names, leaves, named_rows
@@ -31,6 +32,10 @@ _WIDEST, _MARGIN, _LETTER = 64, 3, 1.15
 _NOTE_WIDTHS = (34, 110)
 _LINE_POINTS, _MOST_LINES = 15, 27
 _HEADER = {"bold": True, "font_color": "white", "bg_color": "#10403E", "text_wrap": True, "valign": "vcenter"}
+_COULD_BE_CHANCE = Column(
+    "Could be chance",
+    meaning=f"Whether the risk of chance is above {LEVEL:.0%}. Filter by it to hide such rows.",
+)
 
 
 def check_rows(count: int) -> None:
@@ -78,6 +83,10 @@ def _laid_out(
     columns = {name: Column(name) for name in rows.column_names if name not in known}
     columns |= {name: column for name, column in known.items() if name in rows.column_names}
     cells = {name: named[name] for name in columns}
+    # The p-values of format 1, which has no evidence, allowed for too little to clear a row.
+    if {"p_value", "evidence"} <= cells.keys():
+        columns["could be chance"] = _COULD_BE_CHANCE
+        cells["could be chance"] = pc.greater(rows["p_value"], LEVEL)
     for name in [name for name in cells if name in kind.item_columns and labels is not None]:
         heading = columns[name].heading
         columns[f"{name} ids"] = Column(

@@ -21,7 +21,7 @@ function aboutItem(item, scope) {
   if (excluded.includes(item)) return `${name} was left out of the count with --exclude.`;
   if (row) {
     const threshold = row.is_rare ? `, which is under the threshold of ${count(minCount)}` : "";
-    return `${name} is in ${counted(row.freq, unit)}${place(scope)}${threshold}.`;
+    return `${name} ${unit === "baskets" ? "is in" : "has"} ${counted(row.freq, unit)}${place(scope)}${threshold}.`;
   }
   if (isCut("items", scope)) {
     return `${name} is not among the ${count(rowsIn("items", scope).length)} best sellers that this page holds${place(scope)}.`;

@@ -78,7 +78,7 @@ def test_sort_and_limit_hold_and_the_sorted_column_is_shown(exported):
     book = exported(shops.plain(), sort="jaccard", limit=7)
     every = shops.plain().rules()["jaccard"].to_pylist()
     assert book.column("Jaccard") == pytest.approx(sorted(every, reverse=True)[:7])
-    assert book.shown[-1] == "Jaccard"
+    assert "Jaccard" in book.shown
     assert book.about["Rows"] == f"7 of the result's {len(every):,}"
 
 

@@ -190,3 +190,21 @@ def test_a_key_on_only_the_first_row_of_each_basket_must_be_filled_before_the_jo
     with pytest.raises(InputError, match=f"fill_down=.*{column}"):
         local.mine(sales, **flags)
     assert counts(local.mine(sales, **flags, fill_down=column))["jam", "tea"] == 6
+
+
+def test_rows_with_no_match_are_counted_without_a_second_read(write):
+    table, reads = (
+        memory_table(pa.table({"order": [1, 1, 2], "card": list("aaz"), "sku": [5, 6, 5]}), None),
+        [],
+    )
+
+    class Counted(type(table)):
+        def read(self, *arguments):
+            return super().read(*arguments).map(lambda batch: reads.append(len(batch)) or batch)
+
+    table.__class__ = Counted
+    joins = TimedOptions(join=(write(CARDS, "cards.csv"), write("region,tax\nsouth,2\n", "regions.csv")))
+    input = Input(EmbeddedEngine(), table, InputOptions(basket="order", item="sku"), joins)
+    for _ in range(2):
+        input.source.batches.collect()
+    assert ([each["unmatched"] for each in input.joins], sum(reads)) == ([1, 3], 6)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import pyarrow as pa
@@ -15,7 +15,8 @@ from basketry.input.items.model import ItemModel
 from basketry.input.opening import Opened
 from basketry.input.plan import ReadPlan, Replay
 from basketry.input.source import Source
-from basketry.input.steps.links import OtherTables, joins_of
+from basketry.input.steps.joining import JoinedTable
+from basketry.input.steps.links import OtherTables, all_counted, joins_of
 from basketry.input.table import find
 from basketry.options import CatalogOptions, InputOptions, TimedOptions
 
@@ -57,7 +58,14 @@ class Input:
         opened, mined = self._opened, self._items.mined_columns
         opened = replace(opened, options=replace(opened.options, item=mined))
         on_rows = self._items.on_rows if self._long_table else None
-        return source_of(self.engine, opened, self.catalog, self.keys, self.value, on_rows, self.histories)
+        # Tasks in this process can count the rows with no match as they go, which spares a second read.
+        is_counted = bool(self.catalog.join and self._long_table and self.engine.shares_memory)
+        opened = replace(opened, data=self._counting) if is_counted else opened
+        source = source_of(self.engine, opened, self.catalog, self.keys, self.value, on_rows, self.histories)
+        if not is_counted:
+            return source
+        batches = source.batches.map(partial(all_counted, joins_of(self._counting)))
+        return replace(source, batches=batches, table=self._long_table)
 
     @property
     def plan(self) -> ReadPlan:
@@ -76,6 +84,10 @@ class Input:
         """`item` and `value`, for those of the mined items that have a value in the column, or columns."""
         return self._items.values(column, items, cleaning)
 
+    def categories(self, column: str, items: pa.Array, cleaning: Cleaning) -> tuple[pa.Array, int]:
+        """Each mined item's category in the column, and how many have none and so stand for themselves."""
+        return self._items.categories(column, items, cleaning)
+
     @cached_property
     def joins(self) -> list[dict[str, Any]]:
         """For the manifest: each join's `table`, the columns that it is `on`, and its `unmatched` rows."""
@@ -83,16 +95,17 @@ class Input:
             {
                 "table": table.link.table.name,
                 "on": [table.names[at] for at in table.link.ours],
-                "unmatched": table.unmatched(self.engine, self._item_columns),
+                "unmatched": table.unmatched(self.engine),
             }
-            for table in joins_of(self.source.table)
+            for table in joins_of(self._counting)
         ]
 
-    @property
-    def _item_columns(self) -> list[int]:
+    @cached_property
+    def _counting(self) -> JoinedTable:
         table, options = self._opened.data, self._opened.options
-        assert isinstance(table, Table)
-        return [find(table, name) for name in (*options.item, *filter(None, [options.items]))]
+        assert isinstance(table, JoinedTable)
+        items = [find(table, name) for name in (*options.item, *filter(None, [options.items]))]
+        return table.counting(table.origins(items))
 
     @cached_property
     def _opened(self) -> Opened:

@@ -106,6 +106,11 @@ class ItemModel:
         )
         return commonest(products.set_column(0, "item", mined(products["item"].combine_chunks())).drop_null())
 
+    def categories(self, column: str, items: pa.Array, cleaning: Cleaning) -> tuple[pa.Array, int]:
+        """What --level would make of each mined item, and how many it would find no category for."""
+        levels = self._spelled(self.values(column, items, cleaning))
+        return Cleaning(levels=levels, item_column=cleaning.item_column)(items), len(items) - len(levels)
+
     def _of_products(self, columns: Sequence[str]) -> pa.Table:
         return self._lookup.values(self.options.item, columns, self._products.type, self._spelling.spelled)
 

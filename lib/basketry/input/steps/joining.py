@@ -1,5 +1,6 @@
 """A table with the columns of another one beside its own."""
 
+import copy
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -40,8 +41,31 @@ class Link:
     indexes: dict[tuple[int, ...], Index | int] = field(default_factory=dict)
 
 
+@dataclass
+class Misses:
+    """Counts the rows with no match, apart from those that are empty in all the `columns`."""
+
+    columns: list[int]
+    counts: list[int] = field(default_factory=list)
+    is_complete: bool = False
+
+    def count(self, matched: Matched) -> int:
+        batch, _, rows = matched
+        if not rows.null_count:
+            return 0
+        is_empty = reduce(pc.and_, map(pc.is_null, batch.columns[: len(self.columns)]))
+        return int(pc.and_not(rows.is_null(), is_empty).true_count)
+
+    def see(self, matched: Matched) -> Matched:
+        if not self.is_complete:
+            self.counts.append(self.count(matched))
+        return matched
+
+
 class JoinedTable(Table):
     """Every row stays, with nulls where it has no match. Reading only its own columns joins nothing."""
+
+    misses: Misses | None = None
 
     def __init__(self, table: Table, link: Link, may_be_items: bool = False) -> None:
         self.inner, self.link, self.name, self.from_text = table, link, table.name, table.from_text
@@ -72,21 +96,36 @@ class JoinedTable(Table):
     def read(self, engine: Engine, columns: Sequence[int], every: bool = False) -> Stream[pa.RecordBatch]:
         encoded = [columns[at] for at in self.encoded_among(columns)]
         added = tuple(sorted({at - self._count for at in columns if at >= self._count}))
-        if not added:
+        if not added and not self.misses:
             return self.inner.encoded(encoded).read(engine, columns, every)
-        own = list(dict.fromkeys([*(at for at in columns if at < self._count), *self.link.ours]))
+        # Those that `Misses` looks at come first.
+        first = self.misses.columns if self.misses else self.link.ours
+        own = list(dict.fromkeys([*first, *(at for at in columns if at < self._count)]))
         rows = self.inner.encoded([at for at in encoded if at not in self.link.ours]).read(engine, own, every)
         places = [
             own.index(at) if at < self._count else len(own) + added.index(at - self._count) for at in columns
         ]
-        return self._matched(engine, rows, own, added).map(partial(_assembled, places))
+        matched = self._matched(engine, rows, own, added)
+        return (matched.map(self.misses.see) if self.misses else matched).map(partial(_assembled, places))
 
-    def unmatched(self, engine: Engine, items: Sequence[int]) -> int:
-        """How many rows have no match, apart from those with neither a key nor any of the `items`."""
-        own = list(dict.fromkeys([*self.link.ours, *(at for at in items if at < self._count)]))
+    def counting(self, items: Sequence[int]) -> "JoinedTable":
+        """A copy whose joins count their rows with no match. `items` are the columns of the items."""
+        table = copy.copy(self)
+        table.inner = self.inner.counting(items) if isinstance(self.inner, JoinedTable) else self.inner
+        table.misses = (
+            None if self.link.is_catalog else Misses(list(dict.fromkeys([*self.link.ours, *items])))
+        )
+        return table
+
+    def unmatched(self, engine: Engine) -> int:
+        """For a table that is `counting`. Unless this process has seen every row, they are read again."""
+        assert self.misses is not None
+        if self.misses.is_complete:
+            return sum(self.misses.counts)
+        own, count = self.misses.columns, self.misses.count
         # Any index that is at hand will do.
         matched = self._matched(engine, self.inner.read(engine, own), own, next(iter(self.link.indexes), ()))
-        return sum(matched.pipe(lambda found: [sum(map(_count_unmatched, found))]).collect())
+        return sum(matched.pipe(lambda found: [sum(map(count, found))]).collect())
 
     def _matched(
         self, engine: Engine, rows: Stream[pa.RecordBatch], own: list[int], added: tuple[int, ...]
@@ -172,7 +211,7 @@ class _TheirRows:
             batch = batch.filter(pc.invert(reduce(pc.and_, map(is_blank, batch.columns[self.key_count :]))))
         key, others = batch.columns[: self.key_count], batch.columns[self.key_count :]
         held = [_trimmed(each) if self.trims else each for each in others[: self.held_count]]
-        return keyed(*self.keys(key), held, others)
+        return keyed(*self.keys(key), held, [each for each in others if is_flat(each.type)])
 
 
 def _fetched(engine: Engine, parts: Stream[pa.Table]) -> list[pa.Table] | int:
@@ -222,11 +261,6 @@ def _assembled(places: list[int], matched: Matched) -> pa.RecordBatch:
     batch, index, rows = matched
     columns = [*batch.columns, *(column.take(rows) for column in index.columns)]
     return pa.record_batch({f"c{at}": columns[place] for at, place in enumerate(places)})
-
-
-def _count_unmatched(matched: Matched) -> int:
-    batch, _, rows = matched
-    return int(pc.and_not(rows.is_null(), reduce(pc.and_, map(pc.is_null, batch.columns))).true_count)
 
 
 def _trimmed(cells: pa.Array) -> pa.Array:

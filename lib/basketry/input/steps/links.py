@@ -145,11 +145,18 @@ def has_all(table: Table, names: Names) -> bool:
     return bool(names) and all(has_column(table.names, name) for name in names)
 
 
-def joins_of(table: Table | None) -> list[JoinedTable]:
+def joins_of(table: object) -> list[JoinedTable]:
     """The steps that --join has added to a table, in order."""
     if not isinstance(table, JoinedTable):
         return []
     return [*joins_of(table.inner), *[table] * (not table.link.is_catalog)]
+
+
+def all_counted(joins: list[JoinedTable], baskets: pa.RecordBatch) -> pa.RecordBatch:
+    """No basket of a long table is finished before every row has been seen."""
+    for misses in filter(None, (table.misses for table in joins)):
+        misses.is_complete = True
+    return baskets
 
 
 def without_catalogs(table: Table) -> Table:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from basketry.core.chance.baseline import Baseline
 from basketry.core.companions.members import Categories, Coding, Members
-from basketry.core.items.labels import Cleaning, places_in
+from basketry.core.items.labels import places_in
 from basketry.core.items.names import ItemNames
 from basketry.engine import Cache, Rows
 from basketry.input import Input
@@ -100,14 +100,10 @@ def _sizes(baseline: Baseline, items: pa.Array) -> pa.Table:
 
 
 def _categories(input: Input, job: Job, column: str) -> Categories:
-    items, cleaning = job.vocabulary.labels, job.dataset.cleaning
-    levels = input.values(column, items, cleaning)
-    levels = levels.set_column(1, "value", cleaning.spelled(levels["value"].combine_chunks()))
-    if unmatched := len(items) - len(levels):
+    named, unmatched = input.categories(column, job.vocabulary.labels, job.dataset.cleaning)
+    if unmatched:
         job.run_log.warn(f"No {column} is known for {plural(unmatched, 'item')}.")
-    # As under --level, an item that has no category stands for itself.
-    to_level = Cleaning(levels=levels, item_column=cleaning.item_column)
-    labels = (named := to_level(items)).unique().sort()
+    labels = named.unique().sort()
     return Categories(labels, places_in(named, labels))
 
 

@@ -95,6 +95,21 @@ def dairy() -> list[list[object]]:
     return [["receipt", "customer", "product", "aisle"], *rows]
 
 
+def gym() -> list[list[object]]:
+    """Monthly members leave if they seldom come, or live far away and take no class."""
+    draw, rows = random.Random(11), []
+    for member in range(1, 1501):
+        plan, distance = draw.choice(["monthly", "yearly"]), draw.choice(["near", "near", "far"])
+        visits, classes = (
+            draw.choice(["seldom", "weekly", "weekly", "daily"]),
+            draw.choice(["none", "yoga", "spin"]),
+        )
+        drifts = plan == "monthly" and (visits == "seldom" or (distance == "far" and classes == "none"))
+        left = draw.random() < (0.85 if drifts else 0.08)
+        rows.append([member, plan, visits, classes, distance, "yes" if left else "no"])
+    return [["member", "plan", "visits", "classes", "distance", "quit"], *rows]
+
+
 def main() -> None:
     draw = random.Random(7)
     products = [(name, aisle, department) for (department, aisle), names in AISLES.items() for name in names]
@@ -125,6 +140,7 @@ def main() -> None:
     write("receipts.csv", [["receipt", "store", "sku", "quantity", "price", "customer", "date"], *receipts])
     write("products.csv", [["sku", "name", "aisle", "department"], *([skus[p[0]], *p] for p in products)])
     write("dairy.csv", dairy())
+    write("gym.csv", gym())
     # Not everyone has signed up.
     members = [[f"C{at + 1:03}", draw.choices([1, 2, 3, 4], [3, 4, 2, 2])[0]] for at in range(CUSTOMERS)]
     write(

@@ -58,3 +58,59 @@ def suggest(sources, cart, limit=None, rank_by="confidence", fill=False):
         for _, _, item, _, left, confidence, lift in sorted(offers):
             best.setdefault(item, (item, -confidence, -lift, left, source))
     return list(best.values())[:limit]
+
+
+def shares(history):
+    """Each item's share of these (time, basket) pairs. A basket counts half once twenty have followed."""
+    weights = [0.5 ** (sum(other > time for other, _ in history) / 20) for time, _ in history]
+    items = {item for _, basket in history for item in basket}
+    return {
+        item: sum(w for w, (_, basket) in zip(weights, history, strict=True) if item in basket)
+        / (sum(weights) + 8)
+        for item in items
+    }
+
+
+def suggest_with_history(
+    sources, cart, history, limit=None, rank_by="confidence", fill=False, new_only=False
+):
+    """The same as `suggest`, for a customer with these (time, basket) pairs."""
+    plain, habits = suggest(sources, cart, None, rank_by, fill), shares(history)
+    if new_only or not history:
+        return [each for each in plain if each[0] not in habits][:limit]
+    source, rules = next(iter(sources.items()))
+    scored = []
+    for rule in rules if source != "best_sellers" else ():
+        left, (item,) = rule["antecedent"], rule["consequent"]
+        if set(left) <= set(cart):
+            score = (rule["confidence"] + 4 * habits.get(item, 0)) * max(rule["lift"], 1) ** 0.25
+            order = (0, -rule[rank_by], -rule["freq"], item, len(left), left)
+            scored.append((-round(score, 12), order, (item, rule["confidence"], rule["lift"], left, source)))
+    supports = {rule["consequent"][0]: rule["confidence"] for rule in sources["best_sellers"]}
+    for item in habits.keys() & supports.keys():
+        scored.append((-round(4 * habits[item], 12), (1, -supports[item], item), (item, 0)))
+    best = {}
+    for *_, (item, confidence, *rest) in sorted(scored):
+        share = habits.get(item, 0)
+        by_habit = (item, share, share / supports[item], (), "history")
+        best.setdefault(item, by_habit if 4 * share > confidence else (item, confidence, *rest))
+    listed = [each for item, each in best.items() if item not in cart]
+    return (listed + [each for each in plain if each[0] not in best])[:limit]
+
+
+def column_of(item):
+    return item.split("=")[0]
+
+
+def suggest_values(sources, row, limit=None, rank_by="confidence", fill=False):
+    """For a row of an attribute table: one value for each column that it lacks."""
+    best = dict.fromkeys(map(column_of, row))
+    for each in suggest(sources, row, None, rank_by, fill):
+        best.setdefault(column_of(each[0]), each)
+    return list(filter(None, best.values()))[:limit]
+
+
+def predict(rules, commonest, row):
+    """The value of the most confident rule that the row meets, with that rule's left side."""
+    known = [item for item in row if column_of(item) != column_of(commonest)]
+    return next(((item, left) for item, _, _, left, _ in suggest({"": rules}, known)), (commonest, ()))

@@ -29,7 +29,8 @@ from basketry.pipeline.pairs.companions import companions as find_companions
 from basketry.pipeline.pairs.substitutes import substitutes as find_substitutes
 from basketry.pipeline.result import BaseResult
 from basketry.pipeline.sequences import sequences as find_sequences
-from basketry.pipeline.serving.evaluate import Evaluation, evaluate_result
+from basketry.pipeline.serving.evaluate import evaluate_result
+from basketry.pipeline.serving.evaluation import Evaluation, PredictionEvaluation
 from basketry.pipeline.serving.recommend import suggestions
 
 
@@ -170,8 +171,11 @@ def recommend(rules: Any, carts: Any = (), *, spark: SparkSession | None = None,
 
 def evaluate(
     result: Any, baskets: Any = (), *, spark: SparkSession | None = None, **options: Any
-) -> Evaluation:
-    """Hide an item in each of the baskets, and count how often a result, or that at a path, suggests it."""
+) -> Evaluation | PredictionEvaluation:
+    """Hide an item in each of the baskets, and count how often a result, or that at a path, suggests it.
+
+    Baskets that were mined are left out. After `mine(..., predict=COLUMN)`, each row hides that column.
+    """
     call = _Call(baskets, spark or _session_of(result), options)
     with unmarked_errors():
         return evaluate_result(call.engine, result, call.data, call.options)

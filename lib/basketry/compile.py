@@ -16,8 +16,10 @@ def compile_kernels() -> None:
         ids = np.arange(4 * items)
         rows = pa.table({"order": ids // 2, "sku": ids % items})
         result = local.mine(rows, basket="order", item="sku", min_count=1, min_confidence=0.1)
+        earlier = {"history": rows, "customer": "order", "time": "sku"}
         local.recommend(result, rows)
-        local.evaluate(result, rows)
+        local.recommend(result, rows, **earlier)
+        local.evaluate(result, [[0, 1]])
         local.companions(rows, basket="order", item="sku", min_count=1).table("companions")
         result.table("itemsets")
         local.sequences([[0, 1], [1, 0, 1]], min_count=1).table("sequences")

@@ -42,13 +42,13 @@ class LimitError(BasketryError):
 class OutgrownError(LimitError):
     """The embedded engine would need more memory than it may use."""
 
-    def __init__(self, memory: int) -> None:
+    def __init__(
+        self, memory: int, advice: str = "A higher --min-support, or --max-length, needs less."
+    ) -> None:
+        self.memory = memory
         allowed = f"{memory // 2**20:,} MiB" if memory >= 2**20 else f"{memory // 2**10:,} KiB"
         self.reason = f"the run needs more than the {allowed} that the embedded engine may use"
-        super().__init__(
-            f"T{self.reason[1:]} (--memory).\n"
-            "  A higher --min-support, or --max-length, needs less. Spark has no such limit."
-        )
+        super().__init__(f"T{self.reason[1:]} (--memory).\n  {advice} Spark has no such limit.")
 
 
 class TooManyItemsetsError(LimitError):

@@ -27,8 +27,10 @@ from basketry.pipeline.pairs.companions import companions as find_companions
 from basketry.pipeline.pairs.substitutes import substitutes as find_substitutes
 from basketry.pipeline.result import BaseResult
 from basketry.pipeline.sequences import sequences as find_sequences
-from basketry.pipeline.serving.evaluate import Evaluation, evaluate_result
+from basketry.pipeline.serving.evaluate import evaluate_result
+from basketry.pipeline.serving.evaluation import Evaluation, PredictionEvaluation
 from basketry.pipeline.serving.recommend import suggestions
+from basketry.pipeline.serving.rules import advice_for_serving
 
 __all__ = [
     "Result",
@@ -163,12 +165,16 @@ def recommend(rules: Any, carts: Any = None, **options: Any) -> pa.Table:
     """
     call = _Call(carts, options)
     rules = rules if isinstance(rules, BaseResult | str | os.PathLike) else memory_table(rules, None)
-    batches, schema = suggestions(call.engine, rules, call.data, call.options)
-    return pa.Table.from_batches(batches.collect(), schema)
+    with advice_for_serving():
+        batches, schema = suggestions(call.engine, rules, call.data, call.options)
+        return pa.Table.from_batches(batches.collect(), schema)
 
 
-def evaluate(result: Any, baskets: Any, **options: Any) -> Evaluation:
-    """Hide an item in each of the baskets, and count how often a result, or that at a path, suggests it."""
+def evaluate(result: Any, baskets: Any, **options: Any) -> Evaluation | PredictionEvaluation:
+    """Hide an item in each of the baskets, and count how often a result, or that at a path, suggests it.
+
+    Baskets that were mined are left out. After `mine(..., predict=COLUMN)`, each row hides that column.
+    """
     call = _Call(baskets, options)
     return evaluate_result(call.engine, result, call.data, call.options)
 

@@ -69,6 +69,7 @@ def ran(cluster, dist, many_baskets, tmp_path_factory):
     """One application, which gets everything from the packed environment and runs every job."""
     folder = tmp_path_factory.mktemp("application")
     (folder / "groceries.csv").write_bytes(GROCERIES.read_bytes())
+    (folder / "later.csv").write_text("gin,limes\n" * 7)
     with xlsxwriter.Workbook(folder / "groceries.xlsx") as book:
         sheet = book.add_worksheet()
         for row, basket in enumerate(BASKETS):
@@ -81,7 +82,7 @@ def ran(cluster, dist, many_baskets, tmp_path_factory):
         "rules": ["rules", folder / "mine", "--min-confidence", "0.7"],
         "recommend": ["recommend", folder / "mine", GROCERIES, "--limit", "1"],
         "companions": ["companions", GROCERIES],
-        "evaluate": ["evaluate", folder / "mine", GROCERIES, "--json"],
+        "evaluate": ["evaluate", folder / "mine", GROCERIES, folder / "later.csv", "--json"],
         "workbook": ["mine", folder / "groceries.xlsx", *THRESHOLD],
         "viewfs": ["mine", f"{mount}/groceries.csv", *THRESHOLD, "-o", f"{mount}/viewfs"],
         "absent": ["mine", f"{mount}/absent.csv", *THRESHOLD, "--verbose"],
@@ -214,7 +215,7 @@ def test_the_companions_and_evaluate_jobs_agree_with_the_embedded_engine(ran):
         found.sort_by(order).select(counts).to_pylist() == expected.sort_by(order).select(counts).to_pylist()
     )
     (summary,) = [line for line in ran.report["evaluate"]["said"].splitlines() if line.startswith("{")]
-    assert json.loads(summary)["carts"] == sum(len(set(basket)) > 1 for basket in BASKETS)
+    assert (json.loads(summary)["carts"], json.loads(summary)["mined"]) == (7, len(BASKETS))
 
 
 def test_an_executor_killed_in_the_middle_of_a_pass_changes_no_count(ran, many_baskets):

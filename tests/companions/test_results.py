@@ -55,7 +55,8 @@ def test_recommend_and_evaluate_take_the_result(cli, sales_file, tmp_path):
     assert cli("companions", sales_file, *FLAGS, "--limit", 1, "-o", tmp_path / "result").status == 0
     (best,) = [row["companion"] for row in companions(SALES, limit=1) if row["item"] == "b"]
     assert [each.item for each in Recommender.load(tmp_path / "result").suggest(["b"])] == [best]
-    evaluated = json.loads(cli("evaluate", tmp_path / "result", sales_file, *FLAGS, "--json").out)
+    (later := tmp_path / "later.csv").write_text(f"receipt,sku\n0.5,b\n0.5,{best}\n")
+    evaluated = json.loads(cli("evaluate", tmp_path / "result", later, "--json").out)
     assert evaluated["settings"][0]["hit_rate"] > 0
 
 

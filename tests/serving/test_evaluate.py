@@ -2,21 +2,17 @@ import json
 import shlex
 from collections import Counter
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
+import hidden_items
 import oracle
 import serving_oracle as plain
 from basketry import InputError, local
-from basketry.core.items.blocks import pack
-from basketry.core.items.labels import Cleaning
-from basketry.core.serving.holdout import HeldOut
-from basketry.pipeline.serving.rules import RuleRows
-
-WARNING = "were mined for this result"
 
 
 def table_of(stores):
@@ -24,16 +20,15 @@ def table_of(stores):
     return pa.Table.from_pylist(rows).drop_columns(["store"] * (None in stores))
 
 
-def hiding(result, stores, seed):
-    """(store, cart, hidden item) for each basket that can hide one, drawn with all of them in one block."""
-    table = table_of({name: [sorted(each) for each in stores[name] if len(each) > 1] for name in stores})
-    block = pack(table.rename_columns(["segment", "items"][-table.num_columns :]), Cleaning())
-    scorer = RuleRows.of_result(result.outcome).gather().scorer("lift")
-    hidden = pa.concat_arrays(table["items"].chunks).flatten().take(HeldOut.of(block, scorer).hidden(seed))
-    return [
-        (row.get("store"), set(row["items"]) - {item}, item)
-        for row, item in zip(table.to_pylist(), hidden.to_pylist(), strict=True)
-    ]
+def hiding(table, seed):
+    by = ["store"] * ("store" in table.column_names)
+    return [(row.get("store"), cart, item) for row, cart, item in hidden_items.hiding(table, seed, by)]
+
+
+def later_table(stores):
+    """Baskets with keys of their own, so that none is taken for a mined one."""
+    table = table_of(stores)
+    return table.append_column("order", [range(len(table))])
 
 
 def check(evaluation, mined, carts):
@@ -76,11 +71,13 @@ def test_every_setting_agrees_with_a_plain_loop_over_the_carts(api, tmp_path, ex
     def agrees(each, held_out, limit, seed):
         by = {"by": "store"} if len(each) > 1 else {}
         mined = dict(enumerate(each)) if by else {None: each[0]}
+        # Baskets that are just those that were mined would be taken for a copy of them.
+        held_out = [*held_out, [9]]
         later = {0: held_out, 1: held_out[:3], 7: held_out[:2]} if by else {None: held_out}
         result = local.mine(table_of(mined), min_count=1, min_confidence=0.3, **by)
         result.save(tmp_path / "result", overwrite=True)
-        evaluation = api.evaluate(tmp_path / "result", table_of(later), limit=limit, seed=seed)
-        check(evaluation, mined, hiding(result, later, seed))
+        evaluation = api.evaluate(tmp_path / "result", later_table(later), limit=limit, seed=seed)
+        check(evaluation, mined, hiding(later_table(later), seed))
 
     agrees()
 
@@ -94,15 +91,16 @@ def test_both_engines_hide_the_same_items_under_any_partitioning(api, tmp_path, 
     }
     result = local.mine(table_of(mined), by="store", min_count=2, min_confidence=0.4)
     result.save(tmp_path / "result")
+    carts = hiding(later_table(later), 1)
     monkeypatch.setattr(type(api.engine), "task_count", lambda *_: 3)
-    # So little memory makes many blocks, and keeps them on Spark's executors.
-    evaluation = api.evaluate(tmp_path / "result", table_of(later), limit=2, seed=1, task_memory="4k")
-    check(evaluation, mined, hiding(result, later, 1))
+    evaluation = api.evaluate(tmp_path / "result", later_table(later), limit=2, seed=1)
+    check(evaluation, mined, carts)
 
 
 def test_baskets_that_are_alike_each_draw_their_own_item():
-    result = local.mine([[1, 2, 3]], min_count=1, min_confidence=0)
-    drawn = [Counter(item for *_, item in hiding(result, {None: [[1, 2, 3]] * 900}, seed)) for seed in (0, 1)]
+    drawn = [
+        Counter(item for *_, item in hiding(table_of({None: [[1, 2, 3]] * 900}), seed)) for seed in (0, 1)
+    ]
     assert drawn[0] != drawn[1]
     assert all(250 < counts[item] < 350 for counts in drawn for item in (1, 2, 3))
 
@@ -120,37 +118,75 @@ def shop(tmp_path, monkeypatch, cli):
 def test_the_summary_has_intervals_and_the_choice_is_the_smallest_within_the_noise(cli, shop):
     outcome = cli("evaluate", "result", "sales.csv", "--where", "id < 80", "--limit", 1, "--json")
     summary = json.loads(outcome.out)
-    assert WARNING not in outcome.err
-    assert (list(summary), summary["carts"], summary["limit"]) == (
-        ["carts", "limit", "best_sellers", "settings"],
-        70,
-        1,
-    )
+    assert list(summary)[:4] == ["carts", "limit", "best_sellers", "settings"]
+    assert (summary["carts"], summary["limit"], summary["mined"]) == (70, 1, 0)
     assert " ".join(summary["settings"][0]) == (
         "min_count min_confidence max_length rank_by rules served hit_rate hit_rate_filled interval"
     )
     for each in summary["settings"]:
         wilson = binomtest(round(each["hit_rate_filled"] * 70), 70).proportion_ci(method="wilson")
         assert each["interval"] == pytest.approx(list(wilson))
-    chosen, top = summary["settings"][0], max(summary["settings"], key=lambda each: each["hit_rate_filled"])
-    close = [each["rules"] for each in summary["settings"] if each["hit_rate_filled"] >= top["interval"][0]]
-    assert chosen["rules"] == min(close) < max(close)
-    assert chosen["interval"][0] > summary["best_sellers"]["hit_rate"]
+    assert summary["settings"][0]["rules"] < max(each["rules"] for each in summary["settings"])
+    assert summary["against"] == {"best_sellers": "beats"}
 
 
-def test_the_closing_command_mines_the_chosen_setting(cli, shop):
+def test_a_setting_that_only_loses_carts_is_not_chosen_though_the_intervals_overlap():
+    common, rare = [[2 * at, 2 * at + 1] for at in range(20)], [[100, 101]]
+    result = local.mine(common * 40 + rare * 2, min_count=2, min_confidence=0.5)
+    later = common * 50 + rare * 10 + [[200 + at, 900 + at] for at in range(990)]
+    chosen, *others = local.evaluate(result, later, limit=1).settings
+    smaller = min(others, key=lambda each: each.rules)
+    assert chosen.interval[0] < smaller.hit_rate_filled == 0.5
+    assert (chosen.rules, smaller.rules, chosen.hit_rate_filled) == (42, 40, 0.505)
+
+
+def test_the_closing_command_mines_the_chosen_setting_from_all_the_baskets(cli, shop):
     printed = cli("evaluate", "result", "sales.csv", "--where", "id < 80").out
     assert cli(*shlex.split(printed.splitlines()[-1])[1:]).status == 0
-    chosen = local.evaluate("result", "sales.csv", where="id < 80").best
-    assert local.load("NEW").rules().num_rows == chosen.rules
-    again = local.evaluate("NEW", "sales.csv", where="id < 80").settings
-    assert chosen[3:] in [each[3:] for each in again]
+    chosen, mined = local.evaluate("result", "sales.csv", where="id < 80").best, local.load("NEW")
+    assert (mined.baskets, mined.min_count) == (243, chosen.min_count)
+    assert mined.manifest["request"]["min_confidence"] == chosen.min_confidence
 
 
-def test_evaluating_on_what_was_mined_draws_a_warning(cli, shop, tmp_path):
-    (tmp_path / "copy.csv").write_text((tmp_path / "sales.csv").read_text())
-    assert WARNING in cli("evaluate", "result", tmp_path / "sales.csv").err
-    assert WARNING in cli("evaluate", "result", "copy.csv", "--where", "id > 79").err
+@pytest.mark.parametrize(
+    ("mined", "held_out", "file", "kept"),
+    [
+        ("sku <> 'y' AND id >= 80", "id < 80 AND sku <> 'y'", "sales.csv", "sku <> 'y'"),
+        (
+            "id BETWEEN 80 AND 300 AND (sku < 'x' OR sku > 'x')",
+            "id < 80",
+            "sales.csv",
+            "(sku < 'x' OR sku > 'x')",
+        ),
+        ("id >= 80", None, "sales.csv", None),
+        ("id >= 80 OR sku = 'q'", "NOT (id >= 80)", "sales.csv", None),
+        ("sku <> 'y'", None, "later.csv", "sku <> 'y'"),
+    ],
+)
+def test_the_closing_command_keeps_the_conditions_that_held_nothing_out(
+    shop, tmp_path, mined, held_out, file, kept
+):
+    (tmp_path / "later.csv").write_text("id,sku\n900,a\n900,b\n")
+    result = local.mine("sales.csv", basket="id", item="sku", where=mined, min_count=5, min_confidence=0.5)
+    words = shlex.split(local.evaluate(result, file, where=held_out).command)
+    assert (words[words.index("--where") + 1] if "--where" in words else None) == kept
+
+
+def test_nothing_is_to_be_served_after_a_loss(cli, shop, tmp_path):
+    baskets = [["a", "b"], ["c", "d"]] * 20 + [["e"], ["f"]] * 60
+    local.mine(baskets, min_count=5, min_confidence=0.5).save("pairs")
+    (tmp_path / "later.txt").write_text("a,e\nc,e\n" * 40)
+    printed = cli("evaluate", "pairs", "later.txt", "--limit", 1).out
+    assert "loses to best sellers" in printed
+    assert "Serve" not in printed
+    assert "basketry mine" not in printed
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_rules_from_noise_do_not_beat_best_sellers(seed):
+    baskets = [np.flatnonzero(row).tolist() for row in np.random.default_rng(seed).random((1500, 60)) < 0.08]
+    result = local.mine(baskets[:1000], min_count=2, min_confidence=0.02, max_length=3)
+    assert not local.evaluate(result, baskets[1000:]).is_worth_serving
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import oracle
 import serving_oracle as plain
 from basketry import InputError, Recommender, local
-from basketry.core.serving import trie
+from basketry.core.serving import offers, trie
 
 CARTS = st.lists(st.lists(st.integers(0, 7)), min_size=1, max_size=6)
 RANKINGS = st.sampled_from(["confidence", "lift"])
@@ -98,7 +98,7 @@ def test_hundreds_of_items_are_served_in_batches_that_split_no_cart(monkeypatch)
 def test_an_order_by_keys_too_many_for_one_word_is_that_of_lexsort():
     keys = np.random.default_rng(0).integers(-500, 500, (8, 3000))
     keys[:, 1000:2000] = np.where(np.arange(8)[:, np.newaxis] < 7, keys[:, :1000], keys[:, 1000:2000])
-    assert (keys[:, trie.order_by(*keys)] == keys[:, np.lexsort(keys[::-1])]).all()
+    assert (keys[:, offers.order_by(*keys)] == keys[:, np.lexsort(keys[::-1])]).all()
 
 
 def test_items_go_by_id_or_label_and_a_shared_label_is_refused(served):

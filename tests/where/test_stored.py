@@ -74,7 +74,7 @@ def test_a_stored_segment_cannot_read_a_file(cli, engine, foreign, tmp_path, com
 
 
 def test_a_column_with_brackets_in_its_name_is_no_function(cli, foreign):
-    assert cli("evaluate", *foreign()).status == 0
+    assert cli("evaluate", *foreign(where="o = 1")).status == 0
 
 
 def test_text_in_quotes_is_never_replaced_by_a_variable(engine, table_of):

@@ -1,6 +1,6 @@
 """All that one run of `mine` is asked."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from basketry.errors import InputError
@@ -9,6 +9,7 @@ from basketry.options.declaring import split_options
 from basketry.options.input import InputOptions
 from basketry.options.running import Tuning
 from basketry.options.search import RuleFilter, Search
+from basketry.options.serving import Prediction, with_defaults_for_predicting
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,12 @@ class Request:
     input: InputOptions
     catalog: CatalogOptions
     tuning: Tuning
+    prediction: Prediction = field(default_factory=Prediction)
 
     @classmethod
     def of(cls, **values: Any) -> "Request":
-        return cls(*split_options(values, Search, RuleFilter, InputOptions, CatalogOptions, Tuning))
+        groups = (Search, RuleFilter, InputOptions, CatalogOptions, Tuning, Prediction)
+        return cls(*split_options(with_defaults_for_predicting(values), *groups))
 
     def __post_init__(self) -> None:
         if self.rules.min_customers and not self.catalog.customer:
@@ -43,6 +46,11 @@ class Request:
             raise InputError("--kind compares exact counts, and --no-verify only estimates them. Drop one.")
         if self.tuning.algorithm == "naive" and self.search.min_length > 2:
             raise InputError("--algorithm naive finds only items and pairs. Lower --min-length.")
+        if self.prediction.predict:
+            if self.input.layout != "attributes":
+                raise InputError("--predict needs a table with a value in each column: --layout attributes.")
+            if clash := [name for name in ("by", "consequent", "level") if name in self.given()]:
+                raise InputError(f"--predict makes one list of rules for one column. Drop --{clash[0]}.")
 
     @property
     def wants_rules(self) -> bool:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from basketry.errors import InputError
-from basketry.options.declaring import Options, option
-from basketry.options.parsers import UNLIMITED, as_given, one_of, switch, whole, whole_or_all
+from basketry.options.declaring import Options, flag, option
+from basketry.options.parsers import UNLIMITED, as_given, one_of, switch, text, whole, whole_or_all
 
 RANKINGS = ("confidence", "lift")
 
@@ -31,3 +31,38 @@ class Trial(Options):
 
     limit: int = option(5, whole(), "N", "Suggestions for each cart. Default 5.")
     seed: int = option(0, whole(0), "N", "Chooses the item that each basket hides.")
+    mined: tuple[Any, ...] = option((), as_given, "INPUT", "Where the mined baskets are, if they have moved.")
+    mined_where: str | None = option(None, text, "SQL", "Use this in place of the result's stored --where.")
+
+
+@dataclass(frozen=True)
+class HistoryOptions(Options):
+    """What the customers bought before (with --customer and --time)"""
+
+    history: tuple[Any, ...] = option((), as_given, "INPUT", "Baskets with customers and times. Repeatable.")
+    history_where: str | None = option(None, text, "SQL", "Keep only these rows of the history.")
+    new_only: bool = option(False, switch, "", "Suggest nothing that the customer has bought.")
+
+    def check(self) -> None:
+        if not self.history and (given := self.given()):
+            raise InputError(f"{flag(next(iter(given)))} needs the earlier baskets. Give --history INPUT.")
+
+
+@dataclass(frozen=True)
+class Prediction(Options):
+    """Predicting a column"""
+
+    predict: str | None = option(None, text, "COLUMN", "Keep a short list of rules that predict this column.")
+
+
+def with_defaults_for_predicting(values: dict[str, Any]) -> dict[str, Any]:
+    """A rule that a person can read has few conditions, and rests on more than a few rows."""
+    given = {name: value for name, value in values.items() if value is not None}
+    if "predict" not in given:
+        return values
+    has_threshold = given.keys() & {"min_support", "min_count", "top_k"}
+    return (
+        {"layout": "attributes", "max_length": 4}
+        | ({} if has_threshold else {"min_support": "0.5%", "min_count": 10})
+        | given
+    )

@@ -9,6 +9,7 @@ from basketry.options import EngineOptions
 from basketry.pipeline.outcome import Data
 
 AnyPath = str | os.PathLike[str]
+_FURTHER_INPUTS = ("catalog", "join", "history", "mined")
 
 
 def as_paths(data: Any) -> list[str] | None:
@@ -25,12 +26,12 @@ def engine_options(options: dict[str, Any]) -> EngineOptions:
 
 
 def with_catalogs(options: dict[str, Any], as_data: Callable[[Any], Data]) -> dict[str, Any]:
-    """A copy of the options, with each catalog and each join as a path or a Table."""
+    """A copy of the options, with each further input, such as a catalog, as a path or a Table."""
 
     def tables(given: Any) -> list[Any]:
         opened = map(as_data, given if isinstance(given, list | tuple) else [given])
         return [each[0] if isinstance(each, list) else each for each in opened]
 
     return options | {
-        name: tables(options[name]) for name in ("catalog", "join") if options.get(name) is not None
+        name: tables(options[name]) for name in _FURTHER_INPUTS if options.get(name) is not None
     }

@@ -17,6 +17,7 @@ from basketry.passes.sizes import baseline_of
 from basketry.pipeline.outcome import Data, Outcome, described, item_tables
 from basketry.pipeline.rules import with_rules
 from basketry.pipeline.search import ItemsetSearch
+from basketry.pipeline.serving.predict import Target
 from basketry.run_log import RunLog
 
 _RESERVED = {
@@ -35,7 +36,9 @@ def mine(engine: Engine, data: Data, request: Request, may_hand_over: bool = Tru
     by = segment_column(input, [values.COLUMN] if has_values else [])
 
     def work(dataset: Dataset) -> Outcome:
-        search = ItemsetSearch(input, dataset, request, run_log)
+        target = Target.of(input, dataset, request) if request.prediction.predict else None
+        asked = target.narrowed(request, dataset.stats.baskets) if target else request
+        search = ItemsetSearch(input, dataset, asked, run_log)
         tables = search.whole() if by is None else search.by_segment(by)
         try:
             listed, least = tables.itemsets(), request.rules.min_customers
@@ -56,7 +59,8 @@ def mine(engine: Engine, data: Data, request: Request, may_hand_over: bool = Tru
                 counts=lambda: tables,
                 release=tables.release,
             ).with_labels(request.catalog.label, tables.items, tables.cleaning)
-            outcome = with_rules(outcome, request.rules) if request.wants_rules else outcome
+            outcome = with_rules(outcome, asked.rules) if asked.wants_rules else outcome
+            outcome = target.with_short_list(outcome, dataset, request) if target else outcome
             outcome.require(request.tuning.min_results)
         except BaseException:
             tables.release()

@@ -53,6 +53,9 @@ class _Rules(TableKind):
         return first_rows(rows, limit, sort)
 
     def for_people(self, rows: pa.Table, manifest: Facts, limit: int | None = None) -> pa.Table:
+        if "predicted" in manifest:
+            # The order in which they decide.
+            return rows.sort_by([("confidence", "descending"), ("freq", "descending")])[:limit]
         return leading_rules(rows, limit)
 
     def in_words(self, row: Facts) -> str:

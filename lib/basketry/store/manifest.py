@@ -48,6 +48,7 @@ class Manifest(TypedDict, total=False):
     algorithm: str
     reason: str | None
     narrowed: dict[str, list[Any]]
+    predicted: dict[str, str]
     itemsets: int
     rules: int
     companions: int

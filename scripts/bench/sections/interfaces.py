@@ -19,6 +19,7 @@ from bench.shop import Shop
 from bench.workloads import FOLDER
 
 _ROOT, _RULES = Path(__file__).parents[3], FOLDER / "rules"
+_TRAINED = FOLDER / "trained"
 _SHOPS = (Shop(20_000), Shop(1_300_000))
 _SUPPORT, _LONG = {"min_support": "0.1%"}, {"basket": "order", "item": "sku"}
 _MINING: dict[str, tuple[str, dict[str, Any]]] = {
@@ -78,6 +79,10 @@ def _from_stored(shop: Shop) -> dict[str, Works]:
     carts = shop / "lists.parquet"
     in_memory = pq.read_table(carts)
     basketry.mine(carts, spark=spark(), min_support="0.1%", min_confidence=0.5).save(_RULES, overwrite=True)
+    # `evaluate` leaves out the baskets that were mined, so its rules come from one store's.
+    local.mine(carts, where="store = 0", min_support="0.2%", min_confidence=0.5).save(
+        _TRAINED, overwrite=True
+    )
 
     def rules() -> None:
         basketry.load(spark(), _RULES).with_rules(min_confidence=0.7).save(SAVED, overwrite=True)
@@ -103,9 +108,9 @@ def _from_stored(shop: Shop) -> dict[str, Works]:
             "In memory": lambda: local.companions(in_memory).table("companions"),
         },
         "Evaluate": {
-            "CLI": partial(shell.run, "basketry", "evaluate", _RULES, carts),
-            "Spark API": lambda: basketry.evaluate(basketry.load(spark(), _RULES), carts),
-            "In memory": lambda: local.evaluate(local.load(_RULES), in_memory),
+            "CLI": partial(shell.run, "basketry", "evaluate", _TRAINED, carts),
+            "Spark API": lambda: basketry.evaluate(basketry.load(spark(), _TRAINED), carts),
+            "In memory": lambda: local.evaluate(local.load(_TRAINED), in_memory),
         },
         "Inspect": {"CLI": partial(shell.run, "basketry", "inspect", carts)},
         **{

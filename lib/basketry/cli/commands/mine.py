@@ -4,7 +4,9 @@ import rich_click as click
 
 from basketry.cli.flags import Invocation, flags_of, general, given
 from basketry.options import CatalogOptions, EngineOptions, InputOptions, Request, RuleFilter, Search, Tuning
+from basketry.options.serving import Prediction
 
+_PREDICTING_RULES_SHOWN = 100
 _MAIN = ("min_support", "min_confidence", "basket", "item", "label", "by", "output")
 
 
@@ -13,6 +15,7 @@ _MAIN = ("min_support", "min_confidence", "basket", "item", "label", "by", "outp
 @click.option_panel("Most runs need only these", options=["--" + name.replace("_", "-") for name in _MAIN])
 @flags_of(Search, apart=_MAIN)
 @flags_of(RuleFilter, apart=_MAIN)
+@flags_of(Prediction)
 @flags_of(InputOptions, apart=_MAIN)
 @flags_of(CatalogOptions, apart=_MAIN)
 @general("Store the result here.", apart=_MAIN)
@@ -29,4 +32,14 @@ def command(input: tuple[str, ...], **values: Any) -> None:
         lambda engine: mine(engine, paths, request),
         running.Reads(paths, request.input, request.catalog),
         request.tuning.algorithm,
+        *((_show_predicting_rules, _PREDICTING_RULES_SHOWN) if request.prediction.predict else ()),
     )
+
+
+def _show_predicting_rules(manifest: Any, tops: dict[str, Any], labels: Any, output: str | None) -> None:
+    from basketry.cli import printing
+
+    printing.show_result(manifest, {"rules": tops["rules"]}, labels, output)
+    first = "The first rule that a row meets decides. With none, it" if manifest["rules"] else ""
+    none = "No rule does better than the commonest value, beyond chance. Every row"
+    printing.say(f"\n{first or none} gets {manifest['predicted']['commonest']}.")

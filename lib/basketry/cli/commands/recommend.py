@@ -2,8 +2,9 @@ from typing import TYPE_CHECKING, Any
 
 import rich_click as click
 
-from basketry.cli.flags import Invocation, flags_of, general, given
-from basketry.options import CatalogOptions, EngineOptions, InputOptions, Ranking
+from basketry.cli.flags import Invocation, flags_of, general, given, taken
+from basketry.options import EngineOptions, InputOptions, Ranking, TimedOptions, Tuning
+from basketry.options.serving import HistoryOptions
 
 if TYPE_CHECKING:
     from basketry.store.manifest import Manifest
@@ -14,12 +15,20 @@ if TYPE_CHECKING:
 @click.argument("input", nargs=-1)
 @flags_of(Ranking)
 @general("Store the suggestions for every basket of INPUT here.")
+@flags_of(HistoryOptions)
 @flags_of(InputOptions)
-@flags_of(CatalogOptions, only=("catalog", "join", "on", "level", "by"))
+@flags_of(TimedOptions, only=("catalog", "join", "on", "level", "by", "customer", "time"))
 @flags_of(EngineOptions)
+@flags_of(Tuning, only=("min_results",))
 def command(result: str, input: tuple[str, ...], **values: Any) -> None:
-    """Rank items to add to one cart, or to every basket of INPUT."""
-    invocation, options = Invocation.of(values), given(values)
+    """Rank items to add to one cart, or to every basket of INPUT.
+
+    Example: basketry recommend out/shop --cart gin limes --limit 5
+
+    After `mine --predict`, each row gets one value of that column.
+    """
+    invocation, limits = Invocation.of(values), taken(Tuning, values)
+    options = given(values)
     if ("cart" in options) == (invocation.output is not None):
         raise click.UsageError("Give --cart ITEM... for one cart, or INPUT with -o for many.")
     if "cart" in options:
@@ -33,7 +42,7 @@ def command(result: str, input: tuple[str, ...], **values: Any) -> None:
         _one_cart(result, asked.ranking, invocation)
     else:
         running.finish(
-            invocation, lambda engine: recommend_all(engine, result, list(input), asked), show=_show
+            invocation, lambda engine: recommend_all(engine, result, list(input), asked, limits), show=_show
         )
 
 
@@ -55,7 +64,7 @@ def _one_cart(path: str, ranking: Ranking, invocation: Invocation) -> None:
     else:
         names = ("rank", "item", "confidence", "lift", "antecedent")
         columns = shown_columns(rows, labels, RECOMMENDATIONS, result.manifest, names)
-        if ranking.fill:
+        if "source" in rows.column_names:
             columns["source"] = [source.replace("_", " ") for source in rows["source"].to_pylist()]
         printing.show_table(f"Suggestions{_approximate(result.manifest)}", columns, RECOMMENDATIONS.figures)
 

@@ -113,10 +113,7 @@ def pack(rows: pa.Table, cleaning: Cleaning, max_basket_size: int | None = None)
     if skipped_rows := rows["items"].null_count:
         rows = rows.filter(rows["items"].is_valid())
     raw, labels, codes = encode(rows["items"], cleaning)
-    baskets = Sets(np.zeros(raw.size + 1, np.int64), np.empty(len(raw.items), np.int32))
-    hashes = np.empty(raw.size, np.int64)
-    _tidy(raw, codes, label_hashes(labels), np.full(len(labels), -1), baskets, hashes)
-    baskets = Sets(baskets.offsets, baskets.items[: baskets.offsets[-1]])
+    baskets, hashes = tidied(raw, labels, codes)
     values, money = None, Money()
     if "values" in rows.column_names:
         values, money = _values(raw, codes, rows["values"], baskets)
@@ -131,18 +128,13 @@ def pack(rows: pa.Table, cleaning: Cleaning, max_basket_size: int | None = None)
             f"A basket has {len(lengths) - 1:,} items, and the limit is {LONGEST_BASKET:,}. Check its key, "
             "since a placeholder such as 0 can join many orders, or skip it with --max-basket-size."
         )
-    segment_counts = segment_ids = customers = None
-    if "customer" in rows.column_names:
-        customers = with_one_zero(rows["customer"].cast(plain_type(rows["customer"].type)).combine_chunks())
-        customers = pc.if_else(is_blank(customers), None, customers)
-        hashes = mixed(hashes + label_hashes(customers))
-    if "segment" in rows.column_names:
-        encoded = pc.dictionary_encode(rows["segment"].combine_chunks(), "encode")
-        segment_ids = np.asarray(encoded.indices)
-        segment_counts = LabelCounts(encoded.dictionary, np.bincount(segment_ids))
-        hashes = mixed(hashes + label_hashes(encoded.dictionary)[segment_ids])
+    customers, segments = customers_of(rows), segments_of(rows)
+    segment_counts = segment_ids = None
+    if segments is not None:
+        segment_ids = np.asarray(segments.indices)
+        segment_counts = LabelCounts(segments.dictionary, np.bincount(segment_ids))
     stats = BasketStats(
-        Fingerprint.of(hashes),
+        Fingerprint.of(checksums(hashes, customers, segments)),
         lengths,
         len(labels),
         labels.nbytes,
@@ -166,6 +158,39 @@ def encode(lists: pa.ChunkedArray, cleaning: Cleaning) -> tuple[Sets, pa.Array, 
     clean = cleaning(encoded.dictionary).dictionary_encode()
     codes = np.append(np.asarray(clean.indices.fill_null(NO_ITEM)), np.int32(NO_ITEM))
     return Sets(offsets_of(lengths), np.asarray(ids)), clean.dictionary, codes
+
+
+def tidied(raw: Sets, labels: pa.Array, codes: np.ndarray) -> tuple[Sets, np.ndarray]:
+    """What `encode` gives, as baskets with each clean label once, and a hash of each basket's items."""
+    baskets = Sets(np.zeros(raw.size + 1, np.int64), np.empty(len(raw.items), np.int32))
+    hashes = np.empty(raw.size, np.int64)
+    _tidy(raw, codes, label_hashes(labels), np.full(len(labels), -1), baskets, hashes)
+    return Sets(baskets.offsets, baskets.items[: baskets.offsets[-1]]), hashes
+
+
+def customers_of(rows: pa.Table) -> pa.Array | None:
+    """Each basket's customer, or null. None if the rows have no such column."""
+    if "customer" not in rows.column_names:
+        return None
+    customers = with_one_zero(rows["customer"].cast(plain_type(rows["customer"].type)).combine_chunks())
+    return pc.if_else(is_blank(customers), None, customers)
+
+
+def segments_of(rows: pa.Table) -> pa.DictionaryArray | None:
+    if "segment" not in rows.column_names:
+        return None
+    return pc.dictionary_encode(rows["segment"].combine_chunks(), "encode")
+
+
+def checksums(
+    hashes: np.ndarray, customers: pa.Array | None, segments: pa.DictionaryArray | None
+) -> np.ndarray:
+    """What each basket adds to the fingerprint, from the hash of its items."""
+    if customers is not None:
+        hashes = mixed(hashes + label_hashes(customers))
+    if segments is not None:
+        hashes = mixed(hashes + label_hashes(segments.dictionary)[np.asarray(segments.indices)])
+    return hashes
 
 
 def _values(raw: Sets, codes: np.ndarray, lists: pa.ChunkedArray, tidy: Sets) -> tuple[np.ndarray, Money]:

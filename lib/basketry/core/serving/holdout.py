@@ -1,88 +1,109 @@
-"""Hiding one item of each basket, and counting how often each setting suggests it."""
+"""Telling which held-out baskets were mined after all, and hiding one item of each of the others.
 
-from collections.abc import Iterable
+A basket's `identity` is a hash of its key, its items and its segment.
+"""
+
+import enum
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from basketry.core.arrays import NO_ITEM, offsets_of
-from basketry.core.hashing import label_hashes, mixed
-from basketry.core.items.blocks import Block
-from basketry.core.items.matching import places_by_value
-from basketry.core.serving.scorer import Scorer
-from basketry.core.serving.search import ALL_BASKETS, FIRST_SEGMENT
-from basketry.core.sets import Sets
+from basketry.core.hashing import mix, mixed, wrapping
+from basketry.core.jit import kernel
+from basketry.core.sets import NO_ITEM, Sets
 
-# The rows of what `hits` returns.
-SERVED, HITS, HITS_FILLED = range(3)
+# Below so many, baskets that were unique among the mined ones may well come again by chance.
+_FEW_RETURNING = 20
 
 
-class HeldOut(NamedTuple):
-    """Baskets of two items or more."""
+class Match(enum.IntEnum):
+    """How much a held-out basket has in common with a mined one."""
 
-    lengths: np.ndarray
-    roots: np.ndarray
-    hashes: np.ndarray  # equal for baskets with the same items and segment
-    # For each item of each basket: its id in the scorer or NO_ITEM, and a hash of its label.
-    items: np.ndarray
-    item_hashes: np.ndarray
+    NONE, KEY, IDENTITY, MORE_THAN_ANY = range(4)
+
+
+class Overlap(NamedTuple):
+    """Counts over held-out and mined baskets, which can be added up. The sums of hashes wrap around."""
+
+    baskets: int = 0
+    mined: int = 0
+    # Held-out baskets with at least that Match.
+    same_key: int = 0
+    same_identity: int = 0
+    # Identities that one mined basket has, those that two have, and those of the first that are held out too.
+    once: int = 0
+    twice: int = 0
+    returning: int = 0
+    # The sum of the held-out identities, less that of the mined ones.
+    difference: int = 0
+    # What the mined baskets that match a held-out one add to the fingerprint.
+    checksum: int = 0
+
+    def plus(self, other: "Overlap") -> "Overlap":
+        return Overlap(*((mine + theirs) % 2**64 for mine, theirs in zip(self, other, strict=True)))
+
+    def least_match(self, is_long: bool, has_key: bool, same_input: bool) -> Match:
+        """From which Match on a basket is a mined one, and not an equal one that was bought later."""
+        if is_long:
+            # --where may take different rows of one basket. Another input may use the keys for other baskets.
+            return Match.KEY if same_input or 2 * self.same_identity >= self.same_key else Match.IDENTITY
+        is_copy = self.baskets == self.mined and not self.difference
+        # Good and Turing: of new baskets, about 2 * twice / mined equal one that was mined once.
+        by_chance = 2 * (self.twice + 1) * self.baskets / max(self.mined, 1)
+        holds_copies = self.returning >= 2 * by_chance + _FEW_RETURNING
+        if same_input or is_copy or holds_copies or (has_key and self.once == self.mined):
+            return Match.IDENTITY
+        return Match.MORE_THAN_ANY
+
+
+class Copies(NamedTuple):
+    """Hashes in order, each with how many equal ones come before it."""
+
+    order: np.ndarray
+    hashes: np.ndarray
+    numbers: np.ndarray
 
     @staticmethod
-    def of(block: Block, scorer: Scorer) -> "HeldOut":
-        baskets, labels = block.baskets, block.items.labels
-        item_hashes = label_hashes(labels)[baskets.items]
-        hashes, roots = baskets.sums(item_hashes), np.full(baskets.size, ALL_BASKETS)
-        if block.segments is not None:
-            segments = block.segments.labels
-            roots = scorer.roots(segments)[block.segment_ids]
-            # The engines hand a time over in different zones.
-            segments = (
-                segments.cast(pa.timestamp("us"), False) if pa.types.is_timestamp(segments.type) else segments
-            )
-            hashes = mixed(hashes) + label_hashes(segments)[block.segment_ids]
-        items = places_by_value(labels, scorer.items)[baskets.items]
-        return HeldOut(baskets.lengths, roots, hashes, items, item_hashes).take(
-            np.flatnonzero(baskets.lengths > 1)
-        )
+    def of(hashes: np.ndarray, *ties: np.ndarray) -> "Copies":
+        """`ties` put equal hashes in an order that does not depend on that of the rows."""
+        order = np.lexsort((*ties, hashes)) if ties else np.argsort(hashes)
+        ordered, rows = hashes[order], np.arange(len(hashes))
+        is_first = np.ones(len(hashes), bool)
+        is_first[1:] = ordered[1:] != ordered[:-1]
+        return Copies(order, ordered, rows - np.maximum.accumulate(rows * is_first))
 
-    @staticmethod
-    def join(parts: Iterable["HeldOut"]) -> "HeldOut":
-        return HeldOut(*map(np.concatenate, zip(*parts, strict=True)))
+    def counts(self, ordered: np.ndarray) -> np.ndarray:
+        """How often each of these hashes is here."""
+        return np.searchsorted(self.hashes, ordered, "right") - np.searchsorted(self.hashes, ordered)
 
-    def take(self, rows: np.ndarray) -> "HeldOut":
-        entries = Sets.of_lengths(self.lengths, np.arange(len(self.items))).take(rows).items
-        return HeldOut(*(each[rows] for each in self[:3]), *(each[entries] for each in self[3:]))
+    def in_rows(self, values: np.ndarray) -> np.ndarray:
+        """Values that are in the order of the hashes, back in that of the rows."""
+        placed = np.empty_like(values)
+        placed[self.order] = values
+        return placed
 
-    def hidden(self, seed: int) -> np.ndarray:
-        """The entry of `items` that each basket hides. Baskets that are alike must all be here.
-
-        Those are numbered, so that each draws for itself, and yet the draws do not depend on any order.
-        """
-        order, rows = np.argsort(self.hashes), np.arange(len(self.hashes))
-        copy_numbers = np.empty_like(rows)
-        copy_numbers[order] = rows - np.searchsorted(self.hashes[order], self.hashes[order])
-        draws = mixed(mixed(mixed(self.hashes) ^ seed) + copy_numbers)
-        lots, starts = mixed(self.item_hashes + draws.repeat(self.lengths)), offsets_of(self.lengths)[:-1]
-        lowest = np.flatnonzero(lots == np.minimum.reduceat(lots, starts).repeat(self.lengths))
-        return lowest[np.searchsorted(lowest, starts)]
+    def matched_in(self, other: "Copies") -> np.ndarray:
+        """For each row, whether `other` has a copy for it. Each copy serves one row."""
+        return self.in_rows(self.numbers < other.counts(self.hashes))
 
 
-def hits(scorer: Scorer, baskets: HeldOut, hidden: np.ndarray, limit: int, settings: int) -> np.ndarray:
-    """For each setting, the carts that their own rules serve, the hits of those rules, and all the hits."""
-    carts = Sets.of_lengths(baskets.lengths, baskets.items.copy())
-    carts.items[hidden], sought = NO_ITEM, baskets.items[hidden]
-    own_source = ALL_BASKETS if scorer.segments is None else FIRST_SEGMENT
-    counts = np.zeros((HITS_FILLED + 1, settings), np.int64)
-    for found in scorer.trie.best_of_each(carts, baskets.roots, limit, fill=True):
-        own = found.settings * (scorer.sources[scorer.rules[found.ranks]] == own_source)
-        hit = scorer.offered[found.ranks] == sought[found.carts]
-        served = np.bitwise_or.reduceat(own, np.flatnonzero(np.diff(found.carts, prepend=-1)))
-        counts += [bit_counts(bits, settings) for bits in (served, own[hit], found.settings[hit])]
-    return counts
+def draws(copies: Copies, seed: int) -> np.ndarray:
+    """A random number for each basket. Equal ones each draw their own, whatever the order of the rows."""
+    return copies.in_rows(mixed(mixed(copies.hashes ^ seed % 2**63) + copies.numbers))
 
 
-def bit_counts(words: np.ndarray, bits: int) -> np.ndarray:
-    """How many of the words have each of the lowest bits."""
-    different, counts = np.unique(words, return_counts=True)
-    return np.asarray(counts @ (different[:, np.newaxis] >> np.arange(bits) & 1))
+def hide(baskets: Sets, item_hashes: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """Put NO_ITEM in the place of one item of each basket, and return those. No basket is empty."""
+    hidden = np.empty(baskets.size, np.int32)
+    _hide(baskets, item_hashes, draws, hidden)
+    return hidden
+
+
+@kernel
+def _hide(baskets: Sets, item_hashes: np.ndarray, draws: np.ndarray, hidden: np.ndarray) -> None:
+    for row in range(len(hidden)):
+        chosen, lowest = baskets.offsets[row], np.int64(2**63 - 1)
+        for position in range(baskets.offsets[row], baskets.offsets[row + 1]):
+            lot = mix(wrapping(draws[row], 1, np.int64(item_hashes[np.uint64(position)])))
+            chosen, lowest = position if lot < lowest else chosen, min(lot, lowest)
+        hidden[row], baskets.items[chosen] = baskets.items[chosen], NO_ITEM

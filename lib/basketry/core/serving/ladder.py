@@ -51,3 +51,9 @@ def setting_bits(rules: pa.Table, settings: Sequence[Setting]) -> np.ndarray:
 def rule_lengths(rules: pa.Table) -> np.ndarray:
     left, right = (pc.list_value_length(rules[side]).to_numpy() for side in ("antecedent", "consequent"))
     return np.asarray(left + right)
+
+
+def bit_counts(words: np.ndarray, bits: int) -> np.ndarray:
+    """How many of the words have each of the lowest bits."""
+    different, counts = np.unique(words, return_counts=True)
+    return np.asarray(counts @ (different[:, np.newaxis] >> np.arange(bits) & 1))

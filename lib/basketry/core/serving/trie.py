@@ -1,120 +1,152 @@
 """Offers in one index for all segments, so that those unrelated to a cart cost it nothing."""
 
 from collections.abc import Iterator
-from functools import partial
+from contextlib import contextmanager
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from basketry.core.arrays import offsets_of
-from basketry.core.serving import search as s
-from basketry.core.sets import NO_ITEM, Sets
+from basketry.core.jit import records
+from basketry.core.serving import walk as w
+from basketry.core.serving.offers import Offers, Paths
+from basketry.core.serving.search import search
+from basketry.core.serving.sweep import LIFT_POWER, Histories, Sweep, list_with_history
+from basketry.core.serving.trial import OUTCOME, Trial, try_carts
+from basketry.core.sets import Sets
 
-_BATCH_ROWS = 2**18
+# One call of a kernel gives at most about so many rows, for so many carts.
+_BATCH_ROWS, _BATCH_CARTS = 2**18, 2**15
 
 
-class Paths(NamedTuple):
-    """The nodes that some left sides make. Under one root they are numbered by length, and then by items."""
+class Carts(NamedTuple):
+    """A cart may repeat an item, or have NO_ITEM."""
 
-    parents: np.ndarray
-    items: np.ndarray
-    ends: np.ndarray  # the node of each left side
+    items: Sets
+    roots: np.ndarray  # int64
+    histories: Histories | None = None
 
-    @staticmethod
-    def of(sides: Sets, roots: np.ndarray, root_count: int) -> "Paths":
-        parents, items = [np.full(root_count, s.NO_NODE)], [np.full(root_count, NO_ITEM)]
-        ends, lengths, rows = roots.astype(np.int64), sides.lengths, np.arange(sides.size)
-        for depth in range(lengths.max(initial=0)):
-            rows = rows[lengths[rows] > depth]
-            edges, places = _sorted_distinct(ends[rows] << 32 | sides.items[sides.offsets[rows] + depth])
-            ends[rows] = sum(map(len, parents)) + places
-            parents.append(edges >> 32)
-            items.append(edges & 0xFFFFFFFF)
-        return Paths(np.concatenate(parents), np.concatenate(items), ends)
+    def arguments(self, start: int) -> tuple[Any, ...]:
+        """What a kernel takes of one batch of the carts from `start` on."""
+        roots = self.roots[start : start + _BATCH_CARTS]
+        none = np.zeros(len(roots), np.int64)
+        if (histories := self.histories) is None:
+            histories = Histories(none, self.items.items, np.empty(0), none, none, False)
+        else:
+            histories = histories._replace(starts=histories.starts[start:], stops=histories.stops[start:])
+        return histories, self.items.offsets[start:], self.items.items, roots
 
 
 class Found(NamedTuple):
-    """Offers by cart and then by rank, each with the settings that list it."""
+    """Offers by cart, the best first."""
 
     carts: np.ndarray
     ranks: np.ndarray
-    settings: np.ndarray
+    # With histories: the item's share of the customer's baskets if that is why it is listed, or else 0.
+    shares: np.ndarray | None = None
+
+
+class _Memory:
+    """What one search works in. Most of its pages are never touched, and so take no memory."""
+
+    def __init__(self, trie: "Trie") -> None:
+        nodes, self._offers, _, bits, _ = trie.index
+        marks, cart = np.zeros((2, len(bits)), np.int64)
+        self.walk = w.Walk(*trie.index, marks, cart, np.empty(2 * len(nodes), np.int64))
+        self.search, self._scoring = partial(search, *self.walk), trie.scoring
+        self.found = np.empty((_BATCH_ROWS + len(bits), 2), np.int64)
+        self.shares = np.empty(len(self.found))
+        # The arguments for one cart.
+        self.offsets, self.roots = np.zeros(2, np.int64), np.zeros(1, np.int64)
+
+    @cached_property
+    def sweep(self) -> Sweep:
+        items = len(self.walk.marks)
+        habits = np.zeros(items + 1), np.empty(items, np.int64), records(1, "start", "stop", "bought")
+        room = len(self._offers) + items + 1
+        return Sweep(*self._scoring, *habits, np.empty(room, np.int64), np.empty(room))
 
 
 class Trie:
-    """Offer r has the rank r, the left side `nodes[r]`, the item `items[r]` and the bits `settings[r]`.
+    """Nothing in it changes and it takes no lock, so threads and forks can share it."""
 
-    Nothing in it changes and it takes no lock, so threads and forks can share it.
-    """
-
-    def __init__(
-        self, paths: Paths, nodes: np.ndarray, items: np.ndarray, settings: np.ndarray, item_count: int
-    ) -> None:
-        count = len(paths.items)
-        ranks = np.sort(nodes << 32 | np.arange(len(nodes))) & 0xFFFFFFFF
-        offers = np.column_stack([items[ranks], settings[ranks], ranks, nodes[ranks]]).astype(np.int64)
-        table = np.zeros((count + 1, s.GIVES + 1), np.int64)
-        table[:-1, s.ITEM], table[:, s.RANK] = paths.items, len(offers)
-        table[:, s.FIRST_OFFER] = offsets_of(np.bincount(nodes, minlength=count))
-        table[:, s.FIRST_CHILD] = np.cumsum(np.bincount(paths.parents + 1, minlength=count + 1))
-        bits, most_offered = np.zeros(item_count, np.int64), np.argsort(-np.bincount(items))[: s.BITS]
-        bits[most_offered] = 1 << np.arange(len(most_offered))
-        slots = np.full(1 << (3 * count).bit_length(), s.NO_NODE, np.int32)
-        s.link(table, offers, slots, bits)
-        self._index = table, offers, slots, bits
-        self._settings = max(int(settings.max(initial=0)).bit_length(), 1)
-        # Idle searches, each with its working memory. Taking from a list and adding to it are atomic.
-        self._spare: list[tuple[Any, ...]] = []
+    def __init__(self, paths: Paths, offers: Offers, groups: np.ndarray) -> None:
+        count, ranks = (
+            len(paths.items),
+            np.sort(offers.nodes << 32 | np.arange(len(offers.nodes))) & 0xFFFFFFFF,
+        )
+        listed = np.empty((len(ranks), w.SETTINGS + 1), np.int64)
+        listed[:, w.GROUP], listed[:, w.OFFER_RANK] = groups[offers.items[ranks]], ranks
+        listed[:, w.NODE], listed[:, w.SETTINGS] = offers.nodes[ranks], offers.settings[ranks]
+        nodes = np.zeros((count + 1, w.GIVES + 1), np.int64)
+        nodes[:-1, w.ITEM], nodes[:, w.RANK] = paths.items, len(listed)
+        nodes[:, w.FIRST_OFFER] = offsets_of(np.bincount(offers.nodes, minlength=count))
+        nodes[:, w.FIRST_CHILD] = np.cumsum(np.bincount(paths.parents + 1, minlength=count + 1))
+        bits, most_offered = np.zeros(len(groups), np.int64), np.argsort(-np.bincount(listed[:, w.GROUP]))
+        bits[most_offered[: w.BITS]] = 1 << np.arange(min(len(most_offered), w.BITS))
+        slots = np.full(1 << (3 * count).bit_length(), w.NO_NODE, np.int32)
+        w.link(nodes, listed, slots, bits)
+        self.index = nodes, listed, slots, bits, groups
+        best_sellers, as_best_seller = (
+            np.arange(nodes[w.ALL_BASKETS, w.FIRST_OFFER]),
+            np.full(len(groups), -1),
+        )
+        as_best_seller[listed[best_sellers, w.GROUP]] = best_sellers
+        boosts = np.maximum(offers.lift[ranks], 1) ** LIFT_POWER
+        self.scoring = offers.confidence[ranks], boosts, as_best_seller
+        # Idle searches' memory. Taking from a list and adding to it are atomic.
+        self._spare: list[_Memory] = []
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_spare": []}
 
     def best(self, cart: list[int], root: int, limit: int, fill: bool) -> list[int]:
         """The ranks of one cart's offers."""
-        spare = search, offsets, roots, found = self._take_spare()
+        memory = self._take_memory()
+        offsets, roots, found = memory.offsets, memory.roots, memory.found
         offsets[1], roots[0] = len(cart), root
-        _, count = search(offsets, np.array(cart, np.int32), roots, limit, fill, found)
+        _, count = memory.search(offsets, np.array(cart, np.int32), roots, limit, fill, found)
         ranks: list[int] = found[:count, 1].tolist()
-        self._spare.append(spare)
+        self._spare.append(memory)
         return ranks
 
-    def best_of_each(self, carts: Sets, roots: np.ndarray, limit: int, fill: bool) -> Iterator[Found]:
-        """In bounded batches that do not split a cart. A cart may repeat an item, or have NO_ITEM."""
-        spare = search, _, _, found = self._take_spare()
-        start, roots = 0, roots.astype(np.int64)
-        while start < carts.size:
-            done, count = search(carts.offsets[start:], carts.items, roots[start:], limit, fill, found)
-            yield Found(found[:count, 0] + start, found[:count, 1].copy(), found[:count, 2].copy())
-            start += done
-        self._spare.append(spare)
+    def best_of_each(self, carts: Carts, limit: int, fill: bool) -> Iterator[Found]:
+        """In bounded batches that do not split a cart."""
+        with self._memory() as memory:
+            start, found, shares = 0, memory.found, None
+            while start < len(carts.roots):
+                histories, *batch = carts.arguments(start)
+                if carts.histories is None:
+                    done, count = memory.search(*batch, limit, fill, found)
+                else:
+                    done, count = list_with_history(
+                        memory.walk, memory.sweep, histories, *batch, limit, fill, found, memory.shares
+                    )
+                    shares = memory.shares[:count].copy()
+                yield Found(found[:count, 0] + start, found[:count, 1].copy(), shares)
+                start += done
 
-    def _take_spare(self) -> tuple[Any, ...]:
+    def outcomes(self, carts: Carts, hidden: np.ndarray, trial: Trial) -> Iterator[np.ndarray]:
+        """In bounded batches, a column of the words of OUTCOME for each cart."""
+        with self._memory() as memory:
+            start = 0
+            while start < len(hidden):
+                words = np.zeros((len(OUTCOME), min(len(hidden) - start, _BATCH_CARTS)), np.int64)
+                done = try_carts(
+                    memory.walk, memory.sweep, *carts.arguments(start), hidden[start:], trial, words
+                )
+                yield words[:, :done]
+                start += done
+
+    def _take_memory(self) -> _Memory:
         try:
             return self._spare.pop()
         except IndexError:
-            nodes, offers, _, bits = self._index
-            # Most of these pages are never touched, and so take no memory.
-            listed, cart = np.zeros((2, len(bits)), np.int64)
-            heap, lengths = np.empty(2 * len(nodes), np.int64), np.empty(self._settings, np.int64)
-            search = partial(s.search, *self._index, listed, cart, heap, lengths)
-            found = np.empty((_BATCH_ROWS + min(len(bits) * self._settings, len(offers)), 3), np.int64)
-            return search, np.zeros(2, np.int64), np.zeros(1, np.int64), found
+            return _Memory(self)
 
-
-def order_by(*keys: np.ndarray) -> np.ndarray:
-    """The order by the first key, then the second and so on. Hashing makes it far quicker than np.lexsort."""
-    joined = np.zeros(len(keys[0]), np.int64)
-    for key in keys:
-        values, places = _sorted_distinct(key)
-        if int(joined.max(initial=0) + 1) * len(values) >= 2**63:
-            joined = _sorted_distinct(joined)[1]
-        joined = joined * len(values) + places
-    return np.argsort(joined)
-
-
-def _sorted_distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The different values in order, and the place of each given value among them."""
-    encoded = pa.array(values).dictionary_encode()
-    different, places = np.unique(np.asarray(encoded.dictionary), return_inverse=True)
-    return different, places[np.asarray(encoded.indices)]
+    @contextmanager
+    def _memory(self) -> Iterator[_Memory]:
+        """Memory that a failure may have left in use is not given back."""
+        yield (memory := self._take_memory())
+        self._spare.append(memory)

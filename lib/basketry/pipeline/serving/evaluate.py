@@ -1,193 +1,188 @@
-"""How often a result suggests the item that a basket hides, under its own and stricter thresholds."""
+"""How often a result finds what held-out baskets hide: an item of each, or their value of one column."""
 
-import math
-from dataclasses import dataclass
-from statistics import NormalDist
+from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from basketry.core.serving.holdout import HITS, HITS_FILLED, SERVED, bit_counts
-from basketry.core.serving.ladder import Setting, rule_lengths
-from basketry.core.serving.search import ALL_BASKETS
+from basketry.core.chance import LEVEL
+from basketry.core.chance.differences import mcnemar, wilson_interval
+from basketry.core.serving.ladder import Setting
 from basketry.engine import Engine
 from basketry.errors import InputError
 from basketry.input import Input
-from basketry.options import UNLIMITED, CatalogOptions, InputOptions, split_options
-from basketry.options.parsers import number
-from basketry.options.serving import RANKINGS, Trial
-from basketry.passes.dataset import Dataset
-from basketry.passes.packing import Packing, with_dataset
-from basketry.passes.scoring import count_hits
+from basketry.options import InputOptions, TimedOptions, split_options
+from basketry.options.serving import HistoryOptions, Trial
+from basketry.passes.serving.baskets import Baskets
+from basketry.passes.serving.history import History
+from basketry.passes.serving.trials import HidingAnItem, HidingTheTarget
 from basketry.pipeline.outcome import Data
-from basketry.pipeline.serving.carts import open_carts, with_segments
+from basketry.pipeline.serving.carts import open_carts, open_history, with_segments
+from basketry.pipeline.serving.evaluation import Commonest, Evaluation, Hits, PredictionEvaluation, Tried
+from basketry.pipeline.serving.holdout import unmined
 from basketry.pipeline.serving.items import KnownItems
-from basketry.pipeline.serving.rules import Gathered, RuleRows, readable
+from basketry.pipeline.serving.rules import RuleRows, advice_for_serving, readable
+from basketry.pipeline.serving.settings import (
+    command_for,
+    different_settings,
+    final_request,
+    ladder_of,
+    longest_rule,
+)
 from basketry.run_log import RunLog
-from basketry.store.manifest import Manifest
 from basketry.store.provenance import command_of
 from basketry.store.readable import Readable
 
-_Z = NormalDist().inv_cdf(0.975)
+# On few carts the test misses real losses, so a smaller setting must also keep this share of the hits.
+_CLOSE = 0.99
 
 
-class Tried(NamedTuple):
-    """One setting and ranking. Rates are shares of all the carts, and the interval is the filled rate's."""
-
-    min_count: int
-    min_confidence: float
-    max_length: int
-    rank_by: str
-    rules: int
-    served: float
-    hit_rate: float
-    hit_rate_filled: float
-    interval: tuple[float, float]
-
-    @staticmethod
-    def of(setting: Setting, rank_by: str, rules: int, counts: list[int], carts: int) -> "Tried":
-        rates = counts[SERVED] / carts, counts[HITS] / carts, counts[HITS_FILLED] / carts
-        return Tried(*setting, rank_by, rules, *rates, _interval(counts[HITS_FILLED], carts))
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    carts: int
-    limit: int
-    # The hit rate of suggesting the best sellers that a cart lacks.
-    best_sellers: float
-    # The chosen one first, and then by the filled hit rate.
-    settings: list[Tried]
-    # What gives the rules of the chosen setting.
-    command: str
-
-    @property
-    def best(self) -> Tried:
-        return self.settings[0]
-
-    @property
-    def summary(self) -> dict[str, Any]:
-        """What `basketry evaluate --json` prints."""
-        settings = [each._asdict() | {"interval": list(each.interval)} for each in self.settings]
-        baseline = {"hit_rate": self.best_sellers}
-        return {"carts": self.carts, "limit": self.limit, "best_sellers": baseline, "settings": settings}
-
-    def __repr__(self) -> str:
-        rates = f"{self.best.hit_rate_filled:.1%} hits against {self.best_sellers:.1%} for best sellers"
-        return f"<basketry.Evaluation: {rates}, in {self.carts:,} carts>"
-
-
-def evaluate_result(engine: Engine, given: Any, data: Data, options: dict[str, Any]) -> Evaluation:
+@advice_for_serving()
+def evaluate_result(
+    engine: Engine, given: Any, data: Data, options: dict[str, Any]
+) -> Evaluation | PredictionEvaluation:
     """`given` is a result or its path."""
     result = readable(engine, given)
-    trial, reading, catalog = split_options(options, Trial, InputOptions, CatalogOptions)
-    rows, manifest, run_log = RuleRows.of_result(result), result.manifest, RunLog()
-    input, cleaning = open_carts(
-        Input(engine, data, reading, with_segments(catalog, rows.by, result)), result
+    trial, reading, catalog, earlier = split_options(
+        options, Trial, InputOptions, TimedOptions, HistoryOptions
     )
-    ladder = _ladder(result)
+    rows = RuleRows.of_result(result)
+    asked = Input(engine, data, reading, with_segments(catalog, rows.by, result), keys=True)
+    history, baskets = open_history(asked, earlier, result), open_carts(asked, result)
+    if "predicted" in result.manifest:
+        return _of_predictions(result, rows, baskets, trial)
+    return _of_suggestions(result, rows, baskets, history, trial)
+
+
+class _Counts(NamedTuple):
+    """Different outcomes, and the carts that had each. A method's hits are a mask over those."""
+
+    outcomes: pa.Table
+
+    def marked(self, word: str, setting: int) -> np.ndarray:
+        return np.asarray(self.outcomes[word].to_numpy() >> setting & 1, bool)
+
+    def carts(self, mask: Any = True) -> int:
+        return int((self.outcomes["carts"].to_numpy() * mask).sum())
+
+    def rate(self, mask: np.ndarray) -> float:
+        return self.carts(mask) / self.carts()
+
+    def verdict(self, ours: np.ndarray, theirs: np.ndarray, level: float) -> str:
+        """By McNemar's test, which looks only at the carts on which the two differ."""
+        won, lost = self.carts(ours & ~theirs), self.carts(theirs & ~ours)
+        if won == lost or mcnemar(won, lost) > (level if won > lost else LEVEL):
+            return "ties"
+        return "beats" if won > lost else "loses"
+
+
+def _of_suggestions(
+    result: Readable, rows: RuleRows, baskets: Baskets, history: History | None, trial: Trial
+) -> Evaluation:
+    ladder, run_log = ladder_of(result), RunLog()
     with run_log.timed("Index the rules"):
-        rules = rows.gather(all_baskets=True, settings=ladder)
-        # One more setting keeps no rule, and so is the baseline.
-        filled = rules.with_best_sellers(KnownItems(result).counts, manifest["baskets"], len(ladder) + 1)
-        scorers = [filled.scorer(rank_by) for rank_by in RANKINGS]
-
-    def work(dataset: Dataset) -> tuple[int, np.ndarray]:
-        if _was_mined(manifest, input, dataset):
-            run_log.warn(
-                "These baskets were mined for this result, so the rates are too high. "
-                "Hold some out: mine with one --where, and evaluate with its opposite."
+        rules = rows.gather(all_baskets=True, settings=ladder, engine=baskets.input.engine)
+        settings, longest = different_settings(ladder, rules), longest_rule(rules)
+        # One more setting keeps no rule, which leaves the best sellers and the history.
+        no_rules = len(ladder)
+        rules = rules.with_best_sellers(KnownItems(result).counts, result.manifest["baskets"], no_rules + 1)
+        hiding = HidingAnItem(rules.scorer("confidence"), baskets, history, trial.limit)
+        del rules
+    held_out = unmined(result, baskets, trial, hiding.columns())
+    with run_log.timed("Score the carts"):
+        outcomes = hiding.count(held_out.rows)
+    held_out.release()
+    if outcomes is None:
+        among = " that was not mined" if held_out.mined else ""
+        raise InputError(f"No basket{among} has two items, so none can hide one. Check the --basket key.")
+    counts, blends = _Counts(outcomes.combine_chunks()), history is not None and not history.new_only
+    words = {"confidence": "second_hits"} if blends else {"confidence": "first_hits", "lift": "second_hits"}
+    tried = [
+        _tried(counts, at, setting, rank_by, word, size)
+        for at, setting, size in settings
+        for rank_by, word in words.items()
+    ]
+    (chosen, hits), *others = _chosen_first(counts, tried)
+    rivals = {"best_sellers": counts.marked("first_hits", no_rules)}
+    repeated, by_history = counts.marked("bought_before", 0), {}
+    if history:
+        rivals["buy_again"] = counts.marked("second_hits", no_rules) & repeated
+        if blends:
+            rivals["rules_alone"] = max(
+                (counts.marked("first_hits", at) for at, *_ in settings), key=counts.carts
             )
-        if dataset.stats.longest < 2:
-            raise InputError("No basket has two items, so none can hide one. Check the --basket key.")
-        with run_log.timed("Score the carts"):
-            return count_hits(dataset, scorers, min(trial.limit, UNLIMITED), trial.seed, len(ladder) + 1)
-
-    packing = Packing(cleaning, reading.max_basket_size or manifest["request"].get("max_basket_size"))
-    carts, counts = with_dataset(input.source, packing, work, run_log)
-    tried = _chosen_first(
-        [
-            Tried.of(setting, rank_by, size, hits[:, at].tolist(), carts)
-            for at, setting, size in _different(ladder, rules)
-            for rank_by, hits in zip(RANKINGS, counts, strict=True)
-        ]
+        by_history = {
+            name: Hits(*map(counts.rate, (mask, mask & repeated, mask & ~repeated)))
+            for name, mask in {"with_history": hits, **rivals}.items()
+            if name != "best_sellers"
+        }
+    request = final_request(result, baskets.input.options.where, held_out.same_input)
+    return Evaluation(
+        counts.carts(),
+        trial.limit,
+        counts.rate(rivals["best_sellers"]),
+        [chosen, *(each for each, _ in others)],
+        command_for(result, request, chosen, longest),
+        held_out.mined,
+        # The setting was chosen on these very carts, so a win must allow for all that were tried.
+        {name: counts.verdict(hits, theirs, LEVEL / len(tried)) for name, theirs in rivals.items()},
+        **by_history,
     )
-    baseline = float(counts[0, HITS_FILLED, -1] / carts)
-    return Evaluation(carts, trial.limit, baseline, tried, _command(result, tried[0], _longest(rules)))
 
 
-def _ladder(result: Readable) -> list[Setting]:
-    """Without the settings under which mining again would give rules that the result lacks."""
-    request, companions = result.manifest["request"], result.has("companions")
-    min_confidence = number(request.get("min_confidence", 0))
-    stored = Setting(result.manifest["min_count"], float(min_confidence))
-    keeps_counts = request.get("kind") == "maximal" or (companions and request.get("limit") != "all")
-    keeps_lengths = companions or "kind" in request
-    return [
+def _tried(
+    counts: _Counts, at: int, setting: Setting, rank_by: str, word: str, rules: int
+) -> tuple[Tried, np.ndarray]:
+    """The figures of the setting with the bit `at`, and its hits."""
+    hits = counts.marked(word, at)
+    unfilled = hits & (counts.marked("offered", at) | counts.marked("bought_before", at))
+    served, hit_rate, hit_rate_filled = map(counts.rate, (counts.marked("served", at), unfilled, hits))
+    interval = wilson_interval(counts.carts(hits), counts.carts())
+    return Tried(*setting, rank_by, rules, served, hit_rate, hit_rate_filled, interval), hits
+
+
+def _chosen_first(counts: _Counts, tried: list[tuple[Tried, np.ndarray]]) -> list[tuple[Tried, np.ndarray]]:
+    """The chosen one has the fewest rules of those that are close to the most hits, and not beaten."""
+    ordered = sorted(tried, key=lambda each: (-each[0].hit_rate_filled, each[0].rules))
+    (top, top_hits), *_ = ordered
+    chosen = next(
         each
-        for each in stored.ladder()
-        if not (keeps_counts and each.min_count != stored.min_count)
-        and not (companions and each.min_confidence != stored.min_confidence)
-        and not (keeps_lengths and each.max_length != stored.max_length)
-    ]
-
-
-def _different(ladder: list[Setting], gathered: Gathered) -> list[tuple[int, Setting, int]]:
-    """The stored setting and each that has some rules but fewer than any looser one, with place and rules."""
-    own = gathered.rules["root"].to_numpy() > (-1 if gathered.segments is None else ALL_BASKETS)
-    sizes = bit_counts(gathered.rules["settings"].to_numpy()[own], len(ladder)).tolist()
-    longest = _longest(gathered)
-    return [
-        (at, setting._replace(max_length=min(setting.max_length, longest)), sizes[at])
-        for at, setting in enumerate(ladder)
-        if not at
-        or (sizes[at] and all(sizes[at] < sizes[i] for i in range(at) if setting.is_within(ladder[i])))
-    ]
-
-
-def _longest(gathered: Gathered) -> int:
-    return int(rule_lengths(gathered.rules).max(initial=2))
-
-
-def _interval(hits: int, carts: int) -> tuple[float, float]:
-    """Wilson's 95% interval."""
-    middle, spread = hits + _Z**2 / 2, _Z * math.sqrt(hits * (carts - hits) / carts + _Z**2 / 4)
-    low, high = ((middle + side * spread) / (carts + _Z**2) for side in (-1, 1))
-    # Rounding must not leave a rate of 0 or 1 outside its own interval.
-    return low if hits else 0.0, high if hits < carts else 1.0
-
-
-def _chosen_first(tried: list[Tried]) -> list[Tried]:
-    """Of those inside the interval of the highest rate, the one with the fewest rules is chosen."""
-    ordered = sorted(tried, key=lambda each: (-each.hit_rate_filled, each.rules))
-    chosen = min(
-        (each for each in ordered if each.hit_rate_filled >= ordered[0].interval[0]),
-        key=lambda each: each.rules,
+        for each in sorted(ordered, key=lambda each: each[0].rules)
+        if each[0].hit_rate_filled >= _CLOSE * top.hit_rate_filled
+        and counts.verdict(top_hits, each[1], LEVEL) != "beats"
     )
     return [chosen, *(each for each in ordered if each is not chosen)]
 
 
-def _was_mined(manifest: Manifest, input: Input, dataset: Dataset) -> bool:
-    """Whether these are the very baskets, or those of the same files with no --where to keep them apart."""
-    wheres = {manifest["request"].get("where"), input.options.where}
-    mined, read = (
-        {path if "://" in path else str(input.engine.locate(path)) for path in paths}
-        for paths in (manifest["input"]["paths"], input.paths)
-    )
-    overlap = bool(mined & read) and (None in wheres or len(wheres) == 1)
-    return overlap or manifest.get("fingerprint") == dataset.stats.fingerprint.text
-
-
-def _command(result: Readable, chosen: Tried, longest: int) -> str:
+def _of_predictions(result: Readable, rows: RuleRows, baskets: Baskets, trial: Trial) -> PredictionEvaluation:
     manifest = result.manifest
-    request = dict(manifest["request"])
-    if chosen.min_count > manifest["min_count"] or "top_k" in request:
-        # With --by, the support still scales the threshold to each segment.
-        replaced = {"top_k"} if manifest["by"] else {"top_k", "min_support"}
-        request = {name: value for name, value in request.items() if name not in replaced}
-        request["min_count"] = chosen.min_count
-    if chosen.max_length < longest:
-        request["max_length"] = chosen.max_length
-    if result.has("companions"):
-        return command_of(manifest, request, "companions")
-    return command_of(manifest, request | {"min_confidence": chosen.min_confidence})
+    rules = rows.gather(engine=baskets.input.engine)
+    scorer = rules.with_best_sellers(KnownItems(result).counts, manifest["baskets"]).scorer("confidence")
+    hiding, column = HidingTheTarget(scorer), manifest["request"]["predict"]
+    held_out = unmined(result, baskets, trial, hiding.columns())
+    outcomes = hiding.count(held_out.rows)
+    held_out.release()
+    assert outcomes is not None
+    counts = _Counts(known := outcomes.drop_null())
+    if not len(known):
+        raise InputError(f"No held-out row has a value in the column {column!r}, which the rules predict.")
+    commonest = manifest["predicted"]["commonest"]
+    actual, predicted = (np.asarray(known[name]) for name in ("actual", "predicted"))
+    right, cells = actual == predicted, Counter[tuple[str, str]]()
+    for row in known.to_pylist():
+        cells[row["actual"], row["predicted"]] += row["carts"]
+    answers = sorted(set(predicted))
+    return PredictionEvaluation(
+        column,
+        counts.carts(),
+        counts.rate(right),
+        wilson_interval(counts.carts(right), counts.carts()),
+        Commonest(commonest, counts.rate(actual == commonest)),
+        counts.rate(np.asarray(known["by_rule"])),
+        {value: {answer: cells[value, answer] for answer in answers} for value in sorted(set(actual))},
+        held_out.mined,
+        _Counts(outcomes).carts() - counts.carts(),
+        {"commonest": counts.verdict(right, actual == commonest, LEVEL)},
+        command_of(manifest, final_request(result, baskets.input.options.where, held_out.same_input)),
+    )

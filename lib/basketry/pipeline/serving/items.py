@@ -1,5 +1,6 @@
 """What a result knows of its items: their counts, names and categories."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +12,7 @@ from basketry.core.arrays import NO_ITEM
 from basketry.core.items.labels import Cleaning, LabelCounts
 from basketry.core.items.matching import places_by_value
 from basketry.core.items.names import ItemNames
+from basketry.core.serving.attributes import Attributes
 from basketry.engine.embedded import EmbeddedEngine
 from basketry.errors import InputError
 from basketry.input import Input
@@ -109,6 +111,16 @@ def _items_of_itemsets(result: Readable) -> pa.Table:
     parts = parts or [by_item(pa.RecordBatch.from_pylist([], result.schema("itemsets")))]
     summed = highest(pa.concat_tables(parts)).group_by("item").aggregate([("freq", "sum")])
     return pa.table({"item": summed["item"], "freq": summed["freq_sum"]})
+
+
+def attributes_of(manifest: Mapping[str, Any]) -> Attributes | None:
+    """The columns of the mined table, if its layout was that of attributes."""
+    read, target = manifest["input"], manifest.get("predicted", {}).get("column")
+    if read.get("layout") != "attributes":
+        return None
+    spelling = Cleaning(True, manifest["request"].get("fold_case", False))
+    names = spelling.spelled(pa.array(read.get("attributes", []), pa.string()))
+    return Attributes(tuple(names.to_pylist()), target)
 
 
 def mined_cleaning(result: Readable) -> Cleaning:

@@ -1,6 +1,6 @@
 """Suggestions for one cart, or for every basket of an input."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple, cast
 
@@ -10,14 +10,15 @@ from basketry.engine import Engine, Rows, Stream
 from basketry.engine.table import Table
 from basketry.errors import InputError
 from basketry.input import Input
-from basketry.options import CatalogOptions, InputOptions, Ranking, plain_values, split_options
+from basketry.options import InputOptions, Ranking, TimedOptions, Tuning, plain_values, split_options
+from basketry.options.serving import HistoryOptions
 from basketry.output.labels import with_labels
-from basketry.passes.scoring import Scoring
+from basketry.passes.serving.suggesting import Scoring
 from basketry.pipeline.outcome import Data, Outcome
-from basketry.pipeline.serving.carts import open_carts, with_segments
-from basketry.pipeline.serving.items import KnownItems, labels_of
+from basketry.pipeline.serving.carts import open_carts, open_history, with_segments
+from basketry.pipeline.serving.items import KnownItems, attributes_of, labels_of
 from basketry.pipeline.serving.recommender import Recommender, root_of, segments_of
-from basketry.pipeline.serving.rules import RuleRows, readable
+from basketry.pipeline.serving.rules import RuleRows, advice_for_serving, readable
 from basketry.run_log import RunLog, log
 from basketry.store.manifest import Manifest
 from basketry.store.readable import Readable
@@ -30,11 +31,19 @@ class Asked:
 
     ranking: Ranking
     input: InputOptions
-    catalog: CatalogOptions
+    catalog: TimedOptions
+    history: HistoryOptions
+
+    def __post_init__(self) -> None:
+        if self.ranking.cart and self.history.history:
+            raise InputError(
+                "--history goes with an INPUT of carts, which names their customers. For one cart, use "
+                "Recommender.suggest(cart, history=...) in Python."
+            )
 
     @staticmethod
     def of(options: dict[str, Any]) -> "Asked":
-        return Asked(*split_options(options, Ranking, InputOptions, CatalogOptions))
+        return Asked(*split_options(options, Ranking, InputOptions, TimedOptions, HistoryOptions))
 
 
 class OneCart(NamedTuple):
@@ -69,13 +78,17 @@ def recommend(engine: Engine, rules: Readable | Table, carts: Data, asked: Asked
         else RuleRows.of_table(engine, rules, asked.catalog.by)
     )
     catalog = asked.catalog if ranking.segment is not None else with_segments(asked.catalog, rows.by, result)
-    input, cleaning = open_carts(Input(engine, carts, asked.input, catalog, keys=True), result)
-    gathered, labels = rows.gather(all_baskets=ranking.fill), labels_of(result) if result else None
-    if result and ranking.fill:
+    input = Input(engine, carts, asked.input, catalog, keys=True)
+    history, baskets = open_history(input, asked.history, result), open_carts(input, result)
+    if not result:
+        read = {"input": baskets.input.source.description, "request": asked.input.given()}
+        rows = replace(rows, attributes=attributes_of(read))
+    gathered, labels = rows.gather(ranking.fill, engine=engine), labels_of(result) if result else None
+    if result and (ranking.fill or history or "predicted" in result.manifest):
         gathered = gathered.with_best_sellers(KnownItems(result).counts, result.manifest["baskets"])
     scorer = gathered.scorer(ranking.rank_by)
     root = root_of(scorer, segments_of(result) if result else None, ranking.segment, ranking.fill)
-    scoring = Scoring.of(input.source, cleaning, scorer, ranking, root)
+    scoring = Scoring.of(baskets, history, scorer, ranking, root)
     return scoring if labels is None else scoring.then(partial(with_labels, labels=labels))
 
 
@@ -88,17 +101,19 @@ def recommend_one(result: Readable, ranking: Ranking) -> OneCart:
     return OneCart(pa.table(rows if labels is None else with_labels(rows, labels)), unused, labels)
 
 
-def recommend_all(engine: Engine, path: str, carts: list[str], asked: Asked) -> Outcome:
+@advice_for_serving()
+def recommend_all(engine: Engine, path: str, carts: list[str], asked: Asked, limits: Tuning) -> Outcome:
     """The suggestions for every basket, counted and ready to store."""
     result = open_result(path, engine)
     with RunLog().timed("Score the carts") as this:
         counted = recommend(engine, result, carts, asked).counted()
     mined = cast(dict[str, Any], result.manifest)
+    groups = (asked.ranking, asked.input, asked.catalog, asked.history, limits)
     manifest = {
         **{name: mined[name] for name in ("min_count", "algorithm", "exact", "by")},
         "engine": engine.name,
         "engine_reason": engine.reason,
-        "request": plain_values(asked.ranking.given() | asked.input.given() | asked.catalog.given()),
+        "request": plain_values({name: value for each in groups for name, value in each.given().items()}),
         "input": {"paths": carts},
         "rules_from": path,
         "baskets": counted.carts,
@@ -106,7 +121,9 @@ def recommend_all(engine: Engine, path: str, carts: list[str], asked: Asked) -> 
         "recommendations": counted.rows.size,
         "passes": [asdict(this)],
     }
-    # The result is read too, and so must not be replaced either.
-    read = Input(engine, [*carts, path], asked.input, asked.catalog)
+    # The result and the history are read too, and so must not be replaced either.
+    read = Input(engine, [*carts, path, *asked.history.history], asked.input, asked.catalog)
     tables: dict[str, Rows | pa.Table] = {"recommendations": counted.rows}
-    return Outcome(engine, cast(Manifest, manifest), tables, read, release=counted.release)
+    outcome = Outcome(engine, cast(Manifest, manifest), tables, read, release=counted.release)
+    outcome.require(limits.min_results)
+    return outcome

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -13,27 +14,33 @@ from basketry.core.arrays import plain_type
 from basketry.core.index import distinct
 from basketry.core.items.labels import LabelCounts
 from basketry.core.rules import measures
+from basketry.core.serving.attributes import Attributes
 from basketry.core.serving.ladder import Setting, setting_bits
-from basketry.core.serving.scorer import RULE_COLUMNS, Scorer, sides_of
-from basketry.core.serving.search import ALL_BASKETS, BEST_SELLERS, FIRST_SEGMENT
+from basketry.core.serving.offers import RULE_COLUMNS, sides_of
+from basketry.core.serving.scorer import Scorer
+from basketry.core.serving.walk import ALL_BASKETS, BEST_SELLERS, FIRST_SEGMENT
 from basketry.engine import Engine
 from basketry.engine.table import Table
-from basketry.errors import InputError, LimitError
+from basketry.errors import InputError, LimitError, OutgrownError
 from basketry.options import Search
 from basketry.options.parsers import number
 from basketry.pipeline.result import BaseResult
+from basketry.pipeline.serving.items import attributes_of
+from basketry.results import RULES
 from basketry.store.manifest import Manifest
 from basketry.store.readable import Readable
 from basketry.store.result import open_result
 
 MOST_RULES = 5_000_000
+# At the peak of indexing: for each rule, and for each byte that it has as Arrow data.
+_INDEXING_BYTES, _INDEXING_COPIES = 250, 2
+_FEWER_RULES = "`basketry rules` with a higher --min-confidence, or with --drop-redundant, makes fewer rules."
 _SIDES, _COUNTS = RULE_COLUMNS[:2], ["freq", "antecedent_freq", "consequent_freq"]
 _THRESHOLDS = {
     "min_confidence": measures.confidence,
     "min_lift": measures.lift,
     "min_interest": measures.absolute_interest,
 }
-_OF_ANY_RULES = {*_SIDES, *measures.COLUMNS, "p_value", "customers"}
 
 
 class Gathered(NamedTuple):
@@ -41,12 +48,15 @@ class Gathered(NamedTuple):
 
     rules: pa.Table
     segments: pa.Array | None
+    attributes: Attributes | None
 
     def scorer(self, rank_by: str) -> Scorer:
-        return Scorer(self.rules, rank_by, self.segments)
+        return Scorer(self.rules, rank_by, self.segments, self.attributes)
 
     def with_best_sellers(self, items: LabelCounts, baskets: int, settings: int = 1) -> "Gathered":
         """Each is a rule with no left side, so its confidence is its support. All the settings keep it."""
+        if self.attributes and self.attributes.target:
+            items = items.take(np.asarray(self.attributes.of_target(items.labels)))
         count = len(items.counts)
         sides = _lists(items.labels[:0], np.zeros(count + 1)), _lists(items.labels, np.arange(count + 1))
         numbers = items.counts / baskets, np.ones(count), items.counts
@@ -63,23 +73,23 @@ class RuleRows:
     by: str | None
     # If every rule has its counts in every segment: how they were mined.
     summable: Manifest | None = None
+    # If they were mined from an attribute table.
+    attributes: Attributes | None = None
 
     @staticmethod
     def of_result(result: Readable) -> "RuleRows":
         manifest, by = result.manifest, result.manifest["by"]
-        segment = [by, "frequent"] if by else []
+        segment, attributes = [by, "frequent"] if by else [], attributes_of(manifest)
         if not result.has("companions"):
-            return RuleRows(
-                _read(result, "rules", [*RULE_COLUMNS, *_COUNTS[1:] * bool(by)], segment), by, manifest
-            )
+            rules = _read(result, "rules", [*RULE_COLUMNS, *_COUNTS[1:] * bool(by)], segment)
+            return RuleRows(rules, by, manifest, attributes)
         if manifest.get("companion_level"):
             raise InputError(
                 "These companions are categories, which a cart cannot hold. Leave out --companion-level, "
                 "or use --level to have categories on both sides."
             )
-        return RuleRows(
-            map(_as_rules, _read(result, "companions", ["item", "companion", *RULE_COLUMNS[2:]], segment)), by
-        )
+        pairs = _read(result, "companions", ["item", "companion", *RULE_COLUMNS[2:]], segment)
+        return RuleRows(map(_as_rules, pairs), by, None, attributes)
 
     @staticmethod
     def of_table(engine: Engine, table: Table, by: Sequence[str]) -> "RuleRows":
@@ -89,7 +99,7 @@ class RuleRows:
             raise InputError(f"These are not Basketry's rules: they have no column {', '.join(missing)}.")
         # The segment stands before `frequent`, and the columns that a user adds come after it.
         before = names[: names.index("frequent")] if "frequent" in names else []
-        segment = [name for name in by if name in names] or [n for n in before if n not in _OF_ANY_RULES][-1:]
+        segment = [name for name in by if name in names] or [n for n in before if n not in RULES.columns][-1:]
         kept = [*RULE_COLUMNS, *["frequent"] * ("frequent" in names)]
         columns = [names.index(name) for name in (*kept, *segment[:1])]
         tables = _tables(table.read(engine, columns).iterate(), table.schema_of(columns), [*kept, "segment"])
@@ -109,30 +119,56 @@ class RuleRows:
 
         return replace(self, tables=map(fired, self.tables))
 
-    def gather(self, all_baskets: bool = False, settings: Sequence[Setting] = (Setting(),)) -> Gathered:
-        """With `all_baskets`, the segments' rules are also summed, where they can be."""
+    def gather(
+        self,
+        all_baskets: bool = False,
+        settings: Sequence[Setting] = (Setting(),),
+        engine: Engine | None = None,
+    ) -> Gathered:
+        """With `all_baskets`, the segments' rules are also summed, where they can be.
+
+        The reading stops as soon as `engine` has no room to index what was read.
+        """
         own, sums, manifest = [], [], self.summable if all_baskets and self.by else None
-        count = 0
+        count = nbytes = 0
         for rules in self.tables:
             passing = _passing(rules)
             rules = rules.append_column("settings", pa.array(setting_bits(rules, settings) * passing))
             own.append(rules if passing.all() else rules.filter(passing))
             sums += [_summed(rules)] if manifest else []
+            nbytes += sum(indexing_bytes(len(each), each.nbytes) for each in (own[-1], *sums[-1:]))
+            if engine:
+                engine.require(nbytes)
             if (count := count + len(own[-1])) > MOST_RULES:
                 raise LimitError(
                     f"Recommending holds the rules in every task, and takes at most {MOST_RULES:,} of them. "
-                    "Make fewer with a higher --min-confidence, or with --drop-redundant."
+                    + _FEWER_RULES
                 )
         rules = pa.concat_tables(own)
         if not self.by:
-            return Gathered(_rooted(rules, ALL_BASKETS), None)
+            return Gathered(_rooted(rules, ALL_BASKETS), None, self.attributes)
         segments = pc.dictionary_encode(rules["segment"].combine_chunks(), "encode")
         parts = [_rooted(rules, np.asarray(segments.indices) + FIRST_SEGMENT)]
         if manifest:
             parts += [
                 _rooted(_of_all_baskets(_summed(pa.concat_tables(sums)), manifest, settings), ALL_BASKETS)
             ]
-        return Gathered(pa.concat_tables(parts), segments.dictionary)
+        return Gathered(pa.concat_tables(parts), segments.dictionary, self.attributes)
+
+
+def indexing_bytes(rules: int, arrow_bytes: int) -> int:
+    """About the most memory that it takes to index so many rules, with the table that holds them."""
+    return _INDEXING_BYTES * rules + _INDEXING_COPIES * arrow_bytes
+
+
+@contextmanager
+def advice_for_serving() -> Iterator[None]:
+    """Running out of memory ends with advice that fits `recommend` and `evaluate`."""
+    try:
+        yield
+    except OutgrownError as error:
+        advice = f"Give a higher --memory, or fewer carts with --where. {_FEWER_RULES}"
+        raise OutgrownError(error.memory, advice) from None
 
 
 def readable(engine: Engine, given: Any) -> Readable:

@@ -40,7 +40,7 @@ def test_a_row_with_no_match_stays_with_nulls_and_is_counted(api, write):
     cards = write(CARDS, "cards.csv")
     result = api.mine(write(SALES), **LONG, join=cards, where="income IS NULL OR income < 50")
     assert counts(result) == oracle.frequent([["tea", "gas"], ["tea", "jam"], ["gas"]], 1)
-    assert result.manifest["input"]["joins"] == [{"table": cards, "on": ["card"], "unmatched": 3}]
+    assert result.manifest["input"]["joins"] == [{"table": "cards.csv", "on": ["card"], "unmatched": 3}]
 
 
 @pytest.mark.parametrize("flag", ["join", "catalog"])

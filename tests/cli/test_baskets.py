@@ -114,6 +114,15 @@ def test_baskets_without_a_key_are_their_items(tmp_path):
         assert found.to_pylist() == [{"items": ["jam", "tea"]}, {"items": ["milk", "tea"]}]
 
 
+@pytest.mark.parametrize("name", ["customers", "levels", "segments"])
+def test_a_result_of_the_first_format_finds_its_input_unchanged(cli, monkeypatch, name):
+    monkeypatch.chdir(Path(__file__).parents[1] / "fixtures")
+    result = local.load(f"format-1/{name}")
+    item, freq = result.table("items").select(["item", "freq"]).to_pylist()[0].values()
+    summary = json.loads(cli("baskets", f"format-1/{name}", "--with", item, "--json").out)
+    assert (summary["baskets"], summary["input_changed"]) == (freq, False)
+
+
 def test_what_cannot_be_listed_is_refused(stored, sales, tmp_path):
     with pytest.raises(InputError, match=r"is named 'Limez'\. The nearest: 'Limes'"):
         local.baskets(stored, with_="Limez")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from pathlib import PurePosixPath
 from typing import Any
 
 import pyarrow as pa
@@ -93,7 +94,7 @@ class Input:
         """For the manifest: each join's `table`, the columns that it is `on`, and its `unmatched` rows."""
         return [
             {
-                "table": table.link.table.name,
+                "table": PurePosixPath(table.link.table.name).name,
                 "on": [table.names[at] for at in table.link.ours],
                 "unmatched": table.unmatched(self.engine),
             }

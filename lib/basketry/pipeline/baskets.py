@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from basketry.core.items.blocks import Fingerprint
 from basketry.core.items.labels import Cleaning
 from basketry.core.items.names import ItemNames, is_pattern
 from basketry.engine import Engine, Rows
@@ -52,7 +53,7 @@ def list_baskets(engine: Engine, given: Any, data: Data, options: dict[str, Any]
     to, overwrite = options.pop("to", None), options.pop("overwrite", False)
     query, reading, catalog = split_options(options, BasketQuery, InputOptions, CatalogOptions)
     result = given.outcome if isinstance(given, BaseResult) else open_result(given, engine)
-    if "fingerprint" not in result.manifest:
+    if result.has("recommendations"):
         raise InputError("This result holds suggestions. Give the result that they were made from.")
     flags = reading.given() | catalog.given()
     input = _input(engine, result, data, flags)
@@ -75,23 +76,28 @@ def list_baskets(engine: Engine, given: Any, data: Data, options: dict[str, Any]
         holding = Holding(choices, query.exactly, packing, list(columns), schema)
     with RunLog().timed("Find the baskets"):
         rows, seen, cache = holding.holders(input.source)
-    changed = None if data or flags else seen.text != result.manifest["fingerprint"]
-    if changed:
-        noun = "customer" if input.histories else "basket"
-        log.warning(
-            "The input has changed since this result was made, so the baskets may not be those that it "
-            "counted. It had %s then, and has %s now.",
-            plural(result.manifest[f"{noun}s"], noun),
-            "as many, with other contents,"
-            if seen.baskets == result.manifest[f"{noun}s"]
-            else f"{seen.baskets:,}",
-        )
+    changed = None if data or flags else _warn_if_changed(result, seen, input.histories)
     kind = BasketsKind(schema.names[:-1])
     if to is not None:
         from basketry.output.export import write_rows
 
         write_rows(rows, kind, to, overwrite, result)
     return Listing(result, kind, rows, seen.baskets, changed, cache.release)
+
+
+def _warn_if_changed(result: Readable, seen: Fingerprint, has_histories: bool) -> bool:
+    """The oldest results have no fingerprint, and only their count can tell."""
+    noun = "customer" if has_histories else "basket"
+    count = result.manifest["customers"] if has_histories else result.manifest["baskets"]
+    if seen.baskets == count and seen.text == result.manifest.get("fingerprint", seen.text):
+        return False
+    log.warning(
+        "The input has changed since this result was made, so the baskets may not be those that it "
+        "counted. It had %s then, and has %s now.",
+        plural(count, noun),
+        "as many, with other contents," if seen.baskets == count else f"{seen.baskets:,}",
+    )
+    return True
 
 
 def _input(engine: Engine, result: Readable, data: Data, flags: dict[str, Any]) -> Input:
@@ -101,7 +107,7 @@ def _input(engine: Engine, result: Readable, data: Data, flags: dict[str, Any]) 
         data, flags = data or own.data, own.options.given() | own.catalog.given() | flags
         if flags.get("bins") == own.options.bins:
             del flags["bins"]
-    elif not result.manifest["request"].keys() & _ASKING_CATALOGS:
+    elif not (result.manifest["request"] | flags).keys() & _ASKING_CATALOGS:
         # The result has its labels, so a catalog that gave nothing else need not be there any more.
         flags = {"catalog": (), "label": None} | flags
     return replaying(engine, result.manifest, data, flags, keys=True, histories=result.has("sequences"))

@@ -57,7 +57,7 @@ class Wanted:
     @cached_property
     def tested(self) -> list[int]:
         """The columns that --where uses."""
-        return mentioned(self.table, self.options.where) if self.options.where else []
+        return mentioned(self.table, self.options.where, "--where") if self.options.where else []
 
     @property
     def by(self) -> list[int | str]:
@@ -70,7 +70,7 @@ class Wanted:
     @property
     def by_columns(self) -> list[int]:
         """The columns from which the segment is made."""
-        used = ([part] if isinstance(part, int) else mentioned(self.table, part) for part in self.by)
+        used = ([part] if isinstance(part, int) else mentioned(self.table, part, "--by") for part in self.by)
         return [column for columns in used for column in columns]
 
     @property

@@ -1,5 +1,6 @@
 """--join and --catalog: on which columns each further table is matched."""
 
+import copy
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -29,7 +30,7 @@ class OtherTables:
 
     @cached_property
     def catalogs(self) -> list[Table]:
-        return self._opened(self._catalog.catalog)
+        return self._opened(self._catalog.catalog, "catalog")
 
     def added_to(self, table: Table) -> Table:
         """The input with the joins' columns, and with the catalogs' too if it has an item on each row."""
@@ -81,10 +82,14 @@ class OtherTables:
 
     @cached_property
     def _joins(self) -> list[Table]:
-        return self._opened(self._catalog.join)
+        return self._opened(self._catalog.join, "join")
 
-    def _opened(self, given: Sequence[Any]) -> list[Table]:
-        tables = (each if isinstance(each, Table) else str(each) for each in given)
+    def _opened(self, given: Sequence[Any], kind: str) -> list[Table]:
+        """A table that is no file goes by its kind and number, such as join1."""
+        tables = (
+            _named(each, f"{kind}{at}") if isinstance(each, Table) else str(each)
+            for at, each in enumerate(given, 1)
+        )
         return [open_table(self._engine, each, self._options.encoding) for each in tables]
 
     def _join_key(self, table: Table, other: Table, unused: list[str]) -> tuple[list[int], list[int]]:
@@ -139,6 +144,12 @@ class OtherTables:
         our_keys = reader(table, ours, [other.type_of(at) for at in theirs])
         their_keys = reader(other, theirs, [table.type_of(at) for at in ours])
         return Link(other, ours, theirs, our_keys, their_keys, is_catalog)
+
+
+def _named(table: Table, name: str) -> Table:
+    table = copy.copy(table)
+    table.name = name
+    return table
 
 
 def has_all(table: Table, names: Names) -> bool:

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.core.miner import BYTES_PER_ITEM, Miner
+from basketry.core.miner import BYTES_PER_ITEM, Miner, Wanted
 from basketry.core.miner.compact import CompactItemsets
+from basketry.core.miner.forecasting import with_forecast
 from basketry.core.miner.projections import holding, prefixes, projection_sizes
 from basketry.core.sets import NO_ITEM, Itemsets, Sets, numbering
 from basketry.engine import Stream
@@ -44,14 +45,20 @@ def projection(job: Job) -> MinedItemsets:
 
 def on_shared_baskets(job: Job) -> Searching:
     """Threads need no groups: they search one copy of the baskets, and draw roots until none is left."""
-    order, min_counts, kind, most = job.order, job.vocabulary.min_counts, job.search.kind, job.lengths.most
+    order, limit = job.order, job.tuning.max_results
+    wanted = Wanted(job.vocabulary.min_counts, job.search.kind, job.shortest, job.lengths.most)
     miner = Miner([part.baskets for part in job.parts.collect()], order, len(order), Threads(job.cores).map)
-    shares = shares_of(order[job.is_root[order]], job.cores)
+    all_roots = order[job.is_root[order]]
 
     def search() -> Stream[CompactItemsets]:
-        roots = reversed(shares)
-        threads = job.engine.over([[thread] for thread in range(job.cores)])
-        return threads.flat_map(lambda _: miner.mine(min_counts, kind, most, roots, job.shortest))
+        roots = reversed(shares_of(all_roots, job.cores))
+
+        def mine(thread: int) -> Iterator[CompactItemsets]:
+            if thread:
+                return miner.search(wanted).run(roots)
+            return with_forecast(miner, wanted, roots, all_roots, limit)
+
+        return job.engine.over([[thread] for thread in range(job.cores)]).flat_map(mine)
 
     return search
 
@@ -68,7 +75,7 @@ def in_groups(job: Job) -> Searching:
         job.vocabulary.min_counts,
         _needs_whole_baskets(job),
     )
-    branches, split = plan_groups(job, BYTES_PER_ITEM)
+    limit, (branches, split) = job.tuning.max_results, plan_groups(job, BYTES_PER_ITEM)
 
     def deal(part: RankedBlock) -> Iterator[tuple[int, Sets]]:
         for prefix, group_of in branches:
@@ -77,7 +84,8 @@ def in_groups(job: Job) -> Searching:
     def mine(chunk: Chunk) -> Iterator[CompactItemsets]:
         prefix, roots = roots_of_group(branches, order, chunk.number)
         miner, given = Miner(chunk.baskets, order, len(order)), len(prefix)
-        for families in miner.mine(min_counts, kind, most - given, iter([roots]), shortest - given):
+        wanted = Wanted(min_counts, kind, shortest - given, most - given)
+        for families in with_forecast(miner, wanted, iter([roots]), roots, limit):
             yield families.prefixed(prefix)
         if chunk.number == 0 and split.size:
             yield CompactItemsets.of(split)

@@ -1,6 +1,7 @@
 """Mined itemsets, as they wait in the tasks to be listed."""
 
 import math
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -14,11 +15,13 @@ from basketry.core.sets import Itemsets
 from basketry.core.value.money import Money
 from basketry.engine import Cache, Engine, Stream
 from basketry.errors import TooManyItemsetsError
+from basketry.run_log import log, plural
 
 Searching = Callable[[], Stream[CompactItemsets]]
 _FAMILIES, _COUNTS = range(2)
 _MOST_KEPT_UNCOUNTED = 2**28
 _ITEMSETS_PER_TASK = 5_000
+PROGRESS_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -80,27 +83,40 @@ class MinedItemsets:
             self.cache.release()
 
 
+class _Progress:
+    """What the tasks have found. Threads share this, and so stop sooner. Each of Spark's tasks has a copy."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit, self._counts, self._last_told = limit, list[ItemsetCount](), 0.0
+
+    def of(self, found: Iterator[CompactItemsets], own: ItemsetCount) -> Iterator[CompactItemsets]:
+        self._counts.append(own)
+        self._last_told = time.monotonic()
+        for families in found:
+            yield families
+            rows = sum(each.rows for each in self._counts)
+            if max(rows, sum(each.families for each in self._counts)) > self._limit:
+                return
+            if time.monotonic() - self._last_told >= PROGRESS_SECONDS:
+                self._last_told = time.monotonic()
+                log.info(f"Still searching: {plural(rows, 'itemset')} so far.")
+
+
 def _cached(
     families: Stream[CompactItemsets], lengths: Lengths, limit: int, room: float
 ) -> MinedItemsets | None:
     """None if the sets are within the limit, but a task found more than `room` bytes of them."""
-    # Threads share this list, and so stop sooner. Each of Spark's tasks has a copy.
-    sizes: list[int] = []
+    progress = _Progress(limit)
 
     def counted(found: Iterator[CompactItemsets]) -> Iterator[tuple[int, Any]]:
         itemset_count, nbytes = ItemsetCount(lengths, limit), 0
         try:
-            for each in itemset_count.watch(found):
-                sizes.append(each.sets.size)
+            for each in itemset_count.watch(progress.of(found, itemset_count)):
                 if (nbytes := nbytes + each.nbytes) <= room:
                     yield _FAMILIES, each
-                if sum(sizes) > limit:
-                    break
         except TooManyItemsetsError:
             # A search may know this without listing them. Spark would retry the exception.
             itemset_count.add(np.zeros(1), limit + 1)
-        if itemset_count.exceeded:
-            sizes.append(limit + 1)
         yield _COUNTS, (itemset_count, nbytes <= room)
 
     cache, total = families.pipe(counted).cache(), ItemsetCount(lengths, limit)

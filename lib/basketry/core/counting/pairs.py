@@ -8,6 +8,7 @@ import numpy as np
 from basketry.core.hashing import mix, wrapping
 from basketry.core.jit import kernel
 from basketry.core.sets import Sets
+from basketry.interrupts import checkpoint
 
 TRIANGLE_BYTES = 4
 # A key and a count, in a table that is at most half full.
@@ -112,6 +113,7 @@ def _pair_sums(baskets: Sets, low: np.ndarray, high: np.ndarray) -> Iterator[np.
     sums = np.empty(_BATCH + baskets.lengths.max(initial=0), np.int64)
     cursor = np.zeros(2, np.int64)
     while filled := _fill_pair_sums(baskets, low, high, cursor, sums):
+        checkpoint()
         yield sums[:filled]
 
 

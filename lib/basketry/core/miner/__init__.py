@@ -5,7 +5,8 @@ and sets the perfect extensions aside. A projection is held as lists while it ha
 items, and after that as a sheet of bits.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,16 @@ from basketry.options import UNLIMITED
 
 # What a task needs for each item of its baskets: the baskets, their layout, and projections.
 BYTES_PER_ITEM = 20
+_PROBES = 500
+
+
+class Wanted(NamedTuple):
+    """`min_counts` has the threshold of the sets rooted at each item."""
+
+    min_counts: np.ndarray
+    kind: str
+    min_length: int
+    max_length: int
 
 
 def by_frequency(counts: np.ndarray) -> np.ndarray:
@@ -57,32 +68,59 @@ class Miner:
     ) -> Iterator[CompactItemsets]:
         """Find the frequent itemsets, or those whose roots come from `roots`, in bounded batches.
 
-        `min_counts` has the threshold of the sets rooted at each item. For generators this finds a
-        superset of them, which `kinds.generator_steps` completes. Sets shorter than `min_length` come
-        only as part of a family that reaches it.
+        For generators this finds a superset of them, which `kinds.generator_steps` completes. Sets shorter
+        than `min_length` come only as part of a family that reaches it.
         """
-        work, found = self._workspace(), state.output(self._root)
-        floors = min_counts[self._root.names].astype(np.int64)
-        for items in [self._root.names] if roots is None else roots:
+        search = self.search(Wanted(min_counts, kind, min_length, max_length))
+        return search.run([self._root.names] if roots is None else roots)
+
+    def search(self, wanted: Wanted) -> "Search":
+        return Search(self._root, self._ranks, wanted)
+
+
+class Search:
+    """One thread's search of a miner's baskets."""
+
+    def __init__(self, root: state.Root, ranks: np.ndarray, wanted: Wanted) -> None:
+        self._root, self._ranks, self._wanted = root, ranks, wanted
+        self._min_counts = wanted.min_counts[root.names].astype(np.int64)
+        is_sheet = len(root.names) <= state.MASK_BITS
+        # A mask has at most one row for each binary digit of its weight.
+        self._work = state.workspace(root, is_sheet * sheets.size_for(int(np.frexp(root.weights)[1].sum())))
+        if is_sheet:
+            sheets.make_root(
+                len(root.masks), -1 if len(root.names) == 64 else 2 ** len(root.names) - 1, self._work
+            )
+
+    @property
+    def worked(self) -> int:
+        """About how many cells and words it has visited."""
+        return int(self._work.cursor[0].worked)
+
+    def run(self, roots: Iterable[np.ndarray], is_sample: bool = False) -> Iterator[CompactItemsets]:
+        """A batch comes at every pause, even if it is empty."""
+        root, (_, kind, min_length, max_length) = self._root, self._wanted
+        found = state.output(root)
+        for items in roots:
             ranks = self._ranks[items].astype(np.int64)
-            ranks = ranks[self._root.freq[ranks] >= floors[ranks]]
-            goal = state.Goal(ranks, floors, state.KINDS[kind], min_length, max_length)
-            work.frames[0].next = len(ranks)
-            while (outcome := search(self._root, goal, work, found)) != DONE:
+            ranks = ranks[root.freq[ranks] >= self._min_counts[ranks]]
+            goal = state.Goal(ranks, self._min_counts, state.KINDS[kind], min_length, max_length, is_sample)
+            self._work.frames[0].next = len(ranks)
+            while (outcome := search(root, goal, self._work, found)) != DONE:
                 checkpoint()
                 if outcome == NEEDS_ROOM:
-                    work = state.enlarged(work)
+                    self._work = state.enlarged(self._work)
                 else:
-                    yield state.drain(work, found)
-                    found = state.output(self._root)
-        if work.cursor[0].found:
-            yield state.drain(work, found)
+                    yield state.drain(self._work, found)
+        if self._work.cursor[0].found:
+            yield state.drain(self._work, found)
 
-    def _workspace(self) -> state.Workspace:
-        root = self._root
-        if len(root.names) > state.MASK_BITS:
-            return state.workspace(root, 0)
-        # A mask has a row for each bit of its weight.
-        work = state.workspace(root, sheets.size_for(int(np.frexp(root.weights)[1].sum())))
-        sheets.make_root(len(root.masks), -1 if len(root.names) == 64 else 2 ** len(root.names) - 1, work)
-        return work
+    def sample(self, roots: np.ndarray, seed: int) -> Iterator[CompactItemsets]:
+        """Follow only a few branches, for the `estimate`. The batches are empty."""
+        self._work.cursor[0].random, self._work.probes[0] = seed, _PROBES
+        return self.run([roots], is_sample=True)
+
+    @property
+    def estimate(self) -> float:
+        """How many families the whole search would find, by the sample."""
+        return float(self._work.estimate[0])

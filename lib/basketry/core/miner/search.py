@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from basketry.core.jit import kernel, step
-from basketry.core.miner import lists, masks, sheets
+from basketry.core.miner import lists, masks, sampling, sheets
 from basketry.core.miner.compact import CompactItemsets
 from basketry.core.miner.state import ALL, CLOSED, GENERATORS, MASK_BITS, MAXIMAL, Goal, Root, Workspace
 
@@ -20,8 +20,8 @@ _FEW_ROWS = 256
 def search(root: Root, goal: Goal, work: Workspace, found: CompactItemsets) -> int:
     """Visit branches until all are done, or a buffer or the time runs out. The next call goes on."""
     cursor = work.cursor[0]
-    worked = 0
-    while worked < _WORK_PER_CALL:
+    pause = cursor.worked + _WORK_PER_CALL
+    while cursor.worked < pause:
         frame, child = work.frames[cursor.depth], work.frames[cursor.depth + 1]
         if frame.next == 0:
             if cursor.depth == 0:
@@ -54,6 +54,10 @@ def search(root: Root, goal: Goal, work: Workspace, found: CompactItemsets) -> i
         if not _has_room(frame, baskets, bound, work):
             return NEEDS_ROOM
         frame.next -= 1
+        cursor.worked += _WORK_PER_STEP
+        branches = frame.branches if cursor.depth else len(goal.roots)
+        if goal.is_sample and not sampling.is_followed(frame.next + 1, branches, work):
+            continue
 
         # Project on the branch's item, and count what remains.
         _open(frame, place, child, work)
@@ -68,21 +72,21 @@ def search(root: Root, goal: Goal, work: Workspace, found: CompactItemsets) -> i
             if goal.kind == CLOSED:
                 child.others |= _bits(work.members[frame.members + place + 1 : child.members])
                 if sheets.has_other_in_all(freq, child, work):
-                    worked += _WORK_PER_STEP + 3 * frame.words
+                    cursor.worked += 3 * frame.words
                     continue
             frequent = sheets.count(frame, limit, cursor.min_count, child, work)
         closed = _sort_out(frame, place, freq, frequent, goal.kind, child, work)
         lists.forget_counts(gathered[:end], limit, work)
-        worked += _WORK_PER_STEP + 4 * end + (limit + 1) * frame.words
+        cursor.worked += 4 * end + (limit + 1) * frame.words
 
         length = child.fixed + child.optional
         if freq >= cursor.min_count and closed and child.fixed <= goal.max_length:
             if length >= goal.min_length and (goal.kind != MAXIMAL or child.width == 0):
-                _emit(child, freq, work, found)
+                _emit(child, freq, goal, work, found)
             if child.branches and length + child.branches >= goal.min_length:
                 # A lone branch needs no baskets: its freq is known.
                 if child.width > 1:
-                    worked += 8 * _hold_baskets(frame, gathered[:end], freq, goal, child, work)
+                    cursor.worked += 8 * _hold_baskets(frame, gathered[:end], freq, goal, child, work)
                 cursor.depth += 1
                 continue
         # Once a branch and all that could follow it are frequent together, the later branches of
@@ -228,7 +232,10 @@ def _bits(members: np.recarray) -> np.int64:
 
 
 @step
-def _emit(child: Any, freq: int, work: Workspace, found: CompactItemsets) -> None:
+def _emit(child: Any, freq: int, goal: Goal, work: Workspace, found: CompactItemsets) -> None:
+    if goal.is_sample:
+        work.estimate[0] += work.stands_for[work.cursor[0].depth + 1]
+        return
     row = work.cursor[0].found
     items = found.sets.items[found.sets.offsets[row] :]
     for at in range(child.fixed):

@@ -129,6 +129,8 @@ def is_worth_remaking(freq: int, min_count: int, longest: int, child: Any, work:
         if expected < min_count:
             break
         expected *= share
+    # A sample's probe makes a few counts on each level.
+    sets = min(sets, work.probes[work.cursor[0].depth + 1] * child.branches * child.branches / 4)
     if sets < _COUNTS_PER_ROW:
         return False
     rows = 0

@@ -31,7 +31,11 @@ _FRAME = (
     "others",  # for closed sets, the bits of its sheet's items that may not be added. They are no members
 )
 
-_CURSOR = ("depth", "min_count", "found", "cells_needed", "masks_needed", "sheets_needed", "members_needed")
+_CURSOR = (
+    *("depth", "min_count", "found", "worked"),
+    *("cells_needed", "masks_needed", "sheets_needed", "members_needed"),
+    "random",  # the state of a sample's random numbers
+)
 
 
 class Root(NamedTuple):
@@ -51,6 +55,7 @@ class Goal(NamedTuple):
     kind: int
     min_length: int
     max_length: int
+    is_sample: bool  # whether to follow only some branches, and estimate in place of listing
 
 
 class Workspace(NamedTuple):
@@ -72,6 +77,10 @@ class Workspace(NamedTuple):
     codes: np.ndarray
     # The places that are frequent in the projection being made.
     frequent: np.ndarray
+    # In a sample: each frame's probes, the frames that it stands for, and the sets so far.
+    probes: np.ndarray
+    stands_for: np.ndarray
+    estimate: np.ndarray
 
 
 def workspace(root: Root, sheet_size: int) -> Workspace:
@@ -90,6 +99,9 @@ def workspace(root: Root, sheet_size: int) -> Workspace:
         counts=np.zeros(size + 1, np.int32),
         codes=np.zeros(size + 1, np.int64),
         frequent=np.empty(size + 1, np.int32),
+        probes=np.full(root.longest + 2, np.inf),
+        stands_for=np.ones(root.longest + 2),
+        estimate=np.zeros(1),
     )
     members, frame = work.members[:size], work.frames[0]
     members["item_id"], members["freq"], members["bit"] = root.names, root.freq, np.arange(size)
@@ -127,6 +139,7 @@ def output(root: Root) -> CompactItemsets:
 
 
 def drain(work: Workspace, found: CompactItemsets) -> CompactItemsets:
-    """The filled part of the output."""
+    """A copy of the filled part of the output."""
     count, work.cursor[0].found = work.cursor[0].found, 0
-    return found.slice(0, count)
+    (offsets, items), fixed, freq = found.slice(0, count)
+    return CompactItemsets(Sets(offsets, items.copy()), fixed.copy(), freq.copy())

@@ -105,7 +105,7 @@ class ValueMiner:
                     raise TooManyItemsetsError
                 if outcome == NEEDS_ROOM:
                     work = _enlarged(work, limits.memory, root.longest)
-                elif work.cursor[0].found:
+                elif outcome != DONE or work.cursor[0].found:
                     yield found.drained(work)
 
 

@@ -21,6 +21,7 @@ from basketry.input.layouts.lines import lines_source
 from basketry.input.layouts.long import long_source
 from basketry.input.layouts.selection import Wanted
 from basketry.input.layouts.sequence_files import SEQUENCE_FILES
+from basketry.input.layouts.utilities import utilities_source
 from basketry.input.opening import Data, Opened, open_input
 from basketry.input.plan import ReadPlan, Replay
 from basketry.input.source import Source
@@ -34,11 +35,6 @@ from basketry.input.steps.own_rows import (
 )
 from basketry.input.table import find
 from basketry.options import CatalogOptions, InputOptions, flag
-
-# What the lines of other miners hold, where no layout reads that as baskets.
-_NO_BASKETS = {
-    "spmf-utilities": "utilities in SPMF's format, after a colon",
-}
 
 
 def open_baskets(
@@ -125,11 +121,8 @@ def source_of(
                 "format, and this command reads baskets. `basketry sequences` finds what follows what in it."
             )
         source = SEQUENCE_FILES[plan.miner](engine, data, plan)
-    elif plan.miner in _NO_BASKETS:
-        raise InputError(
-            f"{data.files.name} holds {_NO_BASKETS[plan.miner]}. This command reads baskets of plain items. "
-            "Save only the items, one basket on each line."
-        )
+    elif plan.miner == "spmf-utilities":
+        source = utilities_source(data, plan, keys)
     else:
         source = lines_source(data, plan, keys)
     source = histories_of(engine, source, catalog.customer, plan.layout) if histories else source

@@ -103,7 +103,6 @@ def test_a_line_past_the_limit_is_refused(read, write, name):
 @pytest.mark.parametrize(
     ("content", "kind"),
     [
-        ("1 2 3:60:10 20 30\n1:5:5\n", "utilities"),
         ("1 2 -1 3 -1 -2\n2 -1 -2\n", "sequences"),
         ("@CONVERTED_FROM_TEXT\n@ITEM=1=a\n1 -1 2 -1 -2\n", "sequences"),
         ("1(0.5) 2(0.4)\n2(0.5)\n", "probabilities"),

@@ -23,9 +23,11 @@ def miner_of(name: str, lines: Sequence[str]) -> str | None:
     short = [line for line in lines[:_WITNESSES] if len(line) < _LONGEST]
     # Without a space it may be a time of day, or a table of two columns.
     for kind, pattern in (_READ | _REFUSED).items() if any(" " in line for line in short) else ():
-        if all(re.fullmatch(pattern, line) for line in short):
-            if kind in _READ:
-                return kind
+        fitting = sum(bool(re.fullmatch(pattern, line)) for line in short)
+        # Its layout refuses a bad line, which must not turn the file into plain baskets.
+        if kind in _READ and 2 * fitting > len(short):
+            return kind
+        if fitting == len(short):
             raise InputError(
                 f"{name} holds {kind}: {lines[0][:60]!r}. Basketry mines baskets of plain items. "
                 "Save only the items, one basket on each line."

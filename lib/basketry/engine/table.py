@@ -44,13 +44,13 @@ class Table(ABC):
         return list(dict.fromkeys(columns))
 
     def encoded(self, columns: Sequence[int]) -> "Table":
-        """The table, with leave to give the values of these columns dictionary-encoded, also in lists."""
+        """A table that may give the values of these columns dictionary-encoded, also inside lists."""
         table = copy.copy(self)
         table._encoded = frozenset(columns)
         return table
 
     def encoded_among(self, columns: Sequence[int]) -> list[int]:
-        """Where `read` has that leave. A column that is read twice is also used as something else."""
+        """The places that `read` may give encoded. A column that is read twice is needed plain too."""
         return [at for at, each in enumerate(columns) if each in self._encoded and columns.count(each) == 1]
 
     @abstractmethod

@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.arrays import text_bytes
+from basketry.core.items.labels import without_point_zero
 from basketry.errors import InputError
 from basketry.input.values import MISSING
 from basketry.options.declaring import Options, flag, option
@@ -88,7 +89,7 @@ class _WholeNumbers(Kind):
         return matching(texts.names, r"^\d+$" if word else r"^\d+\.0$"), ~is_whole
 
     def applied(self, names: pa.StringArray, word: str) -> pa.StringArray:
-        return pc.replace_substring_regex(names, r"^(\d+)\.0$", r"\1")
+        return without_point_zero(names)
 
 
 class _Padding(Kind):

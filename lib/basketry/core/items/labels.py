@@ -141,6 +141,17 @@ def written(values: pa.Array) -> pa.Array:
     return pc.coalesce(integers.cast(pa.string()), values.cast(pa.string()))
 
 
+def written_value(value: object) -> str:
+    """The same for one of Python's values."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def without_point_zero(text: pa.Array) -> pa.Array:
+    """The same for floats that are text already: 7.0 becomes 7."""
+    has_any = pc.ends_with(text, ".0").true_count
+    return pc.replace_substring_regex(text, r"^(-?\d+)\.0$", r"\1") if has_any else text
+
+
 def as_items(values: pa.Array, item_type: pa.DataType) -> pa.Array:
     """The values in the items' type, with null for those that it cannot hold."""
     if is_text(item_type):

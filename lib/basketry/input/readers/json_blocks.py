@@ -27,7 +27,7 @@ class MalformedError(ValueError):
         super().__init__(f"{fault} near {near!r}" if text else fault)
 
 
-class Block(NamedTuple):
+class RowTexts(NamedTuple):
     """The rows that are objects and those that are arrays, each as the text of one array."""
 
     objects: pa.StringArray
@@ -35,7 +35,7 @@ class Block(NamedTuple):
     nulls: int
 
 
-class _Rows(NamedTuple):
+class _RowPlaces(NamedTuple):
     """The last row has no end if the text stops inside it."""
 
     starts: np.ndarray
@@ -44,7 +44,7 @@ class _Rows(NamedTuple):
     is_complete: bool
 
 
-def blocks(chunks: Iterable[bytes], require: Callable[[int], None] | None = None) -> Iterator[Block]:
+def blocks(chunks: Iterable[bytes], require: Callable[[int], None] | None = None) -> Iterator[RowTexts]:
     """`require` is told how much memory a row takes that outgrows a block."""
     held, parts, size = b"", [], 0
     for part in (
@@ -79,7 +79,7 @@ def seam(head: bytes) -> tuple[bytes, bool] | None:
     return (text, is_wrapped) if is_wrapped == (b"," in head[rows.ends[0] : rows.starts[1]]) else None
 
 
-def _rows(text: bytes) -> _Rows:
+def _rows(text: bytes) -> _RowPlaces:
     # With this bit set, a square bracket is a curly one.
     curly = np.frombuffer(text, np.uint8) | 0x20
     places = _outside_strings(text, np.flatnonzero((curly == ord("{")) | (curly == ord("}"))))
@@ -92,7 +92,7 @@ def _rows(text: bytes) -> _Rows:
     is_wrapper = (marks == ord("[")) & np.append(opens[1:], False)
     is_wrapped = is_wrapper[is_outermost][np.cumsum(is_outermost, dtype=np.int32) - 1]
     starts, ends = opens & (depths == 1 + is_wrapped), ~opens & (depths == is_wrapped)
-    return _Rows(places[starts], places[ends] + 1, is_wrapped[starts], not depths[-1:].any())
+    return _RowPlaces(places[starts], places[ends] + 1, is_wrapped[starts], not depths[-1:].any())
 
 
 def _outside_strings(text: bytes, places: np.ndarray) -> np.ndarray:
@@ -115,14 +115,14 @@ def _with_nulls_for_nan(text: bytes) -> bytes:
     return bytes(_joined(_pieces(text, starts, starts + 3, len(text))[0], b"null").as_py())
 
 
-def _block(text: bytes, starts: np.ndarray, ends: np.ndarray, length: int) -> Block:
+def _block(text: bytes, starts: np.ndarray, ends: np.ndarray, length: int) -> RowTexts:
     gaps, rows = _pieces(text, starts, ends, length)
     counts = gaps.value_counts().to_pylist()
     nulls = sum(_count_nulls(each["values"]) * each["counts"] for each in counts)
     is_object = np.frombuffer(text, np.uint8)[starts] == ord("{")
     parts = (b"[%b]" % _joined(rows.filter(each), b",").as_buffer() for each in (is_object, ~is_object))
     objects, arrays = (pa.array([part.decode()], pa.large_string()) for part in parts)
-    return Block(objects, arrays, nulls)
+    return RowTexts(objects, arrays, nulls)
 
 
 def _count_nulls(gap: bytes) -> int:

@@ -12,7 +12,7 @@ from basketry.engine.threads import Threads
 from basketry.errors import InputError
 from basketry.input.files import Files, InputFile, extension
 from basketry.input.readers.file_table import ColumnPicker, FileTable, Found, reading
-from basketry.input.readers.json_blocks import BLOCK_BYTES, Block, MalformedError, blocks, seam
+from basketry.input.readers.json_blocks import BLOCK_BYTES, MalformedError, RowTexts, blocks, seam
 from basketry.input.readers.json_values import final_type, merged, parsed, surveyed
 from basketry.input.readers.nested import leaves
 
@@ -88,7 +88,7 @@ class JsonTable(FileTable):
                 if path[0].lower() in columns and (other := spellings.setdefault(name.lower(), name)) != name:
                     raise InputError(f"{self.name} has both the fields {other} and {name}. Rename one.")
 
-    def _each_block(self, engine: Engine, function: Callable[[Block], T]) -> Stream[tuple[InputFile, T]]:
+    def _each_block(self, engine: Engine, function: Callable[[RowTexts], T]) -> Stream[tuple[InputFile, T]]:
         if self._files.open_in_tasks:
             # A task may ask the engine for room only if it runs in this process.
             require = engine.require if engine.shares_memory else None
@@ -124,7 +124,7 @@ def _has_lines(file: InputFile) -> bool:
 
 
 def _mapped(
-    function: Callable[[Block], T],
+    function: Callable[[RowTexts], T],
     file: InputFile,
     chunks: Iterable[bytes],
     require: Callable[[int], None] | None = None,
@@ -137,7 +137,7 @@ def _mapped(
         raise InputError(f"{file} is not valid JSON: {error}.") from None
 
 
-def _surveyed(block: Block) -> tuple[pa.DataType, pa.DataType]:
+def _surveyed(block: RowTexts) -> tuple[pa.DataType, pa.DataType]:
     return surveyed(block.objects), surveyed(block.arrays)
 
 
@@ -149,7 +149,7 @@ def _or_none(found: Iterator[T]) -> Iterator[T | None]:
         yield None
 
 
-def _parsed(kind: pa.DataType, block: Block) -> pa.RecordBatch:
+def _parsed(kind: pa.DataType, block: RowTexts) -> pa.RecordBatch:
     are_objects = pa.types.is_struct(kind)
     rows = parsed(block.objects if are_objects else block.arrays, kind)
     rows = pa.concat_arrays([rows, pa.nulls(block.nulls, rows.type)]) if block.nulls else rows

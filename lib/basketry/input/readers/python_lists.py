@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from basketry.core.arrays import offsets_of
+from basketry.core.items.labels import written_value
 from basketry.errors import InputError
 
 NOT_LISTS = (
@@ -119,6 +120,5 @@ def _refuse_mixed_times(values: Iterable[Any]) -> None:
 
 
 def _as_text(value: Any) -> str | None:
-    if value is None or (isinstance(value, float) and value != value):
-        return None
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    is_missing = value is None or (isinstance(value, float) and value != value)
+    return None if is_missing else written_value(value)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.arrays import is_text
-from basketry.core.items.labels import cleaned_text, is_blank, written
+from basketry.core.items.labels import cleaned_text, is_blank, without_point_zero, written
 from basketry.engine import Engine
 from basketry.engine.table import Table
 from basketry.errors import InputError
@@ -62,9 +62,7 @@ class KeyReader:
         return [compound(columns)] if self.is_item else columns
 
     def _loosened(self, keys: pa.Array) -> pa.Array:
-        keys = cleaned_text(keys)
-        if pc.ends_with(keys, ".0").true_count:
-            keys = pc.replace_substring_regex(keys, r"^(-?\d+)\.0$", r"\1")
+        keys = without_point_zero(cleaned_text(keys))
         return pc.utf8_lower(keys) if self.fold_case else keys
 
 

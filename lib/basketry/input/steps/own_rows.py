@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.arrays import stored_values, text_bytes
-from basketry.core.items.labels import is_blank
+from basketry.core.items.labels import is_blank, without_point_zero
 from basketry.engine import Engine, Stream
 from basketry.engine.table import Table
 from basketry.input.repairs import Repair, Texts, matching, repaired
@@ -73,8 +73,8 @@ def clean_keys(is_coded: bool, is_float: bool, keys: pa.StringArray) -> pa.Strin
     """7 and 7.0 are one key. A word for "unknown" is none, or it would make one basket of strangers."""
     if is_float:
         keys = pc.if_else(pc.ascii_is_decimal(keys), pc.binary_join_element_wise(keys, ".0", ""), keys)
-    elif text_bytes(keys).min(initial=ord("0")) <= ord(".") and pc.ends_with(keys, ".0").true_count:
-        keys = pc.replace_substring_regex(keys, r"^(\d+)\.0$", r"\1")
+    elif text_bytes(keys).min(initial=ord("0")) <= ord("."):
+        keys = without_point_zero(keys)
     words = keys_without_digits(keys)
     absent = words.filter(matching(words, NO_KEY if is_coded else _DATABASE_NULL))
     return pc.if_else(pc.is_in(keys, absent), None, keys) if len(absent) else keys

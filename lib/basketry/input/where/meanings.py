@@ -1,4 +1,4 @@
-"""What text means in its context. Spark would compare it with 0 as an integer, and with a date as text.
+"""What text means in its context. Spark itself would cut 0.42 down to compare it with 0.
 
 Wherever a number, a time or a switch is meant, the text is replaced by a column that holds its reading.
 """
@@ -13,7 +13,7 @@ from sqlglot import exp
 from basketry.engine.table import Table
 from basketry.input.where.kinds import CHOOSING, SIGNATURES, Kind, branches
 from basketry.input.where.parsing import Parsed, call
-from basketry.input.where.texts import Texts
+from basketry.input.where.texts import TextColumns
 from basketry.input.where.times import Times
 
 Node = exp.Expr
@@ -28,7 +28,7 @@ class Meanings:
     """`tree` is the expression with its text read, and `reads` has the columns that this takes."""
 
     def __init__(self, table: Table, parsed: Parsed, want: Kind | None, zone: str) -> None:
-        self._texts = Texts(table, parsed, zone)
+        self._texts = TextColumns(table, parsed, zone)
         self._kind, self.reads = self._texts.kind, self._texts.reads
         self.tree = self._as(parsed.tree, want)
 
@@ -115,10 +115,10 @@ class Meanings:
         parts = list(node.iter_expressions())
         has_interval = any(isinstance(part.unnest(), exp.Interval) for part in parts)
 
-        def meant(text: Node) -> Kind:
+        def kind_of_text(text: Node) -> Kind:
             return "time" if has_interval or self._texts.likely(text) == "time" else "number"
 
-        self._each(node, [meant(part) if self._kind(part) == "text" else None for part in parts])
+        self._each(node, [kind_of_text(part) if self._kind(part) == "text" else None for part in parts])
         if isinstance(node, exp.Div) and self._kind(node.this) == "number":
             # Each engine rounds a quotient of decimals in its own way.
             node.set("this", exp.cast(node.this, "double"))

@@ -28,7 +28,7 @@ _FIELDS = {"year", "quarter", "month", "day", "hour", "minute", "dayofweek"}
 # Calls with a syntax of their own, and operators that a bracket may follow.
 _SPECIAL = {"cast", "try_cast", "extract", "overlay", "position", "substring", "trim", "if"}
 _SPECIAL |= {"any", "all", "div", "from", "for"}
-# sqlglot rewrites the functions that it knows. Behind this mark they stay as the user wrote them.
+# sqlglot rewrites the functions that it knows. With this prefix they stay as the user wrote them.
 _UNKNOWN = "as_written_"
 
 

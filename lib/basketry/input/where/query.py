@@ -16,7 +16,7 @@ from basketry.input.where import rows
 from basketry.input.where.kinds import Kind
 from basketry.input.where.meanings import Meanings
 from basketry.input.where.parsing import Parsed, column_name, conjuncts, parsed
-from basketry.input.where.texts import Texts
+from basketry.input.where.texts import TextColumns
 
 _CALCULATING = ("add", "sub", "mul", "div", "round", "date_format", "date_trunc")
 
@@ -27,7 +27,7 @@ class _Column(NamedTuple):
 
 
 class _Wanted(NamedTuple):
-    """An expression, the kind as which text is read for it, and what becomes of the type that it gives."""
+    """An expression, the kind as which text is read for it, and the function that gives its final type."""
 
     source: Parsed
     kind: Kind | None
@@ -75,9 +75,9 @@ class Query:
             self._filter(condition, len(kept))
         places, schema = [kept.index(column) for column in self._columns], table.schema_of(self._columns)
         for each, kind, final_type in wanted:
-            meant = Meanings(table, each, kind, self._sql.zone)
+            meanings = Meanings(table, each, kind, self._sql.zone)
             money_row = self._row_names(dict.fromkeys(self._columns)) if final_type is _money_type else ()
-            at, own_type = self._evaluate(each, meant, meant.tree, money_row)
+            at, own_type = self._evaluate(each, meanings, meanings.tree, money_row)
             if pa.types.is_nested(own_type):
                 raise InputError(f"{each.what}: this gives {own_type}, not plain values.")
             places.append(at)
@@ -95,14 +95,14 @@ class Query:
 
     def _wanted_time(self, time: Parsed) -> _Wanted:
         """Text is read as numbers if its first rows hold numbers, and otherwise as dates and timestamps."""
-        texts = Texts(self._table, time, self._sql.zone)
+        texts = TextColumns(self._table, time, self._sql.zone)
         is_number = "number" in (texts.kind(time.tree), texts.likely(time.tree))
         return _Wanted(time, "number" if is_number else "time", _time_type)
 
     def _filter(self, condition: Parsed, kept: int) -> None:
         """Keep the rows that pass, and their first columns."""
-        meant = Meanings(self._table, condition, "switch", self._sql.zone)
-        parts = conjuncts(meant.tree)
+        meanings = Meanings(self._table, condition, "switch", self._sql.zone)
+        parts = conjuncts(meanings.tree)
         early = [part for part in parts if self._may_go_first(part)]
         pushed = early and self._sql.pushed_down(
             self._batches, Expression(condition.what, exp.and_(*early), self._schema)
@@ -110,7 +110,7 @@ class Query:
         if pushed:
             self._batches = pushed
             parts = [part for part in parts if not any(part is each for each in early)]
-        at, kind = self._evaluate(condition, meant, exp.and_(*parts) if parts else exp.true())
+        at, kind = self._evaluate(condition, meanings, exp.and_(*parts) if parts else exp.true())
         if kind not in (pa.bool_(), pa.null()):
             raise InputError(f"{condition.what}: data type mismatch. This gives {kind}, not true or false.")
         self._batches = self._batches.map(partial(rows.filtered, at, kept))
@@ -128,23 +128,25 @@ class Query:
         return not (is_calculated and compiled(part, self._schema, self._sql.zone))
 
     def _evaluate(
-        self, source: Parsed, meant: Meanings, tree: exp.Expr, money_row: Sequence[str] = ()
+        self, source: Parsed, meanings: Meanings, tree: exp.Expr, money_row: Sequence[str] = ()
     ) -> _Column:
-        """Add a column with the tree's values, and refuse unreadable text that one of them hangs on."""
-        doubts = []
-        for read in meant.reads:
+        """Add a column with the tree's values, and refuse unreadable text on which one of them depends."""
+        read_columns = []
+        for read in meanings.reads:
             text = self._add(source, read.text).at
             kind = read.reading(pa.array([], pa.string())).type
             value = self._append(
                 read.name, kind, self._batches.map(partial(rows.with_reading, read.reading, text))
             )
             if read.column is not None:
-                doubts.append(rows.Doubt(read.column, read.reading, text, value.at, read.is_hidden))
+                read_columns.append(
+                    rows.ReadColumn(read.column, read.reading, text, value.at, read.is_hidden)
+                )
         answer = self._add(source, tree)
-        if doubts:
+        if read_columns:
             place = f"{source.what.split()[0]}: in {self._table.name}"
             self._batches = self._batches.map(
-                partial(rows.checked, place, doubts, answer.at, not self._every, money_row)
+                partial(rows.checked, place, read_columns, answer.at, not self._every, money_row)
             )
         return answer
 

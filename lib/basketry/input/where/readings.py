@@ -23,14 +23,14 @@ _EXACT_DIGITS = 15
 _PLAIN_NUMBER = "a plain number. Correct it, or compare with text in 'quotes'"
 
 
-class Reading(Protocol):
+class TextReader(Protocol):
     def __call__(self, text: pa.Array) -> pa.Array: ...
 
     def wanted(self, value: str, column: str) -> str:
         """What a value that cannot be read should have been, and the way out."""
 
 
-def read_as(reading: Reading, text: pa.Array) -> pa.Array:
+def read_as(reading: TextReader, text: pa.Array) -> pa.Array:
     """Each different text is read once."""
     encoded = text if pa.types.is_dictionary(text.type) else text.dictionary_encode()
     distinct = pc.utf8_trim_whitespace(encoded.dictionary)

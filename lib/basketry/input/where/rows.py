@@ -7,24 +7,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.items.labels import is_blank
-from basketry.engine.sql.numbers import double
+from basketry.engine.sql.numbers import double, is_number
 from basketry.engine.sql.steps import Step, decoded, evaluated
 from basketry.engine.sql.zones import TIME, wall_clock
 from basketry.errors import InputError
-from basketry.input.where.readings import Reading, is_missing, read_as
+from basketry.input.where.readings import TextReader, is_missing, read_as
 
 
-class Doubt(NamedTuple):
+class ReadColumn(NamedTuple):
     """Text that may not be readable: its name for the user, and the positions of it and of its reading."""
 
     column: str
-    reading: Reading
+    reading: TextReader
     text: int
     value: int
     is_hidden: bool
 
 
-def with_reading(reading: Reading, text: int, batch: pa.RecordBatch) -> pa.RecordBatch:
+def with_reading(reading: TextReader, text: int, batch: pa.RecordBatch) -> pa.RecordBatch:
     return _with(batch, read_as(reading, batch[text]))
 
 
@@ -37,17 +37,17 @@ def with_values(what: str, step: Step | pa.Scalar, batch: pa.RecordBatch) -> pa.
 
 def checked(
     place: str,
-    doubts: Sequence[Doubt],
+    read_columns: Sequence[ReadColumn],
     answer: int,
     items_lead: bool,
     money_row: Sequence[str],
     batch: pa.RecordBatch,
 ) -> pa.RecordBatch:
-    """A value that cannot be read matters only in a row that has an item, and whose answer hangs on it.
+    """A value that cannot be read matters only in a row that has an item, and whose answer depends on it.
 
     For money, `money_row` names the first columns, which tell the row. NaN is then not an empty cell.
     """
-    for column, reading, text, value, is_hidden in doubts:
+    for column, reading, text, value, is_hidden in read_columns:
         if batch[value].null_count == batch[text].null_count:
             continue
         unread = (
@@ -108,7 +108,7 @@ def arranged(
     def typed(values: pa.Array, kind: pa.DataType) -> pa.Array:
         if kind == TIME:
             return wall_clock(values, zone)
-        return double(values) if kind == pa.float64() else values.cast(kind)
+        return double(values) if kind == pa.float64() and is_number(values.type) else values.cast(kind)
 
     added = [
         typed(decoded(batch[at]), kind) for at, kind in list(zip(places, schema.types, strict=True))[plain:]

@@ -13,30 +13,30 @@ from basketry.errors import InputError
 from basketry.input.values import kind_of
 from basketry.input.where.kinds import Kind, kind_of_node, kind_of_type
 from basketry.input.where.parsing import Parsed, column_name
-from basketry.input.where.readings import Compared, Numbers, Reading, Switches
+from basketry.input.where.readings import Compared, Numbers, Switches, TextReader
 from basketry.input.where.times import YEAR_LAST, Times
 
 Node = exp.Expr
 _YEAR_OR_MONTH = re.compile(r"\d{4}(-\d\d?)?")
 
 
-class Read(NamedTuple):
+class TextRead(NamedTuple):
     """The column `name` is to hold the reading of `text`."""
 
     name: str
     text: Node
-    reading: Reading
+    reading: TextReader
     # How a message names the text. None where the user asked for null in place of a refusal.
     column: str | None
-    # Whether a null would be swallowed on its way to the answer, and so must be looked for in every row.
+    # Whether coalesce or its like would hide a null, so that unreadable text must be looked for in every row.
     is_hidden: bool
 
 
-class Texts:
+class TextColumns:
     """`reads` has the columns that stand for text in the tree. A later one may use an earlier one."""
 
     def __init__(self, table: Table, parsed: Parsed, zone: str) -> None:
-        self.reads: list[Read] = []
+        self.reads: list[TextRead] = []
         self.zone, self.is_hidden = zone, False
         self._table, self._what = table, parsed.what
         self._columns = {column_name(table, column): column for column in parsed.columns}
@@ -86,7 +86,7 @@ class Texts:
         ):
             raise self.mismatch(text, want)
         numbers = Numbers.fitting(sample)
-        readings: dict[Kind, Reading] = {
+        readings: dict[Kind, TextReader] = {
             # A cast says that the point is a decimal point.
             "number": Numbers(whole=numbers.whole) if cast else numbers,
             "time": Times.fitting(sample, self.zone),
@@ -98,10 +98,10 @@ class Texts:
         constants = tuple(Decimal(number.unnest().name) for number in numbers)
         return self.read(text, Compared(relation, constants, Numbers.fitting(self._sample(text))), "switch")
 
-    def read(self, text: Node, reading: Reading, kind: Kind, may_fail: bool = False) -> Node:
+    def read(self, text: Node, reading: TextReader, kind: Kind, may_fail: bool = False) -> Node:
         own = self._named(text)
         name = f"{own} (reading {len(self.reads) + 1})"
-        self.reads.append(Read(name, text.copy(), reading, None if may_fail else own, self.is_hidden))
+        self.reads.append(TextRead(name, text.copy(), reading, None if may_fail else own, self.is_hidden))
         self._kinds[name] = kind
         return exp.column(name, quoted=True)
 

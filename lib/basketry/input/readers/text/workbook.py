@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from basketry.core.items.labels import written_value
 from basketry.errors import InputError
 from basketry.input.columns import folded, listed
 from basketry.input.plan import ReadPlan
@@ -96,10 +97,8 @@ def _sheets(name: str, content: bytes, titles: Iterable[str]) -> dict[str, Rows]
 
 
 def _shown(cell: Any) -> str:
-    if not isinstance(cell, float):
-        return str(cell)
-    if abs(cell) >= _EXACT_NUMBERS:
+    if isinstance(cell, float) and abs(cell) >= _EXACT_NUMBERS:
         # As Excel shows it, so that it is refused as an id.
         return f"{cell:.14E}"
     # Excel holds every number as a float, and order 7 must not become 7.0.
-    return str(int(cell) if cell.is_integer() else cell)
+    return written_value(cell)

@@ -22,6 +22,9 @@ def compile_kernels() -> None:
         local.evaluate(result, [[0, 1]])
         local.companions(rows, basket="order", item="sku", min_count=1).table("companions")
         result.table("itemsets")
+        valued = {"value": "sku", "min_value": 1, "min_count": 1}
+        for kind in ("all", "closed"):
+            local.mine(rows, basket="order", item="sku", kind=kind, **valued).table("itemsets")
         local.sequences([[0, 1], [1, 0, 1]], min_count=1).table("sequences")
 
 

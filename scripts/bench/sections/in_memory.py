@@ -16,7 +16,16 @@ from scipy import sparse
 
 from basketry import local
 from bench.measuring import MIB, Table, agree, in_turn, peak_memory
+from bench.shapes import attributes, clicks
 from bench.workloads import WORKLOADS, Workload
+
+# Where set-up outweighs the search, and where nearly every set is closed and no items go together always.
+_HARD = [
+    Workload("Clicks 25,000", "short visits, integers", "0.1%", lambda: clicks(25_000, seed=1)),
+    Workload("Clicks 60,000", "short visits, strings", "0.05%", lambda: clicks(60_000, 2000, 2), True),
+    Workload("35 attributes", "dense, integers", "10%", lambda: attributes(3000, 35, 0.25)),
+    Workload("38 attributes", "dense, strings", "21%", lambda: attributes(20_000, 38, 0.15, seed=1), True),
+]
 
 
 def _peak(work: Callable[[], Any]) -> int:
@@ -62,7 +71,7 @@ def _against_pyfim(lists: list[list[Any]], min_count: int, kind: str) -> tuple[f
 
 def run() -> None:
     table, condensed = Table("In memory"), []
-    for workload in WORKLOADS:
+    for workload in [*WORKLOADS, *_HARD]:
         lists, matrix, names = _inputs(workload)
         # Otherwise the collector's walks over the input would be charged to pyfim's tuples.
         gc.freeze()
@@ -82,6 +91,7 @@ def run() -> None:
         table.add(
             {
                 "Workload": workload.name,
+                "Sets": len(theirs),
                 "pyfim, s": pyfim,
                 "Basketry on its lists, s": on_lists,
                 "rusket, s": rust,

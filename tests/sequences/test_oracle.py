@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 import sequence_oracle as oracle
 from basketry import local
+from basketry.options.sequences import SequenceRequest
+from basketry.pipeline.sequences import sequences
 
 COLUMNS = {"customer": "who", "time": "at", "item": "what"}
 # So little that even a few customers do not fit in one task.
@@ -78,25 +80,39 @@ def test_the_embedded_engine_agrees_with_brute_force(question, tuning):
     check(local.sequences(table(customers), **COLUMNS, **asked, **{"threads": 2} | tuning), customers, asked)
 
 
-@pytest.mark.parametrize("engine", [pytest.param("spark", marks=pytest.mark.spark)], indirect=True)
-@pytest.mark.parametrize(
-    ("task_memory", "algorithm"), [("32k", "by first item"), ("1k", "by length")], ids=["dealt", "by length"]
-)
-@settings(max_examples=2)
-@given(question=questions().filter(lambda question: len(table(question[0])) > 40))
-def test_spark_agrees_with_brute_force(api, task_memory, algorithm, question):
+def on_executors(api, customers, asked, task_memory):
+    """Every pass runs on Spark, where the API would hand so few customers to the driver."""
     from basketry.engine.spark.engine import SparkEngine
     from basketry.engine.spark.reading.frames import FrameTable
-    from basketry.options import EngineOptions
-    from basketry.options.sequences import SequenceRequest
-    from basketry.pipeline.sequences import sequences
 
-    customers, asked = question
-    asked = {"max_length": 3} | asked
-    engine = SparkEngine(api.engine.spark, EngineOptions(task_memory=task_memory).task_memory)
-    request = SequenceRequest.of(**COLUMNS, **asked)
-    outcome = sequences(engine, FrameTable(api.data(table(customers))), request, may_hand_over=False)
-    check(local.Result(outcome), customers, asked)
+    engine, request = SparkEngine(api.engine.spark, task_memory), SequenceRequest.of(**COLUMNS, **asked)
+    result = local.Result(
+        sequences(engine, FrameTable(api.data(table(customers))), request, may_hand_over=False)
+    )
+    check(result, customers, asked)
+    result.unpersist()
+    return result.manifest["algorithm"]
+
+
+on_spark = pytest.mark.parametrize("engine", [pytest.param("spark", marks=pytest.mark.spark)], indirect=True)
+
+
+@on_spark
+@pytest.mark.slow
+@settings(max_examples=6)
+@given(questions(), st.sampled_from([2**10, 2**20]))
+def test_spark_agrees_with_brute_force(api, question, task_memory):
+    on_executors(api, *question, task_memory)
+
+
+@on_spark
+@pytest.mark.parametrize(("task_memory", "algorithm"), [(2**20, "by first item"), (2**11, "by length")])
+def test_each_algorithm_on_spark_takes_the_options_together(api, task_memory, algorithm):
+    chance = random.Random(0)
+    customers = [[(chance.randrange(8), chance.sample("abcd", 2)) for _ in range(4)] for _ in range(12)]
+    asked = {"min_count": 2, "min_length": 2, "max_length": 3, "min_gap": 2, "max_gap": 4, "max_span": 6}
+    asked |= {"starts_with": ["b"], "ends_with": ["a", "c"], "no_repeats": True}
+    assert on_executors(api, customers, asked, task_memory) == algorithm
 
 
 @pytest.mark.parametrize("asked", [{}, {"kind": "closed"}, {"no_repeats": True}, SCANT])

@@ -14,7 +14,7 @@ from basketry.core.items import blocks
 from basketry.core.items.blocks import Fingerprint
 from basketry.core.items.labels import places_or_null
 from basketry.core.sequences.matching import have_sequence
-from basketry.core.sequences.state import Gaps
+from basketry.core.sequences.miner.state import Gaps
 from basketry.core.sequences.tokens import steps_of
 from basketry.core.sets import Sets
 from basketry.engine import Cache, Rows

@@ -15,7 +15,7 @@ from basketry.core.items.names import ItemNames
 from basketry.core.miner.top_k import best_of, search_top_k
 from basketry.core.sequences import blocks
 from basketry.core.sequences.clock import gaps_of
-from basketry.core.sequences.state import Gaps, Goal
+from basketry.core.sequences.miner.state import Gaps, Goal
 from basketry.core.sequences.tokens import Sequences
 from basketry.engine import Engine
 from basketry.errors import LimitError, TooManySequencesError

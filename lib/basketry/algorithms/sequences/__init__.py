@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 
 from basketry.algorithms.sequences.by_length import by_length, judged_links
 from basketry.algorithms.sequences.job import SequenceJob
-from basketry.core.sequences import SequenceMiner, forecast
+from basketry.core.sequences.miner import SequenceMiner, forecast
+from basketry.core.sequences.miner.state import Gaps
 from basketry.core.sequences.order import links_of
 from basketry.core.sequences.rows import sequence_rows, wanted
-from basketry.core.sequences.state import Gaps
 from basketry.core.sequences.tokens import Histories, Sequences, steps_of
 from basketry.engine import Cache, Rows, Stream
 from basketry.errors import TooManySequencesError

@@ -12,9 +12,9 @@ import numpy as np
 from basketry.algorithms.sequences.job import SequenceJob
 from basketry.core.sequences import levels as tree
 from basketry.core.sequences.levels import Level
+from basketry.core.sequences.miner.state import LONGEST_SEQUENCE, NO_LIMIT, Goal
 from basketry.core.sequences.order import Links
 from basketry.core.sequences.rows import without_repeats
-from basketry.core.sequences.state import LONGEST_SEQUENCE, NO_LIMIT, Goal
 from basketry.core.sequences.tokens import OPENS, Sequences
 from basketry.core.sets import spans
 from basketry.errors import TooManySequencesError

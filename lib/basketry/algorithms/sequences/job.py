@@ -8,8 +8,8 @@ import numpy as np
 
 from basketry.core.counting.pairs import Tally
 from basketry.core.items.blocks import Fingerprint
-from basketry.core.sequences import BYTES_PER_CELL, MOST_CELLS, SequenceMiner
-from basketry.core.sequences.state import Goal, Guide
+from basketry.core.sequences.miner import BYTES_PER_CELL, MOST_CELLS, SequenceMiner
+from basketry.core.sequences.miner.state import Goal, Guide
 from basketry.core.sequences.tokens import Histories
 from basketry.engine import Stream
 from basketry.passes.chunks import exchange

@@ -11,7 +11,7 @@ from basketry.core.items.blocks import BasketStats, Fingerprint, encode
 from basketry.core.items.labels import Cleaning, LabelCounts
 from basketry.core.jit import kernel, step
 from basketry.core.sequences import clock
-from basketry.core.sequences.lists import count_items
+from basketry.core.sequences.miner.lists import count_items
 from basketry.core.sequences.tokens import NO_TIMES, OPENS, Histories
 from basketry.core.sets import NO_ITEM, Sets, numbering
 

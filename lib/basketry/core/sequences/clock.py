@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 import pyarrow as pa
 
-from basketry.core.sequences.state import NO_LIMIT, Gaps
+from basketry.core.sequences.miner.state import NO_LIMIT, Gaps
 from basketry.errors import InputError
 from basketry.options import flag
 from basketry.options.durations import Duration

@@ -8,7 +8,7 @@ import numpy as np
 from basketry.core.arrays import offsets_of
 from basketry.core.counting.pairs import Tally
 from basketry.core.index import SetIndex
-from basketry.core.sequences.state import PASSED_OVER, Guide
+from basketry.core.sequences.miner.state import PASSED_OVER, Guide
 from basketry.core.sequences.tokens import OPENS, Sequences
 from basketry.core.sets import Sets
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from basketry.core.jit import kernel
-from basketry.core.sequences.state import Gaps
+from basketry.core.sequences.miner.state import Gaps
 
 
 def have_sequence(offsets: np.ndarray, times: np.ndarray, fits: list[np.ndarray], gaps: Gaps) -> np.ndarray:

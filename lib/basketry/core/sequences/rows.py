@@ -5,8 +5,8 @@ import pyarrow as pa
 
 from basketry.core.chance.binomial import p_values
 from basketry.core.items.vocabulary import Vocabulary
+from basketry.core.sequences.miner.state import Goal
 from basketry.core.sequences.order import Links, links_of
-from basketry.core.sequences.state import Goal
 from basketry.core.sequences.tokens import Sequences, steps_of
 from basketry.core.sets import Sets
 

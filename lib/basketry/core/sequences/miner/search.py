@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from basketry.core.jit import kernel, step
-from basketry.core.sequences import bitmaps, closure, lists
-from basketry.core.sequences.state import (
+from basketry.core.sequences.miner import bitmaps, closure, lists
+from basketry.core.sequences.miner.state import (
     LONGEST_SEQUENCE,
     NO_LIMIT,
     PASSED_OVER,

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from basketry.core.counting.pairs import Tally
-from basketry.core.sequences import SequenceMiner
 from basketry.core.sequences.levels import Level, extend_freely
-from basketry.core.sequences.state import Goal, Guide
+from basketry.core.sequences.miner import SequenceMiner
+from basketry.core.sequences.miner.state import Goal, Guide
 from basketry.core.sequences.tokens import Sequences
 from basketry.errors import TooManySequencesError
 from basketry.options import Tuning

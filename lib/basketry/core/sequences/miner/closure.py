@@ -8,8 +8,8 @@ latest match of the steps after it.
 import numpy as np
 
 from basketry.core.jit import step
-from basketry.core.sequences.lists import step_stop
-from basketry.core.sequences.state import Root, Workspace
+from basketry.core.sequences.miner.lists import step_stop
+from basketry.core.sequences.miner.state import Root, Workspace
 from basketry.core.sequences.tokens import OPENS
 
 # Under a barren sequence, no longer one is closed either.

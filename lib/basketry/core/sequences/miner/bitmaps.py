@@ -11,8 +11,8 @@ import numpy as np
 
 from basketry.core.hashing import popcount
 from basketry.core.jit import step
-from basketry.core.sequences.lists import step_stop
-from basketry.core.sequences.state import Root, Workspace
+from basketry.core.sequences.miner.lists import step_stop
+from basketry.core.sequences.miner.state import Root, Workspace
 from basketry.core.sequences.tokens import OPENS
 
 _NONE, _ONE, _LAST_BIT = np.uint64(0), np.uint64(1), np.uint64(63)

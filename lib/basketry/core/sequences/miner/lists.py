@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from basketry.core.jit import kernel, step
-from basketry.core.sequences.state import Gaps, Root, Workspace
+from basketry.core.sequences.miner.state import Gaps, Root, Workspace
 from basketry.core.sequences.tokens import OPENS
 
 

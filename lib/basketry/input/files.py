@@ -11,8 +11,10 @@ import pyarrow as pa
 
 from basketry.errors import InputError
 from basketry.input.columns import folded
+from basketry.locations.faults import is_storage_fault, storage_errors
 from basketry.locations.location import LocalFiles, Location
 from basketry.locations.versions import Version
+from basketry.redact import redact
 
 TEXT, WORKBOOK = "text", "xlsx"
 FORMATS = {
@@ -68,20 +70,40 @@ class InputFile(Version):
         return replace(self, location=Location(LocalFiles(), str(self)))
 
     @contextmanager
-    def open(self, decompressed: bool = True) -> Iterator[Any]:
-        """A binary file, which is seekable unless it is being decompressed."""
+    def open(self, format: str) -> Iterator[Any]:
+        """A binary file, seekable unless text is being decompressed. A fault in reading it names the file."""
         try:
             with self.opened() as file:
-                yield pa.CompressedInputStream(file, self.codec) if self.codec and decompressed else file
+                is_wrapped = self.codec and format not in ("Parquet", "ORC")
+                yield pa.CompressedInputStream(file, self.codec) if is_wrapped else file
         except FileNotFoundError:
             raise InputError(
                 f"{self} is gone, or is not on the machine that runs the task. On a cluster, put the input "
                 "on storage that every executor sees, and give its path or URI."
             ) from None
+        except (OSError, pa.ArrowException) as error:
+            if is_storage_fault(error):
+                with storage_errors("read", self):
+                    raise
+            fault = redact(f"{self} cannot be read as {format}: {str(error).rstrip('.')}")
+            raise InputError(f"{fault}. It may be damaged or cut short, or need another --format.") from None
 
     @property
     def _suffix(self) -> str:
         return PurePosixPath(self.location.name.lower()).suffix
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Bytes `start` to `end` of a file, which are one task's work. No `end` means all."""
+
+    file: InputFile
+    start: int = 0
+    end: int | None = None
+
+    @property
+    def weight(self) -> int:
+        return (self.end or self.file.weight) - self.start
 
 
 @dataclass(frozen=True)

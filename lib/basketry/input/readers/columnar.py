@@ -15,7 +15,7 @@ from basketry.engine.threads import Threads
 from basketry.errors import NeedsSparkError
 from basketry.input.columns import folded
 from basketry.input.files import Files, InputFile
-from basketry.input.readers.file_table import ColumnPicker, FileTable, Found, reading
+from basketry.input.readers.file_table import ColumnPicker, FileTable, Found
 
 # Reading a footer is mostly waiting for an object store.
 _REQUESTS = 16
@@ -113,20 +113,20 @@ def _schema(engine: Engine, format: str, file: InputFile) -> pa.Schema:
 
 
 def _parquet_footer(file: InputFile) -> pq.FileMetaData:
-    with reading(file, "Parquet"), file.open(decompressed=False) as opened:
+    with file.open("Parquet") as opened:
         return pq.read_metadata(opened)
 
 
 def _parquet_rows(part: tuple[InputFile, RowGroup, list[str], list[str]]) -> Iterator[Found]:
     file = part[0]
-    with reading(file, "Parquet"), file.open(decompressed=False) as opened:
+    with file.open("Parquet") as opened:
         yield from ((file, batch) for batch in read_group(opened, *part[1:]))
 
 
 def _orc_footer(file: InputFile) -> tuple[pa.Schema, int]:
     from pyarrow.orc import ORCFile
 
-    with reading(file, "ORC"), file.open(decompressed=False) as opened:
+    with file.open("ORC") as opened:
         footer = ORCFile(opened)
         return footer.schema.remove_metadata(), footer.nstripes
 
@@ -136,7 +136,7 @@ def _orc_rows(part: tuple[InputFile, int, Sequence[str]]) -> Found:
 
     file, stripe, names = part
     far = NeedsSparkError(f"Only Spark reads the times after 2262 or before 1677 in {file}.")
-    with reading(file, "ORC"), file.open(decompressed=False) as opened:
+    with file.open("ORC") as opened:
         try:
             rows = ORCFile(opened).read_stripe(stripe, names)
         except pa.ArrowInvalid as error:

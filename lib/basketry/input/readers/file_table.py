@@ -2,8 +2,8 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,8 +15,6 @@ from basketry.engine.table import Table, as_sample
 from basketry.errors import InputError
 from basketry.input.columns import folded, tidy
 from basketry.input.files import Files, InputFile
-from basketry.locations.faults import is_storage_fault, storage_errors
-from basketry.redact import redact
 
 # Starts the key of a column that goes by its exact name.
 _EXACT = "\0"
@@ -115,11 +113,13 @@ class ColumnPicker:
             else stored.get(source, nulls)
             for at, source in enumerate(self.sources)
         ]
-        with reading(file):
-            for source, values in zip(self.sources, columns, strict=True):
-                if source in self.keys and pa.types.is_timestamp(values.type):
-                    _refuse_nanoseconds(file, source, values)
+        for source, values in zip(self.sources, columns, strict=True):
+            if source in self.keys and pa.types.is_timestamp(values.type):
+                _refuse_nanoseconds(file, source, values)
+        try:
             return conformed_batch(columns, self.schema, self.encoded)
+        except pa.ArrowException as error:
+            raise InputError(f"{file} cannot be read in the types of the other files: {error}.") from None
 
 
 def differing(name: str, types: Mapping[str, pa.DataType | None]) -> InputError:
@@ -127,18 +127,6 @@ def differing(name: str, types: Mapping[str, pa.DataType | None]) -> InputError:
     examples = {"missing" if kind is None else kind: file for file, kind in types.items()}
     places = " and ".join(f"{kind} in {file}" for kind, file in examples.items())
     return InputError(f"The column {name!r} is {places}. Give files that have the same columns.")
-
-
-@contextmanager
-def reading(file: InputFile, format: str | None = None) -> Iterator[None]:
-    try:
-        yield
-    except (OSError, pa.ArrowException) as error:
-        if is_storage_fault(error):
-            with storage_errors("read", file):
-                raise
-        cause = f"as {format}: {str(error).rstrip('.')}. It may be damaged, or need another --format"
-        raise InputError(redact(f"{file} cannot be read {cause if format else f'({error})'}.")) from None
 
 
 def _by_key(schema: pa.Schema) -> dict[str, pa.Field]:

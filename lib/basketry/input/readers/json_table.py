@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial, reduce
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
 from basketry.engine import Engine, Stream
 from basketry.engine.threads import Threads
 from basketry.errors import InputError
-from basketry.input.files import Files, InputFile, extension
-from basketry.input.readers.file_table import ColumnPicker, FileTable, Found, reading
+from basketry.input.files import Files, InputFile, Stretch, extension
+from basketry.input.readers.file_table import ColumnPicker, FileTable, Found
 from basketry.input.readers.json_blocks import BLOCK_BYTES, MalformedError, RowTexts, blocks, seam
 from basketry.input.readers.json_values import final_type, merged, parsed, surveyed
 from basketry.input.readers.nested import leaves
@@ -21,21 +22,13 @@ _HEAD_BYTES = 2**17
 _EMPTY_ARRAYS = pa.list_(pa.null())
 
 
-class _Split(NamedTuple):
-    """Bytes `start` to `end` of a file. No `end` means all."""
-
-    file: InputFile
-    start: int = 0
-    end: int | None = None
+@dataclass(frozen=True)
+class _Split(Stretch):
     # Whether the cuts go through an array of rows, whose brackets must then be added.
     is_wrapped: bool = False
 
-    @property
-    def weight(self) -> int:
-        return (self.end or self.file.weight) - self.start
-
     def chunks(self) -> Iterator[bytes]:
-        with reading(self.file, "JSON"), self.file.open() as opened:
+        with self.file.open("JSON") as opened:
             if self.start:
                 opened.seek(self.start)
                 yield b"[" * self.is_wrapped
@@ -104,7 +97,7 @@ def _splits(engine: Engine, file: InputFile) -> list[_Split]:
     tasks = engine.task_count(file.size) if file.opens_in_tasks and not file.is_compressed else 1
     cuts, is_wrapped = set(), False
     if tasks > 1:
-        with reading(file, "JSON"), file.open() as opened, suppress(MalformedError):
+        with file.open("JSON") as opened, suppress(MalformedError):
             pattern, is_wrapped = seam(opened.read(_HEAD_BYTES)) or (b"", False)
             for offset in range(file.size // tasks, file.size, file.size // tasks + 1) if pattern else ():
                 opened.seek(offset)
@@ -118,7 +111,7 @@ def _has_lines(file: InputFile) -> bool:
     """Whether Spark may cut the file at any newline, which is taken to be so if its first line is whole."""
     if extension(file.location.name) in ("jsonl", "ndjson"):
         return True
-    with suppress(OSError, ValueError), file.open() as opened:
+    with suppress(ValueError), file.open("JSON") as opened:
         return bool(list(blocks([opened.read(_HEAD_BYTES).lstrip().partition(b"\n")[0]])))
     return False
 

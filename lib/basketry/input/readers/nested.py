@@ -97,10 +97,11 @@ class _NestedTable(Table):
         """Each file must have all the fields at or below the path, as it must have every column in use."""
         name = self.schema[path.column].name
         types = self._table.types_by_file(path.column) if isinstance(self._table, FileTable) else {}
-        # A column of nothing but nulls has no type of its own.
-        types = {file: kind for file, kind in types.items() if pa.types.is_struct(_element(kind))}
+        # A column of nothing but nulls has no fields, and so lacks none.
         found = {
-            file: {_dotted(name, steps): kind for steps, kind in leaves(own)} for file, own in types.items()
+            file: fields
+            for file, own in types.items()
+            if (fields := {_dotted(name, steps): kind for steps, kind in leaves(own)})
         }
         for field in {field for own in found.values() for field in own}:
             is_used = f"{field}.".startswith(f"{_dotted(name, path.steps)}.")
@@ -134,10 +135,6 @@ class _Picker:
                 values = values if origins is None else values.take(origins)
             picked.append(values)
         return pa.record_batch(picked, names=[f"c{at}" for at in range(len(picked))])
-
-
-def _element(kind: pa.DataType) -> pa.DataType:
-    return _element(kind.value_type) if pa.types.is_list(kind) else kind
 
 
 def _dotted(column: str, steps: Steps) -> str:

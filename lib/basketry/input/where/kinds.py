@@ -7,6 +7,7 @@ import pyarrow as pa
 from sqlglot import exp
 
 from basketry.core.arrays import is_text
+from basketry.engine.sql.numbers import is_number
 
 Kind = Literal["text", "number", "time", "switch"]
 # Functions that give one of their arguments.
@@ -62,7 +63,7 @@ def unlisted_part(tree: exp.Expr) -> str | None:
 
 
 def kind_of_type(kind: pa.DataType) -> Kind | None:
-    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+    if is_number(kind):
         return "number"
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return "time"

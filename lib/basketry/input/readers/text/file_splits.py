@@ -4,13 +4,11 @@ import codecs
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import BinaryIO
 
 from basketry.errors import InputError, LimitError
-from basketry.input.files import InputFile
+from basketry.input.files import InputFile, Stretch
 from basketry.input.readers.text.decoding import decoding, is_utf8, refuse_database
-from basketry.locations.faults import is_storage_fault, storage_errors
 
 LONGEST_LINE = 2**25
 # The first block is often read only for its first lines.
@@ -21,34 +19,20 @@ _LEAST_SPLIT_BYTES = 2**11
 _LINE_END = re.compile(rb"\n|\r(?=[^\n])")
 
 
-@dataclass(frozen=True)
-class FileSplit:
-    """Bytes `start` to `end` of a file, both moved on to the start of a row. No `end` means all."""
-
-    file: InputFile
-    start: int = 0
-    end: int | None = None
-
-    @property
-    def weight(self) -> int:
-        return (self.end or self.file.weight) - self.start
+class FileSplit(Stretch):
+    """Both its ends are moved on to the start of a row."""
 
     def chunks(self, separator: str = ",") -> Iterator[bytes]:
-        with storage_errors("read", self.file), self.file.open() as file:
+        with self.file.open("text") as file:
             left = math.inf
             if self.start or self.end:
                 end = self._row_start(file, self.end, separator) if self.end else self.file.size
                 file.seek(start := self._row_start(file, self.start, separator))
                 left = max(end - start, 0)
             size = _FIRST_BLOCK_BYTES
-            try:
-                while chunk := file.read(min(size, left)):
-                    yield chunk
-                    size, left = BLOCK_BYTES if len(chunk) == size else size, left - len(chunk)
-            except OSError as error:
-                if is_storage_fault(error):
-                    raise
-                raise InputError(f"{self.file} may be damaged or cut short: {error}.") from None
+            while chunk := file.read(min(size, left)):
+                yield chunk
+                size, left = BLOCK_BYTES if len(chunk) == size else size, left - len(chunk)
 
     def _row_start(self, file: BinaryIO, offset: int, separator: str) -> int:
         """The start of a row soon after `offset`. The splits on both sides work out the same one.

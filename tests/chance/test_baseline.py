@@ -25,19 +25,24 @@ def expected(baseline, segments, rules):
     return baseline.expected_freq(side(0), side(1), np.array([rule[2] for rule in rules]))
 
 
-@pytest.mark.parametrize("rule_count", [3, 150])
-def test_expected_freq_follows_the_definition(rule_count):
-    random = np.random.default_rng(rule_count)
+@pytest.mark.parametrize("most_kept", [0, 10**6])
+def test_expected_freq_follows_the_definition(most_kept, monkeypatch):
+    monkeypatch.setattr("basketry.core.chance.baseline._MOST_KEPT", most_kept)
+    random = np.random.default_rng(most_kept)
     segments = [
         [np.flatnonzero(random.random(40) < random.random()).tolist() for _ in range(n)] for n in (60, 4)
     ]
     rules = []
-    for _ in range(rule_count):
+    for _ in range(100):
         items, cut = random.permutation(40).tolist(), random.integers(1, 4)
         rules.append((items[:cut], items[cut : cut + random.integers(1, 3)], int(random.integers(2))))
     baseline = baseline_of(segments)
     wanted = [chance_oracle.expected_freq(segments[at], left, right) for left, right, at in rules]
     assert expected(baseline, segments, rules) == pytest.approx(wanted)
+
+    pairs = [(left[:1], right[:1], at) for left, right, at in rules]
+    wanted = [chance_oracle.expected_freq(segments[at], left, right) for left, right, at in pairs]
+    assert expected(baseline, segments, pairs) == pytest.approx(wanted)
 
     everything = segments[0] + segments[1]
     wanted = [chance_oracle.expected_freq(everything, left, right) for left, right, _ in rules]

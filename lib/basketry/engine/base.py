@@ -87,6 +87,8 @@ class Rows:
     batches: Stream[pa.RecordBatch]
     schema: pa.Schema
     size: int
+    # If set, the same rows with their text as dictionaries, which Parquet then need not build again.
+    coded: Stream[pa.RecordBatch] | None = None
 
 
 class Engine(ABC):

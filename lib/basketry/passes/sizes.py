@@ -1,6 +1,6 @@
 """The pass that counts items in the baskets of each size, which is all that the baseline needs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -32,13 +32,14 @@ def baseline_of(
     # Each segment has one id more, which stands for a basket itself.
     width = (len(items) + 1) * len(sizes)
 
-    def keys(block: Block) -> list[np.ndarray]:
+    def keys(block: Block) -> Iterator[np.ndarray]:
         baskets, ids = coded(block) if coded else (block.baskets, places_in(block.items.labels, items))
         # A size is unknown only if the input changed, which the fingerprint tells.
         starts = band_of.take(block.baskets.lengths, mode="clip")
         if segments is not None:
             starts += block.segments_among(segments.labels).astype(np.int64) * width
-        return [size_keys(baskets, ids.astype(np.int64) * len(sizes), starts), starts + width - len(sizes)]
+        yield from size_keys(baskets, ids.astype(np.int64) * len(sizes), starts)
+        yield starts + width - len(sizes)
 
     cells, entries = segment_count * width, job.baskets + 2 * job.items
     is_array = cells <= min(max(entries, _SMALL_ARRAY), job.engine.task_memory // 16)

@@ -66,7 +66,12 @@ class PlainTables:
         if rules.cache:
             self._kept_rules.add(rules.cache)
         rows = functools.partial(Rules.rows, vocabulary=self.vocabulary, chance=chance)
-        return Listed(Rows(rules.batches.map(rows), rows(Rules.join([])).schema, rules.size), rules.size)
+        # With few rules, most of a dictionary would go unused.
+        coded = self.vocabulary.coded() if rules.size > 4 * self.vocabulary.size else None
+        to_store = coded and rules.batches.map(functools.partial(Rules.rows, vocabulary=coded, chance=chance))
+        return Listed(
+            Rows(rules.batches.map(rows), rows(Rules.join([])).schema, rules.size, to_store), rules.size
+        )
 
     def release(self) -> None:
         self.found.release()

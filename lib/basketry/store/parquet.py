@@ -30,9 +30,8 @@ def write_rows(rows: Rows, folder: Location) -> None:
         return
     # Arrow writes lists several times as fast as Spark, and the rows need not cross to the JVM.
     folder.make_folder()
-    written = set(
-        rows.batches.pipe(partial(_write_part, folder, rows.schema, engine.task_memory // 8)).collect()
-    )
+    write = partial(_write_part, folder, None if rows.coded else rows.schema, engine.task_memory // 8)
+    written = set((rows.coded or rows.batches).pipe(write).collect())
     if not engine.shares_memory:
         # The rest are those of failed attempts.
         for name in folder.entries().keys() - written:
@@ -47,13 +46,18 @@ def write_table(table: pa.Table, folder: Location) -> None:
         writer.write_table(table, _MOST_GROUP_ROWS)
 
 
-def parquet_writer(file: object, schema: pa.Schema) -> pq.ParquetWriter:
+def parquet_writer(file: object, schema: pa.Schema, store_schema: bool = True) -> pq.ParquetWriter:
     # Items and counts repeat, and measures do not. Rows have no order, so statistics would skip nothing.
     repeating = [
         _leaf_path(field.name, field.type) for field in schema if not pa.types.is_floating(field.type)
     ]
     return pq.ParquetWriter(
-        file, schema, use_dictionary=repeating, write_statistics=False, write_page_checksum=True
+        file,
+        schema,
+        use_dictionary=repeating,
+        write_statistics=False,
+        write_page_checksum=True,
+        store_schema=store_schema,
     )
 
 
@@ -77,15 +81,18 @@ def groups(batches: Iterable[pa.RecordBatch], room: float = math.inf) -> Iterato
 
 
 def _write_part(
-    folder: Location, schema: pa.Schema, room: int, batches: Iterator[pa.RecordBatch]
+    folder: Location, schema: pa.Schema | None, room: int, batches: Iterator[pa.RecordBatch]
 ) -> Iterator[str]:
-    tables = groups((batch if batch.schema == schema else batch.cast(schema) for batch in batches), room)
+    """Without a schema the batches are coded. Their own is not stored, so they read back as plain text."""
+    tables = groups(
+        (batch if schema is None or batch.schema == schema else batch.cast(schema) for batch in batches), room
+    )
     for first in tables:
         name = _new_name()
         with (
             storage_errors("write", folder),
             (folder / name).create() as file,
-            parquet_writer(file, schema) as writer,
+            parquet_writer(file, first.schema, store_schema=schema is not None) as writer,
         ):
             for table in itertools.chain([first], tables):
                 writer.write_table(table)

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 import basketry
 from basketry import local
+from basketry.core.chance.baseline import BANDS
 from basketry.engine.embedded import EmbeddedEngine
 from basketry.input import Input
 from basketry.options import CatalogOptions, InputOptions
@@ -21,11 +22,14 @@ from bench.workloads import FOLDER, PUBLIC, Quest, Workload
 TIMEOUT = float(os.environ.get("BENCHMARK_TIMEOUT", 45))
 _KEYS = {"basket": "order", "item": "sku"}
 _BY_DUCKDB = str(FOLDER / "companions.parquet")
+_BANDS = " ".join(f"WHEN length >= {least} THEN {least}" for least in BANDS[50:16:-1])
 # Each pair is counted and judged once, and then mirrored.
-_SELF_JOIN = """
+_SELF_JOIN = f"""
 WITH held AS (SELECT DISTINCT sales.order AS basket, sku FROM sales),
-sized AS (SELECT basket, sku, count(*) OVER (PARTITION BY basket) AS size FROM held),
-sizes AS (SELECT size, count(*) / size AS baskets FROM sized GROUP BY size),
+lengths AS (SELECT basket, count(*) AS length FROM held GROUP BY basket),
+banded AS (SELECT basket, CASE {_BANDS} ELSE length END AS size FROM lengths),
+sized AS (SELECT basket, sku, size FROM held JOIN banded USING (basket)),
+sizes AS (SELECT size, count(*) AS baskets FROM banded GROUP BY size),
 profiles AS (SELECT sku, size, count(*) AS n FROM sized GROUP BY sku, size),
 pairs AS (
     SELECT a.sku AS item, b.sku AS companion, count(*) AS freq

@@ -6,6 +6,8 @@ meet at random within each size.
 
 import itertools
 import math
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,20 +20,28 @@ from basketry.core.arrays import offsets_of
 BANDS = np.array(
     [*range(17), *itertools.accumulate(range(90), lambda size, _: math.ceil(size * 1.15), initial=17)]
 )
-# So many numbers are worked on together, so that they stay in the processor's cache.
-_TOGETHER = 2**15
+# Up to so many shares are kept for all the items. Past that, each batch works out those that it needs.
+_MOST_KEPT = 2**21
+_PAIRS_TOGETHER = 2**11
 
 
 class Side(NamedTuple):
-    """One side of some rules. Rule i has `items[offsets[i]:offsets[i + 1]]`, which `freq[i]` baskets hold."""
+    """One side of some rules, which `freq[i]` baskets hold.
 
-    offsets: np.ndarray
+    Rule i has `items[offsets[i]:offsets[i + 1]]` or, with no offsets, the one item `items[i]`.
+    """
+
+    offsets: np.ndarray | None
     items: np.ndarray
     freq: np.ndarray
 
     @staticmethod
     def single(items: np.ndarray, freq: np.ndarray) -> "Side":
-        return Side(np.arange(len(items) + 1), items, freq)
+        return Side(None, items, freq)
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.ones(len(self.freq), np.int64) if self.offsets is None else np.diff(self.offsets)
 
 
 def bands_of(sizes: np.ndarray) -> np.ndarray:
@@ -43,7 +53,8 @@ def largest_in_band(sizes: np.ndarray) -> np.ndarray:
     return np.asarray(BANDS[np.searchsorted(BANDS, sizes, "right")] - 1)
 
 
-class Baseline(NamedTuple):
+@dataclass(frozen=True)
+class Baseline:
     """In how many baskets of each segment and band of sizes each item is. Ids are places in `items`."""
 
     items: pa.Array
@@ -82,7 +93,7 @@ class Baseline(NamedTuple):
         """With all the segments as one."""
         keys, places = np.unique(self.keys % (len(self.items) * len(self.sizes)), return_inverse=True)
         counts = np.bincount(places, self.counts).astype(np.int64)
-        return self._replace(baskets=self.baskets.sum(axis=0, keepdims=True), keys=keys, counts=counts)
+        return replace(self, baskets=self.baskets.sum(axis=0, keepdims=True), keys=keys, counts=counts)
 
     def item_freq(self) -> np.ndarray:
         """For each segment and item."""
@@ -95,74 +106,70 @@ class Baseline(NamedTuple):
         if not pa.types.is_list(lists.type):
             return Side.single(np.asarray(pc.index_in(lists, self.items)), freq)
         ids = np.asarray(pc.index_in(pc.list_flatten(lists), self.items))
-        return Side(offsets_of(np.asarray(pc.list_value_length(lists))), ids, freq)
+        lengths = np.asarray(pc.list_value_length(lists))
+        return Side(None if (lengths == 1).all() else offsets_of(lengths), ids, freq)
 
     def expected_freq(self, left: Side, right: Side, segments: np.ndarray | None = None) -> np.ndarray:
         """The baskets that chance would give both sides of each rule, in that rule's segment."""
         segments = None if len(self.baskets) == 1 else segments
         both = left.freq.astype(float) * right.freq
-        if len(self.sizes) == 1:
+        if len(self.sizes) == 1 or not len(both):
             return np.asarray(both / self.baskets[0 if segments is None else segments, 0])
         # A side of several items may be spread more thickly than a size has room for.
         return np.minimum(both * self._overlap(left, right, segments), np.minimum(left.freq, right.freq))
 
     def _overlap(self, left: Side, right: Side, segments: np.ndarray | None) -> np.ndarray:
         """The chance that one basket of each side, placed at random, is the same basket."""
-        (left_shares, left), (right_shares, right) = (self._shares(side, segments) for side in (left, right))
-        baskets, overlap = self.baskets.astype(float), np.zeros(len(left.freq))
-        for rows in _of_one_shape(left, right, max(_TOGETHER // len(self.sizes), 256)):
-            here = baskets[0] if segments is None else baskets[segments[rows]]
-            a, c = _products(left_shares, left, rows), _products(right_shares, right, rows)
-            spread = _sums(a, here) * _sums(c, here)
-            a *= c
-            overlap[rows] = _sums(a, here) / np.maximum(spread, 1e-300)
-        return overlap
+        shares, ids = self._shares(left, right, segments)
+        baskets, size = self.baskets.astype(float), len(left.freq)
+        if left.offsets is None and right.offsets is None:
+            # Pairs are most of what a report or a comparison asks about, and those should start quickly.
+            overlaps = np.empty(size)
+            for rows in np.array_split(np.arange(size), size // _PAIRS_TOGETHER + 1):
+                here, (a, c) = (
+                    baskets[0 if segments is None else segments[rows]],
+                    (shares[each[rows]] for each in ids),
+                )
+                spread = (here * a).sum(axis=1) * (here * c).sum(axis=1)
+                overlaps[rows] = (here * a * c).sum(axis=1) / np.maximum(spread, 1e-300)
+            return overlaps
+        from basketry.core.chance.overlap import fill_overlaps
+        from basketry.core.sets import Sets
 
-    def _shares(self, side: Side, segments: np.ndarray | None) -> tuple[np.ndarray, Side]:
-        """A row for each item in use, with its share of each band, and the side with those rows as ids."""
-        width, cells = len(self.sizes), len(self.baskets) * len(self.items)
+        sides = Sets.of_lengths(left.lengths, ids[0]), Sets.of_lengths(right.lengths, ids[1])
+        places, overlaps = np.zeros(size, np.int64) + (0 if segments is None else segments), np.empty(size)
+        fill_overlaps(sides, shares, baskets, places, np.empty((2, len(self.sizes))), overlaps)
+        return overlaps
+
+    def _shares(
+        self, left: Side, right: Side, segments: np.ndarray | None
+    ) -> tuple[np.ndarray, list[np.ndarray]]:
+        """A row of shares for each item in use, and the items of both sides as such rows."""
+        ids = [left.items, right.items]
         if segments is not None:
-            side = side._replace(
-                items=np.repeat(segments * len(self.items), np.diff(side.offsets)) + side.items
-            )
-        if cells <= len(side.items):
-            used = np.arange(cells)
-        else:
-            used, ids = np.unique(side.items.astype(np.int64), return_inverse=True)
-            side = side._replace(items=ids)
+            starts = segments.astype(np.int64) * len(self.items)
+            ids = [side.items + np.repeat(starts, side.lengths) for side in (left, right)]
+        if self.baskets.size * len(self.items) <= _MOST_KEPT:
+            return self._all_shares, ids
+        used, rows = np.unique(np.concatenate(ids), return_inverse=True)
+        return self._shares_of(used.astype(np.int64)), np.split(rows, [len(left.items)])
+
+    @cached_property
+    def _all_shares(self) -> np.ndarray:
+        return self._shares_of(np.arange(len(self.baskets) * len(self.items)))
+
+    def _shares_of(self, used: np.ndarray) -> np.ndarray:
+        """For each of these (segment * items + item), the share of each band's baskets that hold it."""
+        width = len(self.sizes)
         starts, stops = np.searchsorted(self.keys, [used * width, (used + 1) * width])
         rows = np.repeat(np.arange(len(used)), stops - starts)
         entries = np.arange(len(rows)) + (starts - offsets_of(stops - starts)[:-1])[rows]
         (segment, _, band), shares = self.places(entries), np.zeros((len(used), width))
         shares[rows, band] = self.counts[entries] / self.baskets[segment, band]
         # Only proportions matter, and a product of many small shares would underflow.
-        return shares / np.maximum(shares.max(axis=1, keepdims=True), 1e-300), side
+        return np.asarray(shares / np.maximum(shares.max(axis=1, keepdims=True), 1e-300))
 
     def places(self, entries: np.ndarray | slice = slice(None)) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The segment, item and band of some keys."""
         cell, band = np.divmod(self.keys[entries], len(self.sizes))
         return *np.divmod(cell, max(len(self.items), 1)), band
-
-
-def _of_one_shape(left: Side, right: Side, most: int) -> list[np.ndarray]:
-    """The rules, in groups of at most so many, within which neither side's length varies."""
-    right_lengths = np.diff(right.offsets)
-    shapes = np.diff(left.offsets) * (right_lengths.max(initial=0) + 1) + right_lengths
-    order = np.argsort(shapes.astype(np.min_scalar_type(shapes.max(initial=0))), kind="stable")
-    counts = np.bincount(shapes)
-    groups = np.split(order, counts[counts > 0].cumsum()[:-1])
-    return [rows[start : start + most] for rows in groups for start in range(0, len(rows), most)]
-
-
-def _products(shares: np.ndarray, side: Side, rows: np.ndarray) -> np.ndarray:
-    """For each of these rules and each band, the product of the shares of the side's items."""
-    starts = side.offsets[rows]
-    products = shares.take(side.items[starts], axis=0)
-    for place in range(1, side.offsets[rows[0] + 1] - starts[0]):
-        products *= shares.take(side.items[starts + place], axis=0)
-    return products
-
-
-def _sums(shares: np.ndarray, baskets: np.ndarray) -> np.ndarray:
-    # BLAS would be as quick, but its sums depend on a row's place, and so on the engine.
-    return np.asarray(np.einsum("...j,...j->...", shares, baskets))

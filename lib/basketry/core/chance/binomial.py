@@ -14,6 +14,8 @@ _LOG_10 = math.log(10)
 _CERTAIN = 746.0
 _TINY = 1e-300
 _PRECISION = 1e-12
+# A continued fraction is done when a step changes it by less than this share.
+_SETTLED = 1e-9
 # From here on, four terms of Stirling's series are exact to that precision.
 _LARGE = 10
 # So many rows are worked on together, so that they stay in the processor's cache.
@@ -77,8 +79,10 @@ def _evidence(
     is_above = freq > expected * (1 + _PRECISION)
     deviance = _deviance(freq, trials, expected) / repeats
     found = np.where(is_above, deviance, -deviance) - log_tests
-    # The tail is at least the bound divided by the root of 8 * freq.
-    rows = np.flatnonzero(is_above & (found < _CERTAIN) & (found + np.log(8 * freq + 1) / 2 > 0))
+    # The tail is at least the bound divided by the root of 8 * freq, so below that the p-value is 1.
+    rows = np.flatnonzero(is_above & (found < _CERTAIN) & (found > -math.log(8 * freq.max() + 1) / 2))
+    doubtful = np.flatnonzero(found[rows] < 0)
+    rows = np.delete(rows, doubtful[found[rows[doubtful]] <= -np.log(8 * freq[rows[doubtful]] + 1) / 2])
     if len(rows):
         hits, misses = freq[rows] / repeats[rows], (trials[rows] - freq[rows]) / repeats[rows]
         chance = np.maximum(expected[rows] / trials[rows], _TINY)
@@ -98,15 +102,13 @@ def _deviance(freq: np.ndarray, trials: np.ndarray, expected: np.ndarray) -> np.
 def _log_incomplete_beta(a: np.ndarray, b: np.ndarray, x: np.ndarray) -> np.ndarray:
     """The regularized one. Its continued fraction is quick below the mean, so the rest is mirrored."""
     total = a + b
-    log_density = (
-        np.log(a * b / (math.tau * total)) / 2
-        - _deviance(a, total, total * x)
-        + (_stirling_error(total) - _stirling_error(a) - _stirling_error(b))
-    )
+    log_density = _stirling_error(total) - _stirling_error(a) - _stirling_error(b)
+    log_density -= _deviance(a, total, total * x)
+    root = np.sqrt(a * b / (math.tau * total))
     mirrored = np.flatnonzero(x * (total + 2) > a + 1)
     a, x = a.copy(), x.copy()
     a[mirrored], x[mirrored] = b[mirrored], 1 - x[mirrored]
-    found = log_density + np.log(_continued_fraction(a, total, x) / a)
+    found = log_density + np.log(_continued_fraction(a, total, x) * root / a)
     found[mirrored] = np.log1p(-np.exp(found[mirrored]))
     return np.asarray(found)
 
@@ -127,7 +129,7 @@ def _continued_fraction(a: np.ndarray, total: np.ndarray, x: np.ndarray) -> np.n
             scale = 1 / (bottom - odd)
             top, bottom, value = top * scale, bottom * scale, (top - odd * value) * scale
         found[rows] = value
-        open_ = np.flatnonzero(np.abs(value - earlier) > _PRECISION * value)
+        open_ = np.flatnonzero(np.abs(value - earlier) > _SETTLED * value)
         if len(open_) < len(rows):
             rows, a, total, x, top, bottom, value = (
                 each[open_] for each in (rows, a, total, x, top, bottom, value)

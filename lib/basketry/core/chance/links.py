@@ -28,7 +28,7 @@ class Chance(NamedTuple):
         repeats: Numbers = 1.0,
     ) -> dict[str, np.ndarray]:
         expected = self.baseline.expected_freq(left, right, segments)
-        log_tests = self.searched.log_rules(np.diff(left.offsets + right.offsets))
+        log_tests = self.searched.log_rules(left.lengths + right.lengths)
         return link_columns(freq, left.freq, expected, log_tests, repeats)
 
     def of_rules(self, rules: pa.Table, segments: np.ndarray | None = None) -> dict[str, np.ndarray]:

@@ -1,15 +1,24 @@
 """Keys for counting items by the size of their baskets."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 
 from basketry.core.jit import kernel
 from basketry.core.sets import Sets
 
+# So many keys stay in the processor's cache until they are counted.
+_TOGETHER = 2**15
 
-def size_keys(baskets: Sets, item_keys: np.ndarray, basket_keys: np.ndarray) -> np.ndarray:
+
+def size_keys(baskets: Sets, item_keys: np.ndarray, basket_keys: np.ndarray) -> Iterator[np.ndarray]:
     """For each item of each basket, the sum of their two keys. An item with a negative key is left out."""
-    keys = np.empty(len(baskets.items), np.int64)
-    return keys[: _fill_keys(baskets, item_keys, basket_keys, keys)]
+    cuts = np.searchsorted(baskets.offsets[:-1], np.arange(0, len(baskets.items), _TOGETHER)).tolist()
+    for start, stop in pairwise([*cuts, baskets.size]):
+        part = Sets(baskets.offsets[start : stop + 1], baskets.items)
+        keys = np.empty(part.offsets[-1] - part.offsets[0], np.int64)
+        yield keys[: _fill_keys(part, item_keys, basket_keys[start:stop], keys)]
 
 
 @kernel

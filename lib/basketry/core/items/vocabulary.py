@@ -12,6 +12,8 @@ from basketry.core.sets import NO_ITEM, Itemsets, Sets
 
 # Room is set aside as if every label were the longest.
 _MOST_COPIED_BYTES = 2**27
+# Each group of rows in a Parquet file holds its whole dictionary.
+_MOST_DICTIONARY_BYTES = 2**19
 
 
 class Vocabulary(NamedTuple):
@@ -48,6 +50,14 @@ class Vocabulary(NamedTuple):
 
     def lists(self, sets: Sets) -> pa.Array:
         return pa.ListArray.from_arrays(sets.offsets.astype(np.int32), _taken(self.labels, sets.items))
+
+    def coded(self) -> "Vocabulary | None":
+        """The same with lists of places in a dictionary, if the labels are text and few."""
+        if self.labels.type != pa.string() or self.labels.nbytes > _MOST_DICTIONARY_BYTES:
+            return None
+        return self._replace(
+            labels=pa.DictionaryArray.from_arrays(np.arange(self.size, dtype=np.int32), self.labels)
+        )
 
     def sets(self, lists: pa.ChunkedArray, cleaning: Cleaning) -> Sets:
         """Lists of labels as ids, without the unknown ones."""

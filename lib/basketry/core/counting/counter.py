@@ -66,7 +66,7 @@ class Trie(NamedTuple):
         baskets, customer_at = purchases.baskets, customer_of_cells(purchases, self.codes)
         size = int(self.codes.max(initial=-1)) + 1
         layout, longest = lay_out(baskets, self.codes, size), self.paths.lengths.max(initial=0)
-        value_at = np.empty(0 if values is None else len(layout.cells) + 1, np.int64)
+        value_at = np.zeros(0 if values is None else len(layout.cells) + 1, np.int64)
         if values is not None:
             lay_out_values(ValuedBaskets(baskets, values), self.codes, value_at)
         work = Workspace(
@@ -79,8 +79,8 @@ class Trie(NamedTuple):
             lasts=np.empty(WORDS, np.uint64),
             pending=np.zeros(self.paths.size if len(customer_at) else 0, np.int32),
             value_at=value_at,
-            values=np.empty(0 if values is None else max(_TILE_VALUES, 64 * (size + 1)), np.int64),
-            sums=np.empty((0 if values is None else longest, 64 * WORDS), np.int64),
+            values=np.zeros(0 if values is None else max(_TILE_VALUES, 64 * (size + 1)), np.int64),
+            sums=np.zeros((0 if values is None else longest + 1, 64 * WORDS), np.int64),
         )
         counts = np.zeros((len(segment_ends), self.paths.size), np.int64)
         for start, stop in spans(self._costs(layout, baskets, values is not None), _WORK_PER_CALL):

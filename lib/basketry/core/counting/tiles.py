@@ -12,6 +12,8 @@ from basketry.core.value.money import ValuedBaskets
 
 # Baskets go through in tiles of this many 64-bit words, so that the bitsets stay in the cache.
 WORDS = 32
+# Adding the ticks of all 64 baskets of a word vectorises, and beats picking out more than so many.
+_FEW_BASKETS = 6
 
 
 class Workspace(NamedTuple):
@@ -24,8 +26,10 @@ class Workspace(NamedTuple):
     lasts: np.ndarray  # which baskets of the tile are their customer's last with the first item
     pending: np.ndarray  # for each candidate, the baskets so far of the customer at the tile's end
     value_at: np.ndarray  # the ticks of each cell. Empty, unless values are to be summed
-    values: np.ndarray  # for each basket of the tile: a spare entry, and the ticks of each needed item
-    sums: np.ndarray  # for each prefix of the current path, its ticks in each basket that holds it
+    values: np.ndarray  # a spare row, and one for each needed item, with its ticks in each basket of the tile
+    sums: (
+        np.ndarray
+    )  # for each prefix of the path, from the empty one, its ticks in each basket that holds it
 
 
 @kernel
@@ -69,9 +73,7 @@ def count_paths(
             words = _fill_bitsets(layout.cells, occurrences[:tile], needed, work)
             if len(work.customer_at):
                 _mark_lasts(occurrences, words, work)
-            if len(work.value_at):
-                _fill_values(layout.cells, occurrences[:tile], needed, work)
-            _walk(paths, start, stop, words, needed, work, counts[segment:])
+            _walk(paths, start, stop, words, work, counts[segment:])
             occurrences = occurrences[tile:]
         for slot in range(needed):
             work.slots[work.needed[slot]] = -1
@@ -105,11 +107,10 @@ def _fill_bitsets(cells: np.ndarray, baskets: np.ndarray, needed: int, work: Wor
         # The other items' entries fill with garbage, which is cheaper than testing for them.
         for slot in range(needed):
             work.column[work.needed[slot]] = 0
-        for basket in range(64 * word, min(64 * word + 64, len(baskets))):
-            bit, at = np.uint64(1) << np.uint64(basket & 63), np.uint64(baskets[basket])
-            while cells[at] != END:
-                work.column[np.uint64(cells[at])] |= bit
-                at += np.uint64(1)
+        if len(work.value_at):
+            _fill_values(cells, baskets[64 * word : 64 * word + 64], word, words, work)
+        else:
+            _fill_column(cells, baskets[64 * word : 64 * word + 64], work)
         for slot in range(needed):
             work.bitsets[slot, word] = work.column[work.needed[slot]]
     for word in range(words):
@@ -118,9 +119,16 @@ def _fill_bitsets(cells: np.ndarray, baskets: np.ndarray, needed: int, work: Wor
 
 
 @step
-def _walk(
-    paths: Sets, start: int, stop: int, words: int, needed: int, work: Workspace, counts: np.ndarray
-) -> None:
+def _fill_column(cells: np.ndarray, baskets: np.ndarray, work: Workspace) -> None:
+    for basket in range(len(baskets)):
+        bit, at = np.uint64(1) << np.uint64(basket), np.uint64(baskets[basket])
+        while cells[at] != END:
+            work.column[np.uint64(cells[at])] |= bit
+            at += np.uint64(1)
+
+
+@step
+def _walk(paths: Sets, start: int, stop: int, words: int, work: Workspace, counts: np.ndarray) -> None:
     """Adds to the first row of `counts`. Customers' squares go to the second."""
     previous, ticks = paths.items[:0], np.int64(0)
     for row in range(start, stop):
@@ -135,8 +143,8 @@ def _walk(
         if len(work.customer_at):
             _add_customers(len(path) - 1, row, words, work, counts)
         elif len(work.value_at):
-            for depth in range(min(shared, len(path) - 1), len(path)):
-                ticks = _add_values(depth, work.slots[path[depth]], words, needed, work)
+            for depth in range(min(shared, len(previous), len(path) - 1), len(path)):
+                ticks = _add_values(depth, work.slots[path[depth]], words, work)
             counts[0, row] += ticks
         else:
             counts[0, row] += _baskets(len(path) - 1, words, work)
@@ -181,27 +189,39 @@ def _add_customers(depth: int, row: int, words: int, work: Workspace, counts: np
 
 
 @step
-def _fill_values(cells: np.ndarray, baskets: np.ndarray, needed: int, work: Workspace) -> None:
+def _fill_values(cells: np.ndarray, baskets: np.ndarray, word: int, words: int, work: Workspace) -> None:
+    """Do for one word's baskets what `_fill_column` does, and copy their needed items' ticks."""
+    # This loop has no branch to mispredict, so its cache misses overlap. The store keeps it alive.
+    touched = 0
+    for at in range(len(baskets)):
+        touched |= cells[np.uint64(baskets[at])] | work.value_at[np.uint64(baskets[at])]
+        touched |= work.value_at[np.uint64(min(baskets[at] + 8, len(cells)))]
+    work.values[0] = touched & 1
     for basket in range(len(baskets)):
-        at, first = np.uint64(baskets[basket]), basket * (needed + 1) + 1
+        bit, at = np.uint64(1) << np.uint64(basket), np.uint64(baskets[basket])
         while cells[at] != END:
-            work.values[np.uint64(first + work.slots[np.uint64(cells[at])])] = work.value_at[at]
+            item = np.uint64(cells[at])
+            work.column[item] |= bit
+            work.values[np.uint64(((work.slots[item] + 1) * words + word) * 64 + basket)] = work.value_at[at]
             at += np.uint64(1)
-        work.sums[0, basket] = work.values[first]
 
 
 @step
-def _add_values(depth: int, slot: int, words: int, needed: int, work: Workspace) -> np.int64:
+def _add_values(depth: int, slot: int, words: int, work: Workspace) -> np.int64:
     """Add one item's ticks to those of the prefix before it, in the baskets that hold both."""
     total = np.int64(0)
     for word in range(words):
         held = work.stack[depth, word]
+        own = work.values[((slot + 1) * words + word) * 64 :]
+        before, sums = work.sums[depth, 64 * word :], work.sums[depth + 1, 64 * word :]
+        if popcount(held) > _FEW_BASKETS:
+            for basket in range(64):
+                sums[basket] = (before[basket] + own[basket]) & -((np.int64(held) >> basket) & 1)
+                total += sums[basket]
+            continue
         while held:
             rest = held & (held - np.uint64(1))
-            basket = 64 * word + popcount((held ^ rest) - np.uint64(1))
-            ticks = work.values[np.uint64(basket * (needed + 1) + 1 + slot)]
-            if depth:
-                ticks += work.sums[depth - 1, np.uint64(basket)]
-            work.sums[depth, np.uint64(basket)] = ticks
-            total, held = total + ticks, rest
+            at = np.uint64(popcount((held ^ rest) - np.uint64(1)))
+            sums[at] = before[at] + own[at]
+            total, held = total + sums[at], rest
     return total

@@ -72,24 +72,28 @@ class Copies(NamedTuple):
         is_first[1:] = ordered[1:] != ordered[:-1]
         return Copies(order, ordered, rows - np.maximum.accumulate(rows * is_first))
 
-    def counts(self, ordered: np.ndarray) -> np.ndarray:
-        """How often each of these hashes is here."""
-        return np.searchsorted(self.hashes, ordered, "right") - np.searchsorted(self.hashes, ordered)
-
     def in_rows(self, values: np.ndarray) -> np.ndarray:
         """Values that are in the order of the hashes, back in that of the rows."""
         placed = np.empty_like(values)
         placed[self.order] = values
         return placed
 
-    def matched_in(self, other: "Copies") -> np.ndarray:
-        """For each row, whether `other` has a copy for it. Each copy serves one row."""
-        return self.in_rows(self.numbers < other.counts(self.hashes))
+    def partners(self, other: "Copies") -> tuple[np.ndarray, np.ndarray]:
+        """The rows for which `other` has a copy, and its rows with those. Each copy serves one row."""
+        places = np.searchsorted(other.hashes, self.hashes) + self.numbers
+        found = np.flatnonzero(places < len(other.hashes))
+        found = found[other.hashes[places[found]] == self.hashes[found]]
+        return self.order[found], other.order[places[found]]
+
+    def are_single(self) -> np.ndarray:
+        """For each row, whether no other has its hash."""
+        is_first = self.numbers == 0
+        return self.in_rows(is_first & np.append(is_first[1:], True))
 
 
-def draws(copies: Copies, seed: int) -> np.ndarray:
+def draws(identities: np.ndarray, copies: Copies, seed: int) -> np.ndarray:
     """A random number for each basket. Equal ones each draw their own, whatever the order of the rows."""
-    return copies.in_rows(mixed(mixed(copies.hashes ^ seed % 2**63) + copies.numbers))
+    return np.asarray(mixed(mixed(identities ^ seed % 2**63) + copies.in_rows(copies.numbers)))
 
 
 def hide(baskets: Sets, item_hashes: np.ndarray, draws: np.ndarray) -> np.ndarray:

@@ -80,7 +80,7 @@ class HeldOut(NamedTuple):
             yield _COUNTS, overlap
             if own is not None:
                 kept = {name: own[name] for name in own.schema.names if name not in ("key", "identity")}
-                rows = pa.record_batch(kept | {"match": matches, "draw": draws(copies, seed)})
+                rows = pa.record_batch(kept | {"match": matches, "draw": draws(np.asarray(own["identity"]), copies, seed)})
                 for start in range(0, len(rows), _CACHED_TOGETHER):
                     part = rows.slice(start, _CACHED_TOGETHER)
                     # A slice would be pickled with all the rows around it.
@@ -123,33 +123,29 @@ def _identified(baskets: Baskets, max_size: int | None, columns: Columns | None)
 def _compare(
     own: pa.RecordBatch | None, mined: pa.RecordBatch | None, meeting: str
 ) -> tuple[Overlap, np.ndarray, Copies]:
-    """The counts, each held-out basket's Match, and the copies among their identities."""
+    """The counts, each held-out basket's Match, and their copies in the column that they met by."""
 
     def column(rows: pa.RecordBatch | None, name: str) -> np.ndarray:
         return np.empty(0, np.int64) if rows is None else np.asarray(rows[name])
 
-    ties = [
-        column(own, name)
-        for name in _TIES
-        if own is not None and meeting != "key" and name in own.schema.names
-    ]
-    ours, theirs = Copies.of(column(own, "identity"), *ties), Copies.of(column(mined, "identity"))
-    same_key = same_identity = ours.matched_in(theirs)
-    held_out_too = theirs.matched_in(ours)
-    if meeting == "key":
-        our_keys, their_keys = Copies.of(column(own, "key")), Copies.of(column(mined, "key"))
-        same_key, held_out_too = our_keys.matched_in(their_keys), their_keys.matched_in(our_keys)
+    has_ties = own is not None and meeting == "identity" and _TIES[0] in own.schema.names
+    ours = Copies.of(column(own, meeting), *(column(own, name) for name in _TIES * has_ties))
+    theirs = Copies.of(column(mined, meeting))
+    rows, partners = ours.partners(theirs)
+    identities, mined_identities = column(own, "identity"), column(mined, "identity")
+    is_same, matches = identities[rows] == mined_identities[partners], np.zeros(len(identities), np.int8)
+    matches[rows] = np.where(is_same, Match.IDENTITY, Match.KEY)
     # So many identities have at least one, two and three mined baskets.
     one, two, three = np.bincount(theirs.numbers, minlength=3)[:3].tolist()
     overlap = Overlap(
-        baskets=len(ours.hashes),
-        mined=len(theirs.hashes),
-        same_key=int(same_key.sum()),
-        same_identity=int(same_identity.sum()),
+        baskets=len(identities),
+        mined=len(mined_identities),
+        same_key=len(rows),
+        same_identity=int(is_same.sum()),
         once=one - two,
         twice=two - three,
-        returning=int((theirs.counts(ours.hashes[ours.numbers == 0]) == 1).sum()),
-        difference=int(ours.hashes.sum()) - int(theirs.hashes.sum()),
-        checksum=int(column(mined, "checksum")[held_out_too].sum()),
+        returning=int(theirs.are_single()[partners].sum()),
+        difference=int(identities.sum()) - int(mined_identities.sum()),
+        checksum=int(column(mined, "checksum")[partners].sum()),
     )
-    return overlap, same_key.astype(np.int8) + same_identity, ours
+    return overlap, matches, ours

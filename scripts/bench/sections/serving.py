@@ -15,7 +15,7 @@ from bench.workloads import FOLDER, Workload
 
 # The baskets that are mined, the carts of a batch, and the rules that are served.
 BASKETS, CARTS, RULES = 100_000, 1_000_000, (100_000, 1_000_000)
-_MICRO, _CART_SIZE = 1e6, 10
+_MICRO, _CART_SIZE, _HISTORY = 1e6, 10, 50
 _RESULT = FOLDER / "served"
 
 
@@ -48,11 +48,16 @@ def _one_at_a_time(result: local.Result, carts: list[list[str]]) -> dict[str, ob
     shop = Recommender.load(_RESULT)
     # Each cart is seen once, so that no answer is remembered.
     seconds = [timed(lambda cart=cart: shop.suggest(cart))[0] for cart in carts]
+    histories = [(carts[at], carts[at - _HISTORY : at]) for at in range(_HISTORY, len(carts), 5)]
+    personal = [
+        timed(lambda cart=cart, past=past: shop.suggest(cart, history=past))[0] for cart, past in histories
+    ]
     return {
         "Rules": result.manifest["rules"],
         "Load, s": median_time(lambda: Recommender.load(_RESULT)),
         "Median, µs": float(np.median(seconds)) * _MICRO,
         "99th percentile, µs": float(np.quantile(seconds, 0.99)) * _MICRO,
+        f"Median with a history of {_HISTORY} baskets, µs": float(np.median(personal)) * _MICRO,
     }
 
 

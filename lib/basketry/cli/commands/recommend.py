@@ -48,13 +48,14 @@ def command(result: str, input: tuple[str, ...], **values: Any) -> None:
 
 def _one_cart(path: str, ranking: Ranking, invocation: Invocation) -> None:
     from basketry.cli import printing
+    from basketry.engine.embedded import EmbeddedEngine
     from basketry.output.display import shown_columns
     from basketry.pipeline.serving.recommend import recommend_one
     from basketry.results import RECOMMENDATIONS
     from basketry.store.result import open_result
 
     result = open_result(path)
-    rows, unused, labels = recommend_one(result, ranking)
+    rows, unused, labels = recommend_one(EmbeddedEngine(invocation.engine.memory), result, ranking)
     if invocation.json:
         printing.show_json(
             {"suggestions": rows.to_pylist(), "unused": unused, "exact": result.manifest["exact"]}

@@ -80,7 +80,9 @@ class HeldOut(NamedTuple):
             yield _COUNTS, overlap
             if own is not None:
                 kept = {name: own[name] for name in own.schema.names if name not in ("key", "identity")}
-                rows = pa.record_batch(kept | {"match": matches, "draw": draws(np.asarray(own["identity"]), copies, seed)})
+                rows = pa.record_batch(
+                    kept | {"match": matches, "draw": draws(np.asarray(own["identity"]), copies, seed)}
+                )
                 for start in range(0, len(rows), _CACHED_TOGETHER):
                     part = rows.slice(start, _CACHED_TOGETHER)
                     # A slice would be pickled with all the rows around it.

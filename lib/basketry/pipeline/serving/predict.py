@@ -20,7 +20,7 @@ from basketry.passes.dataset import Dataset
 from basketry.passes.serving.sample import sample_of
 from basketry.pipeline.outcome import Outcome
 from basketry.pipeline.serving.items import attributes_of
-from basketry.pipeline.serving.rules import indexing_bytes
+from basketry.pipeline.serving.rules import indexing_bytes, require_room
 from basketry.run_log import RunLog, plural
 
 # The rules are chosen on about so many rows. Their counts are of all the rows.
@@ -70,7 +70,8 @@ class Target(NamedTuple):
     def with_short_list(self, outcome: Outcome, dataset: Dataset, request: Request) -> Outcome:
         """Only the chosen ones of the outcome's rules, in the order in which they decide."""
         with RunLog().timed("Choose the rules", outcome.rows("rules")) as this:
-            dataset.engine.require(indexing_bytes(outcome.rows("rules"), 0))
+            advice = "A higher --min-support, or a lower --max-length, gives fewer to choose from."
+            require_room(outcome.engine, indexing_bytes(outcome.rows("rules"), 0), advice)
             rules = outcome.table("rules").combine_chunks()
             rules = rules.take(self._chosen_rows(rules, dataset)) if len(rules) else rules
             this.survivors = len(rules)

@@ -63,7 +63,7 @@ def suggestions(
         return scoring.batches, scoring.schema
     if carts or isinstance(rules, Table):
         raise InputError("`cart` goes with a result and no other carts: recommend(result, cart=[...]).")
-    table = recommend_one(rules, asked.ranking).suggestions
+    table = recommend_one(engine, rules, asked.ranking).suggestions
     return engine.over([table.to_batches()]), table.schema
 
 
@@ -92,9 +92,9 @@ def recommend(engine: Engine, rules: Readable | Table, carts: Data, asked: Asked
     return scoring if labels is None else scoring.then(partial(with_labels, labels=labels))
 
 
-def recommend_one(result: Readable, ranking: Ranking) -> OneCart:
+def recommend_one(engine: Engine, result: Readable, ranking: Ranking) -> OneCart:
     """The suggestions for `ranking.cart`."""
-    recommender = Recommender.for_cart(result, ranking)
+    recommender = Recommender.for_cart(result, ranking, engine)
     for reason in (unused := recommender.unused(ranking.cart)).values():
         log.warning("%s", reason)
     rows, labels = recommender.rows(ranking), recommender.labels

@@ -15,6 +15,7 @@ from basketry.core.serving.sweep import FADING, Histories
 from basketry.core.serving.trie import Carts, Found
 from basketry.core.serving.walk import ALL_BASKETS, NO_NODE
 from basketry.core.sets import Sets
+from basketry.engine import Engine
 from basketry.errors import InputError
 from basketry.options import Ranking
 from basketry.output.comparison import Segments
@@ -74,11 +75,11 @@ class Recommender:
         return recommender
 
     @staticmethod
-    def for_cart(result: Readable, ranking: Ranking) -> "Recommender":
+    def for_cart(result: Readable, ranking: Ranking, engine: Engine) -> "Recommender":
         """With no more than `ranking.cart` needs, which is quick however many rules there are."""
         rows, items = RuleRows.of_result(result), KnownItems(result)
         places = [place for place in map(items.place, ranking.cart) if place is not None]
-        rules = rows.fired_by(items.counts.labels.take(np.array(places, int))).gather(all_baskets=True)
+        rules = rows.fired_by(items.counts.labels.take(np.array(places, int))).gather(True, engine=engine)
         # Any number of an attribute table's best sellers may be values of the cart's own columns.
         wanted = ranking.limit + len(places) if ranking.fill else 1
         best = items.counts if rows.attributes else items.counts.top(wanted)

@@ -138,7 +138,7 @@ class RuleRows:
             sums += [_summed(rules)] if manifest else []
             nbytes += sum(indexing_bytes(len(each), each.nbytes) for each in (own[-1], *sums[-1:]))
             if engine:
-                engine.require(nbytes)
+                require_room(engine, nbytes, _FEWER_RULES)
             if (count := count + len(own[-1])) > MOST_RULES:
                 raise LimitError(
                     f"Recommending holds the rules in every task, and takes at most {MOST_RULES:,} of them. "
@@ -161,13 +161,23 @@ def indexing_bytes(rules: int, arrow_bytes: int) -> int:
     return _INDEXING_BYTES * rules + _INDEXING_COPIES * arrow_bytes
 
 
+def require_room(engine: Engine, nbytes: int, advice: str) -> None:
+    """Refuse to index rules in more than --memory. Spark is no help, since its driver indexes them too."""
+    try:
+        # No task is at work yet, so the tasks' half of the memory is free as well.
+        engine.require(nbytes / 2)
+    except OutgrownError as error:
+        allowed = f"{error.memory / 2**20:,.4g} MiB"
+        raise LimitError(f"The rules need more than {allowed}. Give a higher --memory.\n  {advice}") from None
+
+
 @contextmanager
 def advice_for_serving() -> Iterator[None]:
     """Running out of memory ends with advice that fits `recommend` and `evaluate`."""
     try:
         yield
     except OutgrownError as error:
-        advice = f"Give a higher --memory, or fewer carts with --where. {_FEWER_RULES}"
+        advice = "Give a higher --memory, fewer carts with --where, or a lower --limit."
         raise OutgrownError(error.memory, advice) from None
 
 

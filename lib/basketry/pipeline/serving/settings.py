@@ -2,12 +2,8 @@
 
 from typing import Any
 
-import sqlglot
-from sqlglot import exp
-
 from basketry.core.serving.ladder import Setting, bit_counts, rule_lengths
 from basketry.core.serving.walk import ALL_BASKETS
-from basketry.input.where.parsing import conjuncts
 from basketry.options.parsers import number
 from basketry.pipeline.serving.evaluation import Tried
 from basketry.pipeline.serving.rules import Gathered
@@ -66,6 +62,12 @@ def final_request(result: Readable, held_out_where: str | None, same_input: bool
 
 def _conditions(where: str | None) -> dict[str, set[str]]:
     """The parts that AND joins, each with its columns."""
+    # These are slow to load, and most runs have no condition.
+    import sqlglot
+    from sqlglot import exp
+
+    from basketry.input.where.parsing import conjuncts
+
     try:
         parts = conjuncts(sqlglot.parse_one(where, dialect="spark")) if where else []
     except sqlglot.errors.SqlglotError:
@@ -80,6 +82,11 @@ def _conditions(where: str | None) -> dict[str, set[str]]:
 
 def command_for(result: Readable, request: dict[str, Any], chosen: Tried, longest: int) -> str:
     manifest, request = result.manifest, dict(request)
+    if request.pop("rank_by", None) == "value":
+        # The K most valuable sets are those from some value on.
+        request.pop("top_k")
+        request |= {"min_value": manifest["min_value"]} if "min_value" in manifest else {}
+        request["min_count"] = chosen.min_count
     if chosen.min_count > manifest["min_count"] or "top_k" in request:
         # With --by, the support still scales the threshold to each segment.
         replaced = {"top_k"} if manifest["by"] else {"top_k", "min_support"}

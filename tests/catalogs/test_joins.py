@@ -32,7 +32,9 @@ def joined(ours, theirs, engine=None, **flags):
     flags = {"basket": "row", "item": "found", "join": memory_table(pa.table(theirs), None), **flags}
     input = Input(engine or EmbeddedEngine(), ours, *split_options(flags, InputOptions, TimedOptions))
     table = input._others.added_to(ours)
-    rows = table.read(input.engine, [table.names.index("row"), table.names.index("found")]).collect()
+    rows = table.read(input.engine, [table.names.index("row"), table.names.index("found")])
+    # Later passes merge tasks, and a large join must survive that.
+    rows = rows.coalesce(2).collect()
     return [found for _, found in sorted(tuple(row.values()) for batch in rows for row in batch.to_pylist())]
 
 

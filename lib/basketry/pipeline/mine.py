@@ -14,6 +14,7 @@ from basketry.passes import customers, values
 from basketry.passes.dataset import Dataset
 from basketry.passes.packing import Packing, with_dataset
 from basketry.passes.sizes import baseline_of
+from basketry.pipeline.no_rules import explained
 from basketry.pipeline.outcome import Data, Outcome, described, item_tables
 from basketry.pipeline.rules import with_rules
 from basketry.pipeline.search import ItemsetSearch
@@ -59,7 +60,8 @@ def mine(engine: Engine, data: Data, request: Request, may_hand_over: bool = Tru
                 counts=lambda: tables,
                 release=tables.release,
             ).with_labels(request.catalog.label, tables.items, tables.cleaning)
-            outcome = with_rules(outcome, asked.rules) if asked.wants_rules else outcome
+            if asked.wants_rules:
+                outcome = explained(with_rules(outcome, asked.rules), asked.rules, with_rules, dataset)
             outcome = target.with_short_list(outcome, dataset, request) if target else outcome
             outcome.require(request.tuning.min_results)
         except BaseException:

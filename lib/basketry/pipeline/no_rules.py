@@ -52,7 +52,8 @@ def _filter_at_fault(outcome: Outcome, wanted: RuleFilter, make: Maker) -> str |
     given = [name for name in (*_MEASURES, *_CHOICES) if name in wanted.given()]
 
     def without(*names: str) -> Outcome:
-        return make(outcome, replace(wanted, **dict.fromkeys(names)))
+        kept = {name: value for name, value in wanted.given().items() if name not in names}
+        return make(outcome, RuleFilter(**kept))
 
     for name in given:
         if count := (found := without(name)).passing("rules"):

@@ -5,9 +5,10 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial, reduce
+from itertools import groupby
+from operator import itemgetter
 from pathlib import PurePosixPath
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -25,6 +26,8 @@ _INDEX_COPIES = 3
 _MOST_FETCHING_TASKS = 8
 # Some of our rows, the index in which they were looked up, and each one's row there or null.
 Matched = tuple[pa.RecordBatch, Index, pa.Array]
+# Rows of either table, with the number that their keys' hashes deal them to.
+Share = tuple[int, pa.Table | pa.RecordBatch]
 
 
 @dataclass(frozen=True)
@@ -131,87 +134,71 @@ class JoinedTable(Table):
         self, engine: Engine, rows: Stream[pa.RecordBatch], own: list[int], added: tuple[int, ...]
     ) -> Stream[Matched]:
         """A small table goes to every task. A large one is dealt out by its keys, and our rows after it."""
-        link, theirs = self.link, _TheirRows.of(self.link, added, self.from_text)
-        ours, parts = (
-            _OurRows(link.our_keys, list(map(own.index, link.ours))),
-            theirs.read(engine, link.table),
-        )
+        link, match = self.link, _Match(self.link, own, added, self.from_text)
+        parts = link.table.read(engine, match.columns).map(match.keyed)
         if added not in link.indexes:
             found = _fetched(engine, parts)
-            link.indexes[added] = found if isinstance(found, int) else theirs.index(found)
+            link.indexes[added] = found if isinstance(found, int) else match.index(found)
         if isinstance(index := link.indexes[added], Index):
-            return rows.map(partial(ours.matched, index))
+            return rows.map(partial(match.looked_up, index))
         tasks = max(engine.cores, math.ceil(_INDEX_COPIES * index / engine.task_memory))
-        dealt = [
-            parts.flat_map(lambda part: _dealt(part, part["hash"].to_numpy(), tasks)),
-            rows.flat_map(lambda batch: _dealt(batch, ours.hashes(batch), tasks)),
-        ]
-        return engine.shuffle(dealt, tasks).pipe(partial(_match_dealt, ours, theirs))
+        dealt = [each.flat_map(partial(match.dealt, tasks)) for each in (parts, rows)]
+        return engine.shuffle(dealt, tasks).pipe(match.of_shares)
 
 
-@dataclass(frozen=True)
-class _OurRows:
-    keys: KeyReader
-    key_places: list[int]
+class _Match:
+    """What the tasks do in one join. The other table's rows are Arrow tables here, and ours are batches."""
 
-    def hashes(self, batch: pa.RecordBatch) -> np.ndarray:
-        keys, places = self.keys([batch[at] for at in self.key_places])
-        return keys.hashes[places]
+    def __init__(self, link: Link, own: list[int], held: Sequence[int], among_text: bool) -> None:
+        """`own` are the columns of our rows, and `held` those of the other table that are to be added."""
+        table, self.columns = link.table, [*link.theirs, *held]
+        # Two rows of a catalog's key must agree in the columns in use, and those of a join in all.
+        further = [] if link.is_catalog else own_columns(table)
+        self.columns += [at for at in further if at not in self.columns and is_flat(table.type_of(at))]
+        self._schema, self._is_catalog = table.schema_of(self.columns), link.is_catalog
+        self._our_keys, self._their_keys = link.our_keys, link.their_keys
+        self._key_places, self._origin = list(map(own.index, link.ours)), table.name
+        self._key, self._held = ([table.names[at] for at in some] for some in (link.theirs, held))
+        # Cells of text come trimmed and never empty, and so must typed text that stands among them.
+        self._trims = among_text and not table.from_text
 
-    def matched(self, index: Index, batch: pa.RecordBatch) -> Matched:
-        keys, places = self.keys([batch[at] for at in self.key_places])
-        return batch, index, index.rows_of(keys).take(places)
-
-
-@dataclass(frozen=True)
-class _TheirRows:
-    """Makes the other table's rows ready for an index. `columns` are its key, those to hold, and the rest."""
-
-    keys: KeyReader
-    columns: list[int]
-    schema: pa.Schema
-    key_count: int
-    held_count: int
-    is_catalog: bool
-    # Whether typed text is about to stand among cells of text, which come trimmed and never empty.
-    trims: bool
-    origin: str
-    names: list[str]
-
-    @staticmethod
-    def of(link: Link, held: Sequence[int], among_text: bool) -> "_TheirRows":
-        """Two rows of a catalog's key must agree in the columns in use, and those of a join in all."""
-        table, columns = link.table, [*link.theirs, *held]
-        if not link.is_catalog:
-            columns += [at for at in own_columns(table) if at not in columns and is_flat(table.type_of(at))]
-        return _TheirRows(
-            link.their_keys,
-            columns,
-            table.schema_of(columns),
-            len(link.theirs),
-            len(held),
-            link.is_catalog,
-            among_text and not table.from_text,
-            table.name,
-            [table.names[at] for at in columns],
-        )
-
-    def read(self, engine: Engine, table: Table) -> Stream[pa.Table]:
-        return table.read(engine, self.columns).map(self._keyed)
+    def keyed(self, theirs: pa.RecordBatch) -> pa.Table:
+        theirs, count = conformed_batch(theirs.columns, self._schema), len(self._key)
+        if self._is_catalog:
+            # A row that says nothing about an item does not contradict one that does.
+            theirs = theirs.filter(pc.invert(reduce(pc.and_, map(is_blank, theirs.columns[count:]))))
+        key, others = theirs.columns[:count], theirs.columns[count:]
+        held = [_trimmed(each) if self._trims else each for each in others[: len(self._held)]]
+        return keyed(*self._their_keys(key), held, [each for each in others if is_flat(each.type)])
 
     def index(self, parts: list[pa.Table]) -> Index:
-        rows = pa.concat_tables(parts or [self._keyed(pa.RecordBatch.from_pylist([], self.schema))])
-        key, held = self.names[: self.key_count], self.names[self.key_count :][: self.held_count]
-        return Index(rows, self.origin, " and ".join(key), held)
+        rows = pa.concat_tables(parts or [self.keyed(pa.RecordBatch.from_pylist([], self._schema))])
+        return Index(rows, self._origin, " and ".join(self._key), self._held)
 
-    def _keyed(self, batch: pa.RecordBatch) -> pa.Table:
-        batch = conformed_batch(batch.columns, self.schema)
-        if self.is_catalog:
-            # A row that says nothing about an item does not contradict one that does.
-            batch = batch.filter(pc.invert(reduce(pc.and_, map(is_blank, batch.columns[self.key_count :]))))
-        key, others = batch.columns[: self.key_count], batch.columns[self.key_count :]
-        held = [_trimmed(each) if self.trims else each for each in others[: self.held_count]]
-        return keyed(*self.keys(key), held, [each for each in others if is_flat(each.type)])
+    def looked_up(self, index: Index, ours: pa.RecordBatch) -> Matched:
+        keys, places = self._our_keys([ours[at] for at in self._key_places])
+        return ours, index, index.rows_of(keys).take(places)
+
+    def dealt(self, tasks: int, rows: pa.Table | pa.RecordBatch) -> Iterable[tuple[int, Share]]:
+        from basketry.core.sets import groups
+
+        if isinstance(rows, pa.Table):
+            hashes = rows["hash"].to_numpy()
+        else:
+            keys, places = self._our_keys([rows[at] for at in self._key_places])
+            hashes = keys.hashes[places]
+        return ((task, (task, rows.take(share))) for task, share in groups(hashes % tasks))
+
+    def of_shares(self, received: Iterator[Share]) -> Iterator[Matched]:
+        """In each share the other table's rows come first. A later step may give one task several."""
+        for _, share in groupby(received, itemgetter(0)):
+            parts, index = [], None
+            for _, rows in share:
+                if isinstance(rows, pa.Table):
+                    parts.append(rows)
+                else:
+                    index, parts = index or self.index(parts), []
+                    yield self.looked_up(index, rows)
 
 
 def _fetched(engine: Engine, parts: Stream[pa.Table]) -> list[pa.Table] | int:
@@ -234,27 +221,6 @@ def _fetched(engine: Engine, parts: Stream[pa.Table]) -> list[pa.Table] | int:
     if any(nbytes > room for _, nbytes in found):
         return sum(nbytes for _, nbytes in found)
     return [part for held, _ in found for part in held]
-
-
-def _dealt(
-    rows: pa.Table | pa.RecordBatch, hashes: np.ndarray, tasks: int
-) -> Iterable[tuple[int, pa.Table | pa.RecordBatch]]:
-    owners = hashes % tasks
-    shares = np.split(np.argsort(owners, kind="stable"), np.cumsum(np.bincount(owners))[:-1])
-    return ((task, rows.take(share)) for task, share in enumerate(shares) if len(share))
-
-
-def _match_dealt(
-    ours: _OurRows, theirs: _TheirRows, received: Iterator[pa.Table | pa.RecordBatch]
-) -> Iterator[Matched]:
-    """The other table's parts arrive first, as tables, and then our rows as batches."""
-    parts, index = [], None
-    for each in received:
-        if isinstance(each, pa.Table):
-            parts.append(each)
-        else:
-            index, parts = index or theirs.index(parts), []
-            yield ours.matched(index, each)
 
 
 def _assembled(places: list[int], matched: Matched) -> pa.RecordBatch:

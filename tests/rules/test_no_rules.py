@@ -39,6 +39,7 @@ def test_the_value_that_it_names_gives_rules(caplog, options, said):
     [
         (BASKETS, {"min_lift": 5}, "On its own, --min-confidence 0.66 or --min-lift 1.9 would give some"),
         (BASKETS, {"max_length": 1}, "--max-length is 1"),
+        (BASKETS, {"antecedent": "oil"}, "no pair for --antecedent oil reaches the minimum count"),
         ([["tea"], ["tea"]], {}, "No basket has two items"),
     ],
 )

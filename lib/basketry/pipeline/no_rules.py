@@ -1,6 +1,9 @@
 """Why a run has no rules: which threshold removed them, and what value would give some."""
 
-from collections.abc import Callable
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any
@@ -24,7 +27,6 @@ _MEASURES = {
     "max_p_value": "p_value",
     "min_customers": "customers",
 }
-_CHOICES = ("across", "antecedent", "consequent")
 # Finding out makes the rules again with fewer filters, which would take long for more itemsets.
 _MOST_ITEMSETS = 1_000_000
 
@@ -36,7 +38,8 @@ def explained(outcome: Outcome, wanted: RuleFilter, make: Maker, dataset: Datase
     if outcome.passing("rules"):
         return outcome
     try:
-        reason = _filter_at_fault(outcome, wanted, make) or _lack_of_pairs(outcome, dataset)
+        with _quietly():
+            reason = _filter_at_fault(outcome, wanted, make) or _lack_of_pairs(outcome, wanted, dataset)
     except LimitError:
         reason = f"none passes {_flags(wanted) or 'the support'}. Loosen that."
     log.warning("%s%s", OPENING, reason)
@@ -45,11 +48,27 @@ def explained(outcome: Outcome, wanted: RuleFilter, make: Maker, dataset: Datase
     return replace(outcome, manifest=manifest)
 
 
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The trial runs would repeat the run's own progress and warnings."""
+    thread = threading.get_ident()
+
+    def is_from_elsewhere(record: logging.LogRecord) -> bool:
+        return record.thread != thread
+
+    log.addFilter(is_from_elsewhere)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_from_elsewhere)
+
+
 def _filter_at_fault(outcome: Outcome, wanted: RuleFilter, make: Maker) -> str | None:
     """None if there would be no rule even without the filters."""
     if outcome.rows("itemsets") > _MOST_ITEMSETS:
         raise LimitError("There are too many itemsets to try each filter.")
-    given = [name for name in (*_MEASURES, *_CHOICES) if name in wanted.given()]
+    # The named items stay, since the itemsets may be only theirs.
+    given = [name for name in (*_MEASURES, "across") if name in wanted.given()]
 
     def without(*names: str) -> Outcome:
         kept = {name: value for name, value in wanted.given().items() if name not in names}
@@ -80,7 +99,7 @@ def _reached(outcome: Outcome, name: str) -> str:
     return f"{flag(name)} {value.normalize():f}"
 
 
-def _lack_of_pairs(outcome: Outcome, dataset: Dataset | None) -> str:
+def _lack_of_pairs(outcome: Outcome, wanted: RuleFilter, dataset: Dataset | None) -> str:
     manifest = outcome.manifest
     request, least = manifest["request"], manifest["min_count"]
     if request.get("max_length") == 1:
@@ -93,7 +112,7 @@ def _lack_of_pairs(outcome: Outcome, dataset: Dataset | None) -> str:
         return f"no two items are together in {plural(least, 'basket')}. {way}"
     if customers := manifest.get("min_customers"):
         return f"no frequent pair was bought by {plural(customers, 'customer')}. Lower --min-customers."
-    named = " with a named item" if manifest.get("narrowed") else ""
+    named = f" for {_flags(wanted, *wanted.named)}" if wanted.named else ""
     return f"no pair{named} reaches the minimum count. Mine with a lower --min-support or --min-count."
 
 

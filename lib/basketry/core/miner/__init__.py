@@ -20,7 +20,7 @@ from basketry.options import UNLIMITED
 
 # What a task needs for each item of its baskets: the baskets, their layout, and projections.
 BYTES_PER_ITEM = 20
-_PROBES = 500
+_PROBES = 150
 
 
 class Wanted(NamedTuple):

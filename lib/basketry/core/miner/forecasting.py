@@ -9,11 +9,12 @@ from basketry.core.miner.compact import CompactItemsets
 from basketry.errors import TooManyItemsetsError
 from basketry.run_log import log
 
-# After about a second's work, a forecast gets as much as the search, until it is complete.
-LONG_WORK = 2**30
-_SAMPLES = 3
-# By Markov's inequality, a sample is five times too high at most one time in five. Most are too low.
-_MARGIN = 5
+# After about half a second's work, a forecast gets four parts to the search's one, until it is complete.
+LONG_WORK, _FORECAST_PARTS = 2**29, 4
+_SAMPLES = 8
+# If the sets are within the limit, each estimate over the limit is at most 1 on average. The product of those
+# ratios then ever reaches these odds at most one time in as many (Ville's inequality), and in practice never.
+_ODDS = 10_000
 
 
 def with_forecast(
@@ -27,20 +28,22 @@ def with_forecast(
     for families in search.run(roots):
         yield families
         while spent <= search.worked and (worked := next(forecast, None)) is not None:
-            spent += worked
+            spent += worked // _FORECAST_PARTS
 
 
 def _forecast(miner: Miner, wanted: Wanted, roots: np.ndarray, limit: int) -> Iterator[int]:
     """Yields the work that it has done since it last did."""
-    estimates = []
+    estimates, odds = [], 1.0
     for seed in range(_SAMPLES):
         sample, before = miner.search(wanted), 0
         for _ in sample.sample(roots, seed):
             yield sample.worked - before
             before = sample.worked
         estimates.append(sample.estimate)
+        if (odds := odds * sample.estimate / limit) >= _ODDS:
+            break
     log.info(
         f"Forecast from a sample: roughly {float(f'{np.mean(estimates):.1g}'):,.0f} {wanted.kind} itemsets."
     )
-    if min(estimates) > _MARGIN * limit:
+    if odds >= _ODDS:
         raise TooManyItemsetsError

@@ -9,13 +9,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 
 from basketry.algorithms.sequences.by_length import by_length, judged_links
 from basketry.algorithms.sequences.job import SequenceJob
 from basketry.core.sequences.miner import SequenceMiner, forecast
 from basketry.core.sequences.miner.state import Gaps
-from basketry.core.sequences.order import links_of
+from basketry.core.sequences.order import links_of, united
 from basketry.core.sequences.rows import sequence_rows, wanted
 from basketry.core.sequences.tokens import Histories, Sequences, steps_of
 from basketry.engine import Cache, Rows, Stream
@@ -62,13 +61,13 @@ def rows_of(job: SequenceJob, found: Stream[Sequences], size: int) -> Rows:
     vocabulary, customers = job.items.vocabulary, job.items.baskets
 
     def links_in(batches: Iterator[Sequences]) -> Iterator[np.ndarray]:
-        keys = np.empty(0, np.int64)
+        keys = united()
         for batch in batches:
-            keys = np.union1d(keys, pc.unique(links_of(*steps_of(batch.tokens), vocabulary.size)[1]))
+            keys = united(keys, links_of(*steps_of(batch.tokens), vocabulary.size)[1])
         yield keys
 
     with job.items.run_log.timed("Judge their order") as this:
-        keys = np.unique(np.concatenate([np.empty(0, np.int64), *found.pipe(links_in).collect()]))
+        keys = united(*found.pipe(links_in).collect())
         links, this.candidates = judged_links(job, keys), len(keys)
     schema = sequence_rows(Sequences.join([]), vocabulary, links, customers).schema
     return Rows(found.map(lambda batch: sequence_rows(batch, vocabulary, links, customers)), schema, size)

@@ -13,7 +13,7 @@ from basketry.algorithms.sequences.job import SequenceJob
 from basketry.core.sequences import levels as tree
 from basketry.core.sequences.levels import Level
 from basketry.core.sequences.miner.state import LONGEST_SEQUENCE, NO_LIMIT, Goal
-from basketry.core.sequences.order import Links
+from basketry.core.sequences.order import Links, united
 from basketry.core.sequences.rows import without_repeats
 from basketry.core.sequences.tokens import OPENS, Sequences
 from basketry.core.sets import spans
@@ -41,7 +41,7 @@ def judged_links(job: SequenceJob, keys: np.ndarray) -> Links:
     """Count these links, and the same the other way round. The keys must ascend."""
     counts, job, size = job.items.vocabulary.counts, _unconstrained(job, 1, 2), max(job.size, 1)
     reverse = keys % size * size + keys // size
-    both = np.union1d(keys, reverse)
+    both = united(keys, reverse)
     freq = np.zeros(len(both), np.int64)
     for start in range(0, len(both), job.stripe):
         firsts, seconds = np.divmod(both[start : start + job.stripe], size)

@@ -9,6 +9,7 @@ from basketry.core.arrays import offsets_of
 from basketry.core.counting.pairs import Tally
 from basketry.core.index import SetIndex
 from basketry.core.sequences.miner.state import PASSED_OVER, Guide
+from basketry.core.sequences.order import united
 from basketry.core.sequences.tokens import OPENS, Sequences
 from basketry.core.sets import Sets
 
@@ -50,7 +51,7 @@ def extend_by(levels: Sequence[Level], candidates: Level, count: Counter) -> Lev
     """Those candidates for the next level that are frequent."""
     if not candidates.size:
         return candidates
-    guide = _guide(levels, np.unique(candidates.parents), candidates)
+    guide = _guide(levels, united(candidates.parents), candidates)
     tally = _in_order(count(guide, len(guide.tokens)))
     return candidates.take(tally.keys - (len(guide.tokens) - candidates.size))._replace(freq=tally.counts)
 
@@ -99,7 +100,7 @@ def _guide(levels: Sequence[Level], rows: np.ndarray, candidates: Level) -> Guid
     tiers, numbers, counts = [candidates.tokens], [0 * candidates.tokens], [0 * candidates.tokens]
     parents = candidates.parents
     for level in reversed(levels):
-        above = np.unique(level.parents[rows])
+        above = united(level.parents[rows])
         kept = np.flatnonzero(np.isin(level.parents, above, kind="table"))
         tiers.append(level.tokens[kept])
         numbers.append(np.full(len(kept), PASSED_OVER))

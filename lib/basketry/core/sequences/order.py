@@ -40,6 +40,12 @@ class Links(NamedTuple):
         return np.asarray(pc.index_in(keys, self.keys))
 
 
+def united(*keys: np.ndarray) -> np.ndarray:
+    """The different keys, ascending. NumPy's own way hashes them, which takes many times as long."""
+    ordered = np.sort(np.concatenate([np.empty(0, np.int64), *keys]))
+    return np.asarray(ordered[np.diff(ordered, prepend=-1) != 0])
+
+
 def links_of(offsets: np.ndarray, steps: Sets, items: int) -> tuple[np.ndarray, np.ndarray]:
     """The keys of all the links of sequences that are cut into steps, and the offsets of each one's."""
     starts = np.zeros(len(offsets), np.int64)

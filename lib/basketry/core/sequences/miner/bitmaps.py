@@ -11,7 +11,7 @@ import numpy as np
 
 from basketry.core.hashing import popcount
 from basketry.core.jit import step
-from basketry.core.sequences.miner.lists import step_stop
+from basketry.core.sequences.miner.lists import FETCHED_TOGETHER, fetch, step_stop
 from basketry.core.sequences.miner.state import Root, Workspace
 from basketry.core.sequences.tokens import OPENS
 
@@ -26,8 +26,11 @@ def build(root: Root, ends: np.ndarray, frame: Any, closed: bool, work: Workspac
     """
     cursor, cells, words = work.cursor[0], root.cells, work.words
     _clear_table(frame, work)
-    lasts, bit, at = cursor.columns * cursor.height, 0, 0
+    lasts, bit, at, fetched = cursor.columns * cursor.height, 0, 0, 0
     while at < len(ends):
+        if at >= fetched:
+            fetched = at + FETCHED_TOGETHER
+            fetch(root, ends[at:fetched], work)
         cell, stop, first_bit, is_later = np.int64(ends[at].cell), ends[at].stop, bit, False
         while cell < stop:
             next_step = step_stop(cells, cell, stop) if root.has_baskets else cell + 1

@@ -8,6 +8,8 @@ from basketry.core.jit import kernel, step
 from basketry.core.sequences.miner.state import Gaps, Root, Workspace
 from basketry.core.sequences.tokens import OPENS
 
+FETCHED_TOGETHER = 128
+
 
 @kernel
 def count_items(offsets: np.ndarray, cells: np.ndarray, customers: np.ndarray, counts: np.ndarray) -> None:
@@ -41,6 +43,21 @@ def step_stop(cells: np.ndarray, cell: int, stop: int) -> int:
 
 
 @step
+def fetch(root: Root, ends: np.ndarray, work: Workspace) -> None:
+    """Bring the cells after these matches into the processor's cache.
+
+    This loop has no branch to mispredict, so its misses overlap. Storing the sum keeps the loads in.
+    """
+    total = 0
+    for at in range(len(ends)):
+        first, last = np.uint64(ends[at].cell), np.uint64(ends[at].stop - 1)
+        total += root.cells[first] + root.cells[last]
+        if len(root.times):
+            total ^= root.times[first] ^ root.times[last]
+    work.cursor[0].fetched = total
+
+
+@step
 def _window(root: Root, gaps: Gaps, ends: np.ndarray, at: int, start: int) -> tuple[int, int]:
     """The cells from `start` on that may be the next step of this match, and that no later match takes.
 
@@ -68,6 +85,8 @@ def count(root: Root, gaps: Gaps, ends: np.ndarray, work: Workspace) -> tuple[in
     """Tally the tokens that can follow the matches. Returns how many cells and steps have one."""
     cells, touched, reached, scanned, steps = root.cells, 0, 0, 0, 0
     for at in range(len(ends)):
+        if at % FETCHED_TOGETHER == 0:
+            fetch(root, ends[at : at + FETCHED_TOGETHER], work)
         cell, customer = np.int64(ends[at].cell), ends[at].stop
         basket_stop = step_stop(cells, cell, customer) if root.has_baskets else cell + 1
         for each in range(cell + 1, basket_stop):
@@ -102,6 +121,8 @@ def deliver(root: Root, gaps: Gaps, ends: np.ndarray, frame: Any, work: Workspac
         member.ends, member.ends_stop = frame.ends_stop, frame.ends_stop + tally.cells
         tally.mark, frame.ends_stop = member.ends + 1, member.ends_stop
     for at in range(len(ends)):
+        if at % FETCHED_TOGETHER == 0:
+            fetch(root, ends[at : at + FETCHED_TOGETHER], work)
         cell = np.int64(ends[at].cell)
         basket_stop = step_stop(cells, cell, ends[at].stop) if root.has_baskets else cell + 1
         for each in range(cell + 1, basket_stop):

@@ -34,7 +34,7 @@ _FRAME = (
 )
 
 _CURSOR = (
-    *("depth", "found", "effort", "touched", "round"),
+    *("depth", "found", "effort", "touched", "round", "fetched"),
     *("columns", "height"),  # the shape of the table
     *("members_needed", "ends_needed", "words_needed", "table_needed", "stops_needed"),
 )

@@ -74,6 +74,15 @@ def test_sequences_are_counted_in_customers(exported):
     assert book.about["Steps"] == "The steps of a sequence are at most 3 apart."
 
 
+@pytest.mark.parametrize(
+    ("result", "heading"), [(shops.bundles, "Bundle"), (shops.substitutes, "Substitute")]
+)
+def test_bundles_and_substitutes_lead_with_what_is_beyond_chance(exported, result, heading):
+    book = exported(result())
+    assert book.rows[0]["Could be chance"] == "No"
+    assert book.rows[0][heading] in book.about["The first row"]
+
+
 def test_sort_and_limit_hold_and_the_sorted_column_is_shown(exported):
     book = exported(shops.plain(), sort="jaccard", limit=7)
     every = shops.plain().rules()["jaccard"].to_pylist()

@@ -2,11 +2,13 @@
 
 import random
 from functools import cache
+from pathlib import Path
 
 import pyarrow as pa
 
 from basketry import local
 
+EXAMPLE = Path(__file__).parents[2] / "docs" / "example"
 COMMON = ["milk", "bread", "soda", "eggs", "rolls", "water", "beer", "coffee", "sugar"]
 CREAMS = ["cream", "cream cheese", "sour cream"]
 BAG = "LUNCH BAG  BLACK SKULL"
@@ -139,3 +141,14 @@ def sequences():
         ]
     asked = {"customer": "who", "time": "day", "item": "sku", "min_count": 10, "max_gap": 3}
     return local.sequences(pa.Table.from_pylist(rows), **asked)
+
+
+@cache
+def bundles():
+    return local.bundles(EXAMPLE / "receipts.csv", basket="receipt", item="sku", value="price", min_count=15)
+
+
+@cache
+def substitutes():
+    asked = {"basket": "receipt", "item": "product", "customer": "customer", "within": "aisle"}
+    return local.substitutes(EXAMPLE / "dairy.csv", **asked)

@@ -253,6 +253,20 @@ def test_sequences_have_their_findings_and_table_in_customers(visit, saved):
     )
 
 
+def test_bundles_and_substitutes_have_their_findings_and_tables(visit):
+    page = visit(shops.bundles())
+    (best, *_) = sorted(
+        shops.bundles().outcome.table("bundles").to_pylist(), key=lambda row: -row["excess_value"]
+    )
+    assert f"sold together in {best['freq']} baskets" in page.texts("#findings li")[0]
+    assert page.column("bundles", "items")[0] == " + ".join(best["items"])
+    assert page.numbers("bundles", "excess_value")[0] == round(best["excess_value"], 2)
+    page = visit(shops.substitutes(), "#q=medium+eggs")
+    assert "customers bought both" in page.texts("#findings li")[0]
+    assert page.pairs("substitutes", ("item", "substitute"))[0] == ("medium eggs", "large eggs")
+    assert page.texts("#map") == []
+
+
 def test_a_result_without_rules_shows_its_pairs_and_differences(visit):
     page = visit(shops.changed_link(min_confidence=None))
     assert page.texts("#rules") == []

@@ -26,13 +26,8 @@ def segment_name(segment: Any) -> str:
     return "(none)" if segment is None else str(segment) or "(empty)"
 
 
-def unit(kind: TableKind) -> str:
-    """What a table's `freq` counts, in the plural. It is also the manifest's key for their number."""
-    return kind.columns["freq"].heading.lower() if "freq" in kind.columns else "baskets"
-
-
-def threshold(min_count: int, unit: str) -> str:
-    return f"The search left out whatever has fewer than {min_count:,} {unit}." if min_count > 1 else ""
+def threshold(min_count: int, kind: TableKind) -> str:
+    return f"The search left out {kind.under_threshold.format(min_count)}." if min_count > 1 else ""
 
 
 def gaps(manifest: Mapping[str, Any]) -> str:

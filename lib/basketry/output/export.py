@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -40,7 +41,7 @@ def export(
     limit: int | None = None,
     overwrite: bool = False,
     where: str | None = None,
-    memory: int | str | None = None,
+    memory: Any = None,
 ) -> int:
     """Write the table's best rows in the format that the name `to` ends in. Returns how many."""
     if is_graph(to):

@@ -31,6 +31,10 @@ class TableKind(ABC):
     brief: tuple[str, ...] = ()
     # The tables that a summary shows before this one.
     shown_after: tuple[str, ...] = ()
+    # What `freq` counts. The manifest has their number under this key.
+    unit = "baskets"
+    # What the least count, which takes the place of the braces, leaves out.
+    under_threshold = "whatever is in fewer than {:,} baskets"
     # The order for people, as a sentence.
     order: str
     # Where the table stores the labels of its items, the name of each such column by that of its ids.

@@ -30,6 +30,7 @@ _COLUMNS = {
 class _Sequences(TableKind):
     name, title, columns = "sequences", "Sequences", _COLUMNS
     brief = ("sequence", "freq", "reverse_freq", "confidence", "support", "p_value")
+    unit, under_threshold = "customers", "the sequences of fewer than {:,} customers"
     order = "The sequences whose order matters most come first, and single steps last."
 
     def for_programs(

@@ -29,6 +29,7 @@ _COLUMNS = {
 class _Substitutes(PairKind):
     name, title, columns = "substitutes", "Substitutes", _COLUMNS
     brief = ("item", "substitute", "customers", "freq", "expected_freq", "p_value")
+    under_threshold = "the pairs that were expected in fewer than {:,} baskets"
     order = "The furthest beyond chance come first."
 
     def score(self, rows: pa.Table) -> str:

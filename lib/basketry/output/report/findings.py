@@ -102,9 +102,7 @@ class Finder:
             return f'<span class="item" data-item="{items}">{escape(self._names[items])}</span>'
         parts = [self._spoken(each) for each in items[:_NAMED]]
         parts += [f"{len(items) - _NAMED:,} more"] * (len(items) > _NAMED)
-        if isinstance(items[0], list):
-            return " → ".join(parts)
-        return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+        return (" → " if isinstance(items[0], list) else " + ").join(parts)
 
 
 def _moved(row: Row, segment: str) -> Finding:

@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from basketry.core.chance import LEVEL
-from basketry.output import about
 from basketry.output.labels import as_text
 from basketry.output.report.judging import Judge, has_every_pair
 from basketry.output.report.scopes import Scope
@@ -84,7 +83,7 @@ def item_listing(result: Readable, singles: pa.Table, scopes: list[Scope], other
     for name, totals in cut.items():
         found = pc.index_in(_keys(rows), _keys(totals))
         rows = rows.append_column(name, totals["rows"].take(found).fill_null(0))
-    unit = about.unit(result.kind)
+    unit = result.kind.unit
     columns = {
         "item": Column("Item", NAMES),
         "freq": Column(unit.capitalize(), COUNT),
@@ -92,10 +91,11 @@ def item_listing(result: Readable, singles: pa.Table, scopes: list[Scope], other
     }
     order = [("freq", "descending"), ("item", "ascending")]
     chosen = _chosen("items", [rows], columns, lambda rows: rows.sort_by(order), scopes)
+    del chosen["item_totals"]
     if not scopes[0].name:
         # A result stores the counts of its best sellers only.
         chosen["totals"][0] = max(chosen["totals"][0], result.manifest.get("items", 0))
-    return Listing("items", "Items", "items", unseen=("is_rare", *cut), **chosen | {"item_totals": None})
+    return Listing("items", "Items", "items", unseen=("is_rare", *cut), **chosen)
 
 
 def _keys(rows: pa.Table) -> pa.Array:

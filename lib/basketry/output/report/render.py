@@ -55,7 +55,7 @@ def _values(result: Readable, contents: Contents) -> dict[str, Any]:
     maps = [packed_map(each, names) if each and each.groups else None for each in contents.maps]
     scopes = [scope._replace(name=cut(scope.name)) for scope in contents.scopes]
     finder = Finder(result, contents, tables, names.shown)
-    unit = about.unit(result.kind)
+    unit = result.kind.unit
     return {
         "manifest": manifest,
         "kind": result.kind,

@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 from basketry.core.chance.binomial import effective_customers
 from basketry.core.chance.links import repeats_in
 from basketry.core.ordering import distinct_rows
-from basketry.output.about import segment_name, unit
+from basketry.output.about import segment_name
 from basketry.results import ITEMSETS, RULES
+from basketry.results.kind import Facts
 from basketry.store.manifest import json_ready
 from basketry.store.readable import Readable
 
@@ -34,7 +35,7 @@ def is_mined(result: Readable) -> bool:
 
 def scopes_of(result: Readable) -> list[Scope]:
     """All the baskets, if the result has their totals, and then the largest segments."""
-    manifest = result.manifest
+    manifest: Facts = result.manifest
     least = manifest.get("min_count", 1)
     segments = [
         Scope(
@@ -46,7 +47,7 @@ def scopes_of(result: Readable) -> list[Scope]:
         )
         for place, each in enumerate(manifest.get("segments") or [])
     ]
-    whole = Scope("", manifest[unit(result.kind)], min((each.min_count for each in segments), default=least))
+    whole = Scope("", manifest[result.kind.unit], min((each.min_count for each in segments), default=least))
     largest = sorted(segments, key=lambda each: -each.baskets)[:MAX_SEGMENTS]
     return largest if segments and not is_mined(result) else [whole, *largest]
 

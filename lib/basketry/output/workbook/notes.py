@@ -12,18 +12,18 @@ from basketry.results.kind import TableKind
 Notes = dict[str, list[tuple[str, str]]]
 
 
-def counted(manifest: Mapping[str, Any], unit: str, rows: int, total: int) -> list[tuple[str, str]]:
+def counted(manifest: Mapping[str, Any], kind: TableKind, rows: int, total: int) -> list[tuple[str, str]]:
     request, by = manifest.get("request") or {}, manifest.get("by")
     segments = manifest.get("segments") or []
     least = manifest.get("min_count")
     facts = {
         "Warning": about.approximation(manifest),
-        unit.capitalize(): f"{manifest[unit]:,}"
+        kind.unit.capitalize(): f"{manifest[kind.unit]:,}"
         + (f", from {about.source_name(manifest)}" if (manifest.get("input") or {}).get("paths") else ""),
         "Only sales where": request.get("where"),
         "Left out": " ".join(about.omissions(manifest)),
         "Segments": segments and f"{len(segments):,}, by {by}. A row's figures are those of its own segment.",
-        "Threshold": least and not by and about.threshold(least, unit),
+        "Threshold": least and not by and about.threshold(least, kind),
         "Steps": about.gaps(manifest),
         "Rows": f"{rows:,} of the result's {total:,}" if rows < total else f"{rows:,}",
     }

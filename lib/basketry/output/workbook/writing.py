@@ -56,7 +56,7 @@ def write_workbook(
     explained = {
         "What was counted": notes.counted(
             result.manifest,
-            about.unit(result.kind),
+            result.kind,
             len(rows),
             result.rows(kind.name) if result.has(kind.name) else 0,
         ),

@@ -71,7 +71,7 @@ def test_the_python_examples_run(spark, checkout, page):
     [
         page
         for page in PAGES
-        if (page.parent.name == "guides" and page.stem != "report")
+        if page.parent.name == "guides"
         or page.stem in ("input", "catalogs", "inspect", "joins", "filters", "sources")
     ],
     ids=lambda page: page.name,

@@ -108,6 +108,15 @@ def test_every_released_result_has_a_report(tmp_path, stored):
     )
 
 
+def test_a_search_by_value_leads_with_the_most_valuable_and_claims_no_more(report):
+    sales = shops.sales({"": [["a", "b"]] * 5 + [["c"]] * 2})
+    text = report(
+        local.mine(sales, basket="receipt", item="sku", value="price", min_count=1, min_value=9)
+    ).findings
+    assert "were not tested against chance. a + b is in 5 baskets" in text
+    assert "Combinations worth less than 9" in text
+
+
 def test_an_unsaved_result_of_either_engine_has_a_report(api, report):
     page = report(api.mine([[1, 2], [1, 2], [1], [3]], min_count=1, min_confidence=0.5))
     assert page.rows("rules", "antecedent", "consequent", "freq") == [("2", "1", 2), ("1", "2", 2)]

@@ -8,7 +8,7 @@ from typing import Any
 from basketry.options import as_flags
 from basketry.redact import redact
 from basketry.results.kind import TableKind
-from basketry.run_log import plural
+from basketry.run_log import money, plural
 
 _LISTED_PATHS = 20
 
@@ -28,6 +28,11 @@ def segment_name(segment: Any) -> str:
 
 def threshold(min_count: int, kind: TableKind) -> str:
     return f"The search left out {kind.under_threshold.format(min_count)}." if min_count > 1 else ""
+
+
+def least_value(manifest: Mapping[str, Any]) -> str:
+    least = manifest.get("min_value")
+    return "" if least is None else f"Combinations worth less than {money(least)} were left out."
 
 
 def gaps(manifest: Mapping[str, Any]) -> str:

@@ -24,6 +24,7 @@ def counted(manifest: Mapping[str, Any], kind: TableKind, rows: int, total: int)
         "Left out": " ".join(about.omissions(manifest)),
         "Segments": segments and f"{len(segments):,}, by {by}. A row's figures are those of its own segment.",
         "Threshold": least and not by and about.threshold(least, kind),
+        "Least value": about.least_value(manifest),
         "Steps": about.gaps(manifest),
         "Rows": f"{rows:,} of the result's {total:,}" if rows < total else f"{rows:,}",
     }

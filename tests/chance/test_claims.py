@@ -1,5 +1,6 @@
 """Sales in which nothing is real, or one thing is, and what is claimed about them."""
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -117,6 +118,22 @@ def test_a_link_in_one_shop_alone_has_changed(random):
     assert sets_of(links[:2]) == {frozenset((0, 1))}
     links = significant(local.compare(by_shop(marks, shop, local.companions), "A", "B"), "link_q_value")
     assert {links[0]["item"], links[0]["companion"]} == {0, 1}
+
+
+@pytest.mark.slow
+def test_a_wholesalers_huge_baskets_on_one_side_change_no_link(public_data):
+    lines = f"read_csv('{public_data}/online_retail/*.csv.gz', all_varchar = true)"
+    sales = pa.table(
+        duckdb.sql(f"SELECT InvoiceNo, StockCode, CustomerID FROM {lines} WHERE CustomerID > ''")
+    )
+    customer = sales["CustomerID"].cast(pa.float64()).to_numpy().astype(int)
+    options = {"basket": "InvoiceNo", "item": "StockCode", "customer": "CustomerID", "by": "half"}
+    for seed in range(3):
+        halves = sales.append_column(
+            "half", pa.array(np.random.default_rng(seed).integers(2, size=10**5)[customer])
+        )
+        result = local.mine(halves, **options, min_support=0.004, max_length=2, min_confidence=0.1)
+        assert not significant(local.compare(result, 0, 1), "link_q_value")
 
 
 @pytest.mark.slow

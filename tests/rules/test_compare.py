@@ -59,6 +59,14 @@ def q_values(cases):
     return {key: min(1, *(q for chance, q in scaled if chance >= own)) for key, own in chances.items()}
 
 
+def nearest(a, b, sized, plain):
+    """The two freqs, with the weights between both expectations that fit them best."""
+    if not all(sized):
+        return (a, 0), (b, 0)
+    share = sorted([a / max(a + b, 1), sized[0] / sum(sized), plain[0] / sum(plain)])[1]
+    return (a, share), (b, 1 - share)
+
+
 def expected_rows(shares, tests, expected=None):
     """From each row's (freq, base) in A and in B, its numbers in the order of the columns."""
     chances = q_values({key: (a, b, tests(key), 1) for key, (a, b) in shares.items()})
@@ -67,23 +75,27 @@ def expected_rows(shares, tests, expected=None):
         for key, (a, b) in shares.items()
     }
     if expected:
-        sides = {
-            key: [(side[0], each) for side, each in zip(shares[key], expected(key), strict=True)]
-            for key in rows
-        }
+        both = {key: expected(key) for key in rows}
+        sides = {key: nearest(a[0], b[0], *both[key]) for key, (a, b) in shares.items()}
         for key, chance in q_values({key: (*sides[key], tests(key), 1) for key in rows}).items():
-            rows[key] += [*(freq / each if each else None for freq, each in sides[key]), chance]
+            lifts = zip(shares[key], both[key][0], strict=True)
+            rows[key] += [*(side[0] / each if each else None for side, each in lifts), chance]
     return {key: pytest.approx(row) for key, row in rows.items()}
 
 
 def expected_in(*groups):
-    """Gives the expected freq of a rule, or of a pair, in each group of stores."""
+    """Gives the expected freq of a rule, or of a pair, in each group of stores, with sizes and without."""
 
     def expected(key):
         sides = key if len(key) == 2 else [[item] for item in key[0]]
+        if len(sides) != 2:
+            return [0, 0], [0, 0]
         return [
-            sum(chance_oracle.expected_freq(STORES[name], *sides) for name in names) if len(sides) == 2 else 0
-            for names in groups
+            [
+                sum(chance_oracle.expected_freq(STORES[name], *sides, sizes(STORES[name])) for name in names)
+                for names in groups
+            ]
+            for sizes in (lambda _: None, lambda baskets: [1] * len(baskets))
         ]
 
     return expected

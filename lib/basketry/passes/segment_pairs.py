@@ -56,6 +56,7 @@ def in_every_segment(
         "companion": pa.concat_arrays([labels, pa.nulls(len(item) - listed.size, labels.type)]),
         "freq": freq,
         "item_freq": left.freq,
+        "companion_freq": right.freq,
         "expected_freq": baseline.expected_freq(left, right, segment) * (item != companion),
     }
     frequent = np.append(listed.ravel(), np.zeros(len(item) - listed.size, bool))

@@ -132,10 +132,24 @@ def _judged(
 
 
 def _link_columns(a: Totals, b: Totals, log_tests: np.ndarray, repeats: np.ndarray) -> dict[str, pa.Array]:
-    """Whether the baskets fall on the two sides as the expected ones do. That needs some on each."""
+    """Whether the baskets fall on the two sides as the expected ones do. That needs some on each.
+
+    One customer's few huge baskets can multiply what one side expects. So a link must differ with and without
+    the allowance for size: it is tested against whichever share between those two is nearest.
+    """
     tested, chances = (a.expected > 0) & (b.expected > 0), np.zeros(len(repeats))
-    sides = (Shares(each.freq[tested], each.expected[tested]) for each in (a, b))
-    chances[tested] = q_values(next(sides), next(sides), log_tests[tested], repeats[tested])
+    first, second = (Totals(*(column[tested] for column in side)) for side in (a, b))
+    sized, plain = (
+        own / (own + other)
+        for own, other in (
+            (first.expected, second.expected),
+            (first.plainly_expected, second.plainly_expected),
+        )
+    )
+    seen = first.freq / np.maximum(first.freq + second.freq, 1)
+    share = np.clip(seen, np.minimum(sized, plain), np.maximum(sized, plain))
+    shares = Shares(first.freq, share), Shares(second.freq, 1 - share)
+    chances[tested] = q_values(*shares, log_tests[tested], repeats[tested])
     lifts = {
         f"adjusted_lift_{side}": pa.array(
             each.freq / np.maximum(each.expected, 1e-300), mask=each.expected == 0

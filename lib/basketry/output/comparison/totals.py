@@ -38,6 +38,7 @@ class Totals(NamedTuple):
     base: np.ndarray
     passes: np.ndarray
     expected: np.ndarray  # 0 for itemsets other than pairs
+    plainly_expected: np.ndarray  # the same if all baskets were alike
     customers: np.ndarray
     squares: np.ndarray  # of each customer's baskets
 
@@ -53,7 +54,16 @@ def counted_rows(result: Readable, table: str, segments: Segments, baseline: Bas
     if table == "items" and "customers" not in schema.names:
         yield _every_item(baseline, item_freq)
         return
-    wanted = ("items", "item", "companion", "antecedent", "consequent", *_COUNTS, "item_freq")
+    wanted = (
+        "items",
+        "item",
+        "companion",
+        "antecedent",
+        "consequent",
+        *_COUNTS,
+        "item_freq",
+        "companion_freq",
+    )
     names = [name for name in schema.names if name in (*wanted, segments.column, "frequent")]
     for batch in _at_least_one(result.batches(stored, names), schema):
         rows = _only_those_of(table, pa.Table.from_batches([batch]))
@@ -62,7 +72,7 @@ def counted_rows(result: Readable, table: str, segments: Segments, baseline: Bas
             freq,
             segments.baskets[places] if base == "baskets" else rows[base].to_numpy(),
             freq > 0 if table == "items" else rows["frequent"].to_numpy(),
-            _expected(rows, table, places, baseline, item_freq),
+            *_expected(rows, table, places, baseline, item_freq),
             rows["customers"].to_numpy() if "customers" in names else freq,
             freq * repeats_in(rows),
         )
@@ -106,21 +116,22 @@ def _only_those_of(table: str, rows: pa.Table) -> pa.Table:
 def _every_item(baseline: Baseline, item_freq: np.ndarray) -> Counted:
     places, items = np.indices(item_freq.shape).reshape(2, -1)
     freq, baskets = item_freq.ravel(), baseline.baskets.sum(axis=1)[places]
-    totals = Totals(freq, baskets, freq > 0, np.zeros(len(freq)), freq, freq)
+    totals = Totals(freq, baskets, freq > 0, *np.zeros((2, len(freq))), freq, freq)
     return pa.table({"item": baseline.items.take(items)}), places, totals
 
 
 def _expected(
     rows: pa.Table, table: str, places: np.ndarray, baseline: Baseline, item_freq: np.ndarray
 ) -> np.ndarray:
-    expected = np.zeros(len(rows))
-    if table in ("rules", "companions") and "expected_freq" in rows.column_names:
-        expected[:] = rows["expected_freq"].to_numpy()
-    elif table == "rules":
-        left, right = (
-            baseline.side(rows[side], rows[f"{side}_freq"].to_numpy()) for side in SHAPES[table].sides
-        )
-        expected[:] = baseline.expected_freq(left, right, places)
+    """Two rows: with an allowance for basket size, and without."""
+    expected, baskets = np.zeros((2, len(rows))), baseline.baskets.sum(axis=1)[places]
+    if table in ("rules", "companions"):
+        sides = SHAPES[table].sides
+        freqs = [rows[f"{side}_freq"].to_numpy().astype(float) for side in sides]
+        expected[:] = freqs[0] * freqs[1] / baskets
+        # Format 1 knows no sizes.
+        if "expected_freq" in rows.column_names:
+            expected[0] = rows["expected_freq"].to_numpy()
     elif table == "itemsets":
         is_pair = pc.list_value_length(rows["items"]).to_numpy() == 2
         ids = pc.index_in(pc.list_flatten(rows["items"].filter(is_pair)), baseline.items)
@@ -128,5 +139,6 @@ def _expected(
         both = ids.fill_null(-1).to_numpy().reshape(-1, 2)
         pairs, both = np.flatnonzero(is_pair)[(both >= 0).all(axis=1)], both[(both >= 0).all(axis=1)]
         left, right = (Side.single(side, item_freq[places[pairs], side]) for side in both.T)
-        expected[pairs] = baseline.expected_freq(left, right, places[pairs])
+        plainly = left.freq / baskets[pairs] * right.freq
+        expected[:, pairs] = baseline.expected_freq(left, right, places[pairs]), plainly
     return expected

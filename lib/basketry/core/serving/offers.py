@@ -29,9 +29,9 @@ class Rules(NamedTuple):
     @staticmethod
     def of(table: pa.Table) -> tuple[pa.Array, "Rules"]:
         """The items in order, and the rules with places among those."""
-        items, sides = sides_of(table)
+        items, (antecedents, consequents) = sides_of(table)
         names = (*RULE_COLUMNS[2:], "root", "settings")
-        return items, Rules(*sides, *(table[name].to_numpy() for name in names))
+        return items, Rules(antecedents, consequents, *(table[name].to_numpy() for name in names))
 
     def take(self, rows: np.ndarray) -> "Rules":
         return Rules(

@@ -116,7 +116,7 @@ def _count_changes(
             meeting = holders[conditions.items[position]]
             for word in range(len(rows)):
                 rows[word] &= meeting[word]
-        mended = spoiled = 0
+        mended = spoiled = np.int64(0)
         having = holders[candidates.values[rule]]
         for word in range(len(rows)):
             mended += popcount(rows[word] & having[word] & ~listed.right[word])

@@ -27,7 +27,7 @@ class Carts(NamedTuple):
     roots: np.ndarray  # int64
     histories: Histories | None = None
 
-    def arguments(self, start: int) -> tuple[Any, ...]:
+    def arguments(self, start: int) -> tuple[Histories, np.ndarray, np.ndarray, np.ndarray]:
         """What a kernel takes of one batch of the carts from `start` on."""
         roots = self.roots[start : start + _BATCH_CARTS]
         none = np.zeros(len(roots), np.int64)
@@ -116,12 +116,12 @@ class Trie:
         with self._memory() as memory:
             start, found, shares = 0, memory.found, None
             while start < len(carts.roots):
-                histories, *batch = carts.arguments(start)
+                batch = carts.arguments(start)
                 if carts.histories is None:
-                    done, count = memory.search(*batch, limit, fill, found)
+                    done, count = memory.search(*batch[1:], limit, fill, found)
                 else:
                     done, count = list_with_history(
-                        memory.walk, memory.sweep, histories, *batch, limit, fill, found, memory.shares
+                        memory.walk, memory.sweep, *batch, limit, fill, found, memory.shares
                     )
                     shares = memory.shares[:count].copy()
                 yield Found(found[:count, 0] + start, found[:count, 1].copy(), shares)

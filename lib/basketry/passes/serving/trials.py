@@ -39,14 +39,14 @@ class HidingAnItem(NamedTuple):
 
         return columns
 
-    def count(self, rows: Stream[pa.RecordBatch]) -> pa.Table | None:
+    def outcomes(self, rows: Stream[pa.RecordBatch]) -> pa.Table | None:
         """Each different outcome, with its `carts`. The second ranking is by history, or else by lift."""
         scorer, history = self.scorer, self.history
         blends = history is not None and not history.new_only
         limit, second_rank_by = min(self.limit, len(scorer.items) + 1), "confidence" if blends else "lift"
         trial = scorer.trial(limit, second_rank_by)
 
-        def outcomes(matched: tuple[pa.RecordBatch, Histories | None]) -> Iterator[pa.Table]:
+        def counted(matched: tuple[pa.RecordBatch, Histories | None]) -> Iterator[pa.Table]:
             batch, histories = matched
             carts = Carts(as_sets(batch["ids"]), np.array(batch["root"]), histories)
             for words in scorer.trie.outcomes(carts, np.array(batch["hidden"]), trial.with_own_memory()):
@@ -54,8 +54,8 @@ class HidingAnItem(NamedTuple):
 
         carts = rows.map(_with_hidden_items)
         if history:
-            return _added_up(history.beside(carts, self.baskets, scorer).flat_map(outcomes).collect())
-        return _added_up(carts.flat_map(lambda batch: outcomes((batch, None))).collect())
+            return _added_up(history.beside(carts, self.baskets, scorer).flat_map(counted).collect())
+        return _added_up(carts.flat_map(lambda batch: counted((batch, None))).collect())
 
 
 class HidingTheTarget(NamedTuple):
@@ -75,7 +75,7 @@ class HidingTheTarget(NamedTuple):
 
         return columns
 
-    def count(self, rows: Stream[pa.RecordBatch]) -> pa.Table | None:
+    def outcomes(self, rows: Stream[pa.RecordBatch]) -> pa.Table | None:
         """Each different `actual` value, or null, `predicted` value and `by_rule`, with its `carts`."""
         scorer = self.scorer
 

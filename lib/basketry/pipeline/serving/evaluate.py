@@ -91,7 +91,7 @@ def _of_suggestions(
         del rules
     held_out = unmined(result, baskets, trial, hiding.columns())
     with run_log.timed("Score the carts"):
-        outcomes = hiding.count(held_out.rows)
+        outcomes = hiding.outcomes(held_out.rows)
     held_out.release()
     if outcomes is None:
         among = " that was not mined" if held_out.mined else ""
@@ -161,7 +161,7 @@ def _of_predictions(result: Readable, rows: RuleRows, baskets: Baskets, trial: T
     scorer = rules.with_best_sellers(KnownItems(result).counts, manifest["baskets"]).scorer("confidence")
     hiding, column = HidingTheTarget(scorer), manifest["request"]["predict"]
     held_out = unmined(result, baskets, trial, hiding.columns())
-    outcomes = hiding.count(held_out.rows)
+    outcomes = hiding.outcomes(held_out.rows)
     held_out.release()
     assert outcomes is not None
     counts = _Counts(known := outcomes.drop_null())

@@ -10,6 +10,7 @@ import oracle
 from basketry import local
 from basketry.cli.commands import basketry as command_line
 from basketry.core.serving import trie
+from basketry.passes.serving import holdout
 
 
 @pytest.fixture
@@ -65,5 +66,6 @@ def test_a_signal_stops_an_evaluation_in_the_middle_of_its_carts(cli, stored, mo
 
     monkeypatch.setattr(trie, "try_carts", signalling)
     monkeypatch.setattr(trie, "_BATCH_CARTS", 4)
+    monkeypatch.setattr(holdout, "_CACHED_TOGETHER", 15_000)
     assert cli("evaluate", "many", "carts.txt", "--threads", threads).status == 128 + signal.SIGTERM
     assert len(calls) < 3000

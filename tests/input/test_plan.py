@@ -141,6 +141,23 @@ def test_a_row_far_down_that_speaks_against_a_repair_is_refused(advised, write, 
     assert advised(path, engine=engine, **LONG) == [["250", "250.0"]] * 600 + [["250.1"]]
 
 
+def test_codes_keep_their_digits_and_lose_their_quantities(read, advised, write):
+    assert read(write("items\n1x 12|2x 34\n1x 34\n"), items="items").baskets == [["12", "34"], ["34"]]
+    assert advised(write("1 x 4,2 x 4\n1 x 6\n")) == [["1 x 4", "2 x 4"], ["1 x 6"]]
+
+
+def test_a_table_is_not_taken_for_lines_because_the_baskets_were(write):
+    mined = local.mine(write("tea,jam\njam\n" * 9), min_count=2, min_confidence=1)
+    with pytest.raises(InputError, match="is a table"):
+        local.recommend(mined, write("order,sku\n1,tea\n2,tea\n", "carts.csv"))
+
+
+def test_gaps_far_down_in_a_table_that_writes_its_zeros_leave_bare_keys_in_doubt(read, write):
+    path = write("id,a,b\n" + "".join(f"r{n},1,0\n" for n in range(1100)) + "s1,1,\ns2,,\ns3,1,1\n")
+    with pytest.raises(InputError, match="a basket or a note"):
+        read(path, layout="one-hot", basket="id")
+
+
 def test_a_refunded_item_is_not_bought(read, write):
     path = write(f'items\n"1{TIMES} Tea, 2{TIMES} Cake"\n"1{TIMES} Tea, -1{TIMES} Jam"\n')
     assert read(path, items="items").baskets == [["Cake", "Tea"], ["Tea"]]

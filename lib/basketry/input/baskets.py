@@ -1,6 +1,5 @@
 """From an input and its options to a Source: detect, read, steps, layout."""
 
-import codecs
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -147,10 +146,6 @@ def _description(opened: Opened) -> dict[str, Any]:
 
 def _check(options: InputOptions, catalog: CatalogOptions) -> None:
     """Refuse options that contradict each other, whatever the input."""
-    try:
-        "\n".encode(codecs.lookup(options.encoding or "utf-8").name)
-    except (LookupError, UnicodeError):
-        raise InputError(f"--encoding {options.encoding} is unknown. Try utf-8, cp1252 or utf-16.") from None
     if options.item and options.items:
         raise InputError("Give --item for one item on each row, or --items for a list of them, not both.")
     for name, value, layout in (("--item", options.item, "long"), ("--items", options.items, "list")):

@@ -1,11 +1,12 @@
 """The read plan: every decision about how an input is read, made once and stored with the result."""
 
+import codecs
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 from basketry.errors import InputError
-from basketry.input.repairs import KINDS, Repair
+from basketry.input.steps.repairs import KINDS, Repair
 from basketry.options.declaring import Options, option, plain_values, split_options
 from basketry.options.input import LAYOUTS, InputOptions
 from basketry.options.parsers import character, one_of, setting, switch, text, whole
@@ -13,8 +14,18 @@ from basketry.options.parsers import character, one_of, setting, switch, text, w
 MINERS = ("spmf", "spmf-utilities", "spmf-sequences", "cspade")
 CELLS = ("delimited", "counted", "bracketed", "r")
 # The fields that a flag of the same name settles.
-FLAGGED = ("layout", "basket", "item", "items", "fill_down", "sparse", "bins", "encoding", "sheet")
-FLAGGED += ("header", "title_rows", "footer_rows")
+_FLAGGED: tuple[str, ...] = (
+    "layout",
+    "basket",
+    "item",
+    "items",
+    "fill_down",
+    "sparse",
+    "bins",
+    "encoding",
+    "sheet",
+)
+_FLAGGED += ("header", "title_rows", "footer_rows")
 
 
 def _field(default: Any, parse: Any) -> Any:
@@ -63,10 +74,16 @@ class ReadPlan(Options):
     item_separator_is: str = _field("stated", one_of("stated", "seen", "assumed"))
     repairs: tuple[Repair, ...] = _field((), _repair)
 
+    def check(self) -> None:
+        try:
+            "\n".encode(codecs.lookup(self.encoding or "utf-8").name)
+        except (LookupError, UnicodeError):
+            raise InputError(f"--encoding {self.encoding} is unknown. Try utf-8, cp1252 or utf-16.") from None
+
     @staticmethod
     def asked(format: str, options: InputOptions) -> "ReadPlan":
         """What the flags settle. Detection fills in the rest."""
-        return ReadPlan(format, **{name: getattr(options, name) for name in FLAGGED})
+        return ReadPlan(format, **{name: getattr(options, name) for name in _FLAGGED})
 
     @staticmethod
     def from_json(stored: Any) -> "ReadPlan":
@@ -99,14 +116,12 @@ class ReadPlan(Options):
         return next((each for each in self.repairs if each.name == name), None)
 
     def flags(self) -> dict[str, Any]:
-        """The flags under which other files get this layout, and their items this spelling."""
-        layout = ("layout", "basket", "item", "items", "fill_down", "sparse", "bins")
+        """The flags under which other files get these bins, and their items this spelling."""
         settled = sorted(
             (each for each in self.repairs if each.state != "watched"), key=lambda each: each.is_on
         )
-        return {name: value for name, value in self.given().items() if name in layout} | {
-            KINDS[each.name].flag: each.is_on for each in settled
-        }
+        bins: dict[str, Any] = {"bins": self.bins} if self.bins else {}
+        return bins | {KINDS[each.name].flag: each.is_on for each in settled}
 
     @property
     def changes(self) -> list[str]:
@@ -117,7 +132,9 @@ class ReadPlan(Options):
     def in_words(self) -> str:
         basket, separator = " + ".join(self.basket), f"split at {self.item_separator!r}"
         how = {
-            "lines": f"a basket on each line, {separator}" if self.item_separator else "a basket on each row",
+            "lines": f"a basket on each line, {separator}"
+            if self.format == "text"
+            else "a basket on each row",
             "long": f"baskets by {basket}, items from {' / '.join(self.item)}",
             "list": f"a basket in each cell of {self.items}" + f", {separator}" * (self.cell == "delimited"),
             "one-hot": "a column for each item",

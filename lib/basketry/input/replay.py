@@ -10,7 +10,7 @@ from basketry.engine.table import Table
 from basketry.errors import InputError, NeedsSparkError
 from basketry.input.input import Input
 from basketry.input.plan import ReadPlan, Replay, reads_alike
-from basketry.input.repairs import KINDS
+from basketry.input.steps.repairs import KINDS
 from basketry.input.where.stored import UntrustedError, confined
 from basketry.options import InputOptions, TimedOptions, split_options
 from basketry.run_log import log
@@ -36,7 +36,7 @@ def replaying(
     known = {each.name for group in (InputOptions, TimedOptions) for each in fields(group)}
     known -= (_ITEMS if given.keys() & _ITEMS else set()) | ({"from_table"} if data else set())
     stored = {name: value for name, value in _stored_flags(manifest, plan).items() if name in known}
-    replay = Replay(plan if not data and reads_alike(given) else None, plan and plan.known_separator)
+    replay = Replay(plan if not data and reads_alike(given) else None, plan.known_separator if plan else None)
     if not (data := data or list(manifest["input"]["paths"])) and "from_table" not in stored:
         raise InputError("This result was mined from data in memory. Give that data again.")
     options, catalog = split_options(stored | given, InputOptions, TimedOptions)
@@ -85,7 +85,7 @@ def _plan_of(manifest: Mapping[str, Any]) -> ReadPlan | None:
 
 def _stored_flags(manifest: Mapping[str, Any], plan: ReadPlan | None) -> dict[str, Any]:
     flags = confined(manifest["request"])
-    if "bins" in flags:
+    if "bins" in flags and not plan:
         # Equally full bins are cut where they were for the baskets.
         flags["bins"] = manifest["input"]["bins"]
     return flags | (plan.flags() if plan else {})

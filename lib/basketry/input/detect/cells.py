@@ -11,11 +11,8 @@ from basketry.input.detect.repairs import item_repairs, planned, texts_of
 from basketry.input.layouts.cells import split_cells
 from basketry.input.layouts.literals import BRACKETED
 from basketry.input.plan import ReadPlan
-from basketry.input.readers.text.records import SEPARATORS
-from basketry.input.repairs import AFFIXES, LEADING_QUANTITY, UNASKED_AFFIXES
+from basketry.input.steps.repairs import AFFIXES, LEADING_QUANTITY, UNASKED_AFFIXES
 from basketry.options import InputOptions
-
-MARKS = ("\n", *SEPARATORS)
 
 
 def cell_plan(
@@ -36,7 +33,9 @@ def cell_plan(
     elif stated:
         plan = replace(plan, cell="delimited")
     else:
-        marks = separators.plausible_separators(list(map(separators.bare, cells)), ",", MARKS, known)
+        marks = separators.plausible_separators(
+            list(map(separators.bare, cells)), ",", separators.CELL_MARKS, known
+        )
         is_seen = any(marks[0] in cell for cell in cells)
         if len(marks := marks if is_seen or known else separators.unusual_separators(cells) + marks) > 1:
             raise separators.unclear_separator(origin, list(dict.fromkeys(marks)))

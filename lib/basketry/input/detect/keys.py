@@ -21,8 +21,8 @@ from basketry.input.columns import in_sql
 from basketry.input.detect.sample import first_cells
 from basketry.input.layouts.selection import Wanted
 from basketry.input.plan import ReadPlan
-from basketry.input.repairs import matching
 from basketry.input.steps.own_rows import NO_KEY, Cells, basket_starts, from_above, keys_without_digits
+from basketry.input.steps.repairs import matching
 from basketry.input.table import is_flat
 from basketry.options import InputOptions
 
@@ -134,15 +134,12 @@ class KeyChecks:
         starts = basket_starts(key, len(key[0]))
         filled = {at: ~np.asarray(is_blank(cells[at])) for at in (*suspects, *witnesses)}
         is_habit = any(np.array_equal(filled[at], starts) for at in witnesses) and not starts.all()
-        found = [
-            at
-            for at in suspects
-            if _is_on_first_rows(filled[at], starts, is_habit)
+        found = [at for at in suspects if _is_on_first_rows(filled[at], starts, is_habit)]
+        if set(self.key) <= set(found):
             # Among rows in any order, each unknown key also follows a known one, but the known ones recur.
-            and (
-                at not in self.key or filled[at].mean() < 2 / 3 or len(cells[at].unique()) > filled[at].sum()
-            )
-        ]
+            known = filled[self.key[0]]
+            is_merged = known.mean() < 2 / 3 or len(cells[self.key[0]].unique()) > known.sum()
+            found = found if is_merged else [at for at in found if at not in self.key]
         if names := [self.names[at] for at in found]:
             raise InputError(
                 f"{self.origin}: the column {names[0]!r} is filled only on the first row of each basket. Say "

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from basketry.core.arrays import text_bytes
 from basketry.input.readers.text.splits import Rows
-from basketry.input.repairs import (
+from basketry.input.steps.repairs import (
     AFFIXES,
     KINDS,
     LEADING_QUANTITY,
@@ -25,6 +25,7 @@ from basketry.input.repairs import (
 from basketry.options import InputOptions
 
 _QUANTITIES = [name for name, kind in KINDS.items() if kind.flag == "quantities"]
+_SIZE = r"^\d+( [x\x{d7}] |\x{d7})\d+$"
 _MONEY = r"\d\.\d\d$|[$€£][\d.]+$"
 # Fewer lists than this may end alike by chance.
 _LEAST_LISTS = 3
@@ -93,14 +94,19 @@ def _is_certain(name: str, names: pa.StringArray, counts: np.ndarray) -> bool:
     if name in _QUANTITIES:
         # 1 is the commonest quantity, or nearly, and it is rare as a size.
         numbers = _numbers(name, names, counts.tolist())
-        return name == "quantities" and 2 * numbers["1"] >= max(numbers.values())
+        return (
+            name == "quantities"
+            and not matching(names, _SIZE).any()
+            and 2 * numbers["1"] >= max(numbers.values())
+        )
     return True
 
 
 def _is_likely(name: str, names: pa.StringArray) -> bool:
     if name in AFFIXES:
         return name != "totals" and _are_lists(name, names)
-    return "1" in _numbers(name, names) or bool(matching(names, f"^{LEADING_QUANTITY}").any())
+    is_counted = "1" in _numbers(name, names) or matching(names, f"^{LEADING_QUANTITY}").any()
+    return bool(is_counted and not matching(names, _SIZE).any())
 
 
 def _are_lists(affix: str, names: pa.StringArray) -> bool:

@@ -11,13 +11,14 @@ from basketry.core.arrays import text_bytes
 from basketry.errors import InputError
 from basketry.input.plan import ReadPlan
 from basketry.input.readers.text.records import SEPARATORS
-from basketry.input.repairs import Texts, matching
+from basketry.input.steps.repairs import Texts, matching
 
+CELL_MARKS = ("\n", *SEPARATORS)
 _SPELLED = {"tab": "\t", "space": " ", "newline": "\n"}
 _ALSO_SPELLED = {"\\t": "\t", "\\n": "\n", "comma": ",", "semicolon": ";", "pipe": "|"}
 _QUOTED = re.compile(r'(?<![^\s,;|])(?:"[^"]*")+')
 # Where a mark parts items. A comma in a name has a space after it, or a digit on each side.
-_PARTING = {mark: re.escape(mark) for mark in ("\n", *SEPARATORS)} | {
+_PARTING = {mark: re.escape(mark) for mark in CELL_MARKS} | {
     ",": r"\D,[^ ]|,[^ \d]|,$|^[\d,]*,[\d,]*$",
     " ": r"^\d+(?:\s+\d+)+$",
 }
@@ -72,7 +73,7 @@ def plausible_separators(
             return [mark]
     are_numbers = all(re.fullmatch(r"[-\d\s]*", line) for line in lines[:_WITNESSES])
     if not counts and usual != " " and are_spaced_codes(lines):
-        return [" "] if are_numbers or _recur(" ", lines) else [usual, " "]
+        return [" "] if are_numbers or _are_baskets(" ", lines) else [usual, " "]
     if not counts:
         return [known or usual]
     commonest = max(counts, key=counts.__getitem__)
@@ -99,13 +100,18 @@ def plausible_separators(
 
 def unusual_separators(cells: Sequence[str]) -> list[str]:
     """A mark that may part these cells after all."""
-    return [mark for mark in "+&/ " if _recur(mark, cells)][:1]
+    return [mark for mark in "+&/ " if _are_baskets(mark, cells)][:1]
 
 
-def _recur(mark: str, cells: Collection[str]) -> bool:
-    """Names share some words, but baskets are little else."""
+def recurrence(mark: str, cells: Collection[str]) -> float:
+    """In how many different cells a piece between the marks stands, on average."""
     pieces = [{piece.strip() for piece in cell.split(mark)} for cell in set(cells)]
-    return len(set(map(len, pieces))) > 1 and 2 * len(set().union(*pieces)) <= sum(map(len, pieces))
+    return sum(map(len, pieces)) / max(len(set().union(*pieces)), 1)
+
+
+def _are_baskets(mark: str, cells: Collection[str]) -> bool:
+    """Names share some words, but baskets are little else."""
+    return len({cell.count(mark) for cell in cells}) > 1 and recurrence(mark, cells) >= 2
 
 
 def unclear_separator(origin: str, separators: Sequence[str]) -> InputError:

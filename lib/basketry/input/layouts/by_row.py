@@ -59,6 +59,8 @@ class _Shape:
         items = self.extract(cells)
         if self.is_sheet:
             dropped = all_null(cells if self.writes_zeros else columns)
+            if self.writes_zeros and (dropped & ~all_null(columns)).any():
+                _refuse_gaps(cells, int(dropped.sum()))
             if key:
                 is_total = np.asarray(pc.is_in(pc.utf8_lower(key[0]), pa.array(TOTALS)))
                 dropped = dropped | is_total | (all_null(key) & (np.diff(items.offsets) == 0))
@@ -70,6 +72,14 @@ class _Shape:
         )
         extras = dict(zip(batch.schema.names[extra:], columns[extra:], strict=True))
         return pa.record_batch({"items": items, **extras, **keys})
+
+
+def _refuse_gaps(cells: Columns, empty_rows: int) -> None:
+    if any(column.null_count > empty_rows for column in cells):
+        raise InputError(
+            "The table writes 0 for an absent item, but further down it leaves cells empty, so a row with "
+            "only a key may be a basket or a note. Fill in the zeros, or remove the notes."
+        )
 
 
 def row_source(engine: Engine, wanted: Wanted, plan: ReadPlan) -> Source:

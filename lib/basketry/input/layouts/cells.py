@@ -14,7 +14,7 @@ from basketry.input.detect.separators import refuse_other_separators
 from basketry.input.layouts.literals import literal_lists
 from basketry.input.plan import ReadPlan
 from basketry.input.readers.text.records import NO_SEPARATOR, are_blank, lenient_rows, without
-from basketry.input.repairs import AFFIXES, KINDS, LEADING_QUANTITY, Texts, repaired
+from basketry.input.steps.repairs import AFFIXES, KINDS, LEADING_QUANTITY, Texts, repaired
 from basketry.input.values import refuse_rounded
 
 Columns = Sequence[pa.Array]

@@ -19,8 +19,8 @@ from basketry.input.readers.text.records import without
 from basketry.input.readers.text.splits import Split
 from basketry.input.readers.text.text import Text
 from basketry.input.readers.text.top import COMMENT, top_of_lines
-from basketry.input.repairs import KINDS, doubt, matching
 from basketry.input.source import Source
+from basketry.input.steps.repairs import KINDS, doubt, matching
 
 
 class Lines(NamedTuple):

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from basketry.errors import InputError
 from basketry.input.readers.text.records import NO_SEPARATOR
-from basketry.input.repairs import matching
+from basketry.input.steps.repairs import matching
 
 # A list as JSON, SQL, Python, R or Scala prints it.
 _CALL = "frozenset|set|array|list|c|WrappedArray|ArraySeq|List"

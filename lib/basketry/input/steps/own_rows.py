@@ -12,8 +12,8 @@ from basketry.core.arrays import stored_values, text_bytes
 from basketry.core.items.labels import is_blank, without_point_zero
 from basketry.engine import Engine, Stream
 from basketry.engine.table import Table
-from basketry.input.repairs import Repair, Texts, matching, repaired
 from basketry.input.source import Batches
+from basketry.input.steps.repairs import Repair, Texts, matching, repaired
 from basketry.input.values import MISSING
 
 # Some of a table's columns, by their places in it. None at all mark the start of a text file.

@@ -20,8 +20,7 @@ from basketry.input.detect import separators
 from basketry.input.detect.advice.column import Column, Reading, Scored
 from basketry.input.detect.advice.wide import as_wide
 from basketry.input.layouts.literals import BRACKETED
-from basketry.input.readers.text.records import SEPARATORS
-from basketry.input.repairs import QUANTITY
+from basketry.input.steps.repairs import QUANTITY
 from basketry.options import InputOptions
 
 MOST_READINGS, _MOST_CANDIDATES = 3, 8
@@ -54,7 +53,7 @@ def _list_score(column: Column, is_alone: bool) -> float:
     cells = [cell for cell in column.counts if cell.casefold() not in values.MISSING]
     if not cells or not (is_alone or column.kind == "text" or any(cell.count(",") > 1 for cell in cells)):
         return 0
-    mark = separators.plausible_separators(list(map(separators.bare, cells)), ",", ("\n", *SEPARATORS))[0]
+    mark = separators.plausible_separators(list(map(separators.bare, cells)), ",", separators.CELL_MARKS)[0]
     lists = [[re.sub(QUANTITY, "", item.strip("[]{}'\" ")) for item in cell.split(mark)] for cell in cells]
     firsts, later = {items[0] for items in lists}, [item for items in lists for item in items[1:]]
     moving = sum(item in firsts for item in later) / max(len(later), 1)

@@ -12,10 +12,9 @@ from basketry.input.detect.advice.scoring import Reading, readings
 from basketry.input.detect.repairs import texts_of
 from basketry.input.detect.text.header import WITNESSES
 from basketry.input.detect.text.margins import FEW_WITNESSES, title_rows
-from basketry.input.readers.text.records import SEPARATORS
 from basketry.input.readers.text.splits import Preview, Rows
 from basketry.input.readers.text.top import trimmed
-from basketry.input.repairs import KINDS
+from basketry.input.steps.repairs import KINDS
 from basketry.input.values import counts_up, has_repeats
 from basketry.options import InputOptions
 
@@ -106,10 +105,11 @@ def _doubt_of_columns(rows: Rows, header: Sequence[str], options: InputOptions) 
 def _doubt_of_cells(cells: list[str], header: Sequence[str], body: Preview) -> Doubt | None:
     """Where every line is one cell, as when each basket is in quotes."""
     is_quoted, as_list = body.text.startswith('"'), {"items": _first_name(header)}
-    if not (
-        any(_parts(mark, cells) for mark in ("\n", *SEPARATORS))
-        or (is_quoted and separators.are_spaced_codes(cells))
-    ):
+    has_mark = any(
+        2 * sum(mark in cell for cell in cells) > len(cells) or separators.recurrence(mark, cells) > 1.1
+        for mark in separators.CELL_MARKS
+    )
+    if not (has_mark or (is_quoted and separators.are_spaced_codes(cells))):
         if not (unusual := separators.unusual_separators(cells)):
             return None
         as_list = as_list if is_quoted or body.cells else {"separator": separators.spelled(unusual[0])}
@@ -119,13 +119,6 @@ def _doubt_of_cells(cells: list[str], header: Sequence[str], body: Preview) -> D
 
 def _first_name(header: Sequence[str]) -> str:
     return (header[0] if header else "") or "column_1"
-
-
-def _parts(mark: str, cells: list[str]) -> bool:
-    """Whether the pieces between the marks come again in other cells."""
-    pieces = [{piece.strip() for piece in cell.split(mark)} for cell in set(cells)]
-    is_common = 2 * sum(mark in cell for cell in cells) > len(cells)
-    return is_common or 1.1 * len(set().union(*pieces)) < sum(map(len, pieces))
 
 
 def _is_table(columns: Sequence[Sequence[str]]) -> bool:

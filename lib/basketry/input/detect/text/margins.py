@@ -23,7 +23,7 @@ _CHARACTERS = tuple(map(re.compile, (r"[A-Z]", r"[^\W\dA-Z_]", r"\d", r"\s", r"[
 _CODE = re.compile(r"\S*\d\S*|.")
 _REPORT_WORDS = re.compile(
     rf"^(?:{'|'.join(TOTALS)}|sum|rows|page|source)(?:\s*:|[\s\d.,]*$)|^sales\b|^\(?\d+ (?:rows|records)\b"
-    r"|\b(?:report|export|exported|generated|printed (?:on|by)|transactions)\b|\b\d{4}-\d\d-\d\d\b",
+    r"|\b(?:report|export|exported|generated|printed (?:on|by)|transactions)\b|\b\d{4}-\d\d-\d\d\b|^```",
     re.IGNORECASE,
 )
 

@@ -23,14 +23,15 @@ from basketry.input.readers.text.top import (
     top_of_lines,
     trimmed,
 )
-from basketry.input.repairs import KINDS, Repair, doubt
+from basketry.input.steps.repairs import KINDS, Repair, doubt
 from basketry.input.values import has_repeats, kind_of, numbered
 from basketry.options import InputOptions
 
 
 def text_plan(text: Text, plan: ReadPlan, options: InputOptions, known: str | None = None) -> ReadPlan:
     """The plan of a table has `columns`. That of lines is complete."""
-    if text.workbook and not plan.named_columns and plan.layout != "lines" and plan.header is not False:
+    is_unchosen = not (plan.sheet or plan.named_columns or plan.layout == "lines" or plan.header is False)
+    if is_unchosen and text.workbook and len(text.workbook) > 1:
         rows = text.workbook.largest.head.cells or []
         if (at := evident_header(rows)) is not None:
             # These names choose the sheets.
@@ -92,13 +93,8 @@ def _lines_plan(text: Text, plan: ReadPlan, options: InputOptions, known: str | 
         is_table = any(evident_header(bodies[0].rows(mark, WITNESSES)[0]) is not None for mark in marks)
     if is_table and not options.layout and plan.header is not False:
         return None
-    how = (
-        "stated"
-        if stated or joined.cells
-        else "seen"
-        if marks[0] in separators.bare(joined.text)
-        else "assumed"
-    )
+    is_stated = stated or joined.cells or marks == [NO_SEPARATOR]
+    how = "stated" if is_stated else "seen" if marks[0] in separators.bare(joined.text) else "assumed"
     plan = replace(plan, item_separator=marks[0], item_separator_is=how)
     tops = [top_of_lines(head, plan) for head in heads]
     files = [head.below(top.lines).rows(top.separator)[0] for head, top in zip(heads, tops, strict=True)]

@@ -36,7 +36,8 @@ def without_headers(piece: Piece, written: Sequence[str]) -> pa.ListArray:
 def quick_cells(piece: Piece, top: Top, places: list[int], encoded: list[int]) -> list[pa.Array] | None:
     """The columns, if every row is an ordinary one. Those at `encoded` come as dictionaries."""
     width, usual = len(top.columns), top.width
-    if (columns := piece.columns(usual, places + [width] * (usual > width), encoded)) is None:
+    columns = piece.records and piece.records.columns(usual, places + [width] * (usual > width), encoded)
+    if not columns:
         return None
     cells = list(map(_cleaned, columns))
     if usual > width and (beyond := cells.pop()).null_count < len(beyond):

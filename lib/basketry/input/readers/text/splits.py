@@ -2,9 +2,10 @@
 
 import itertools
 import re
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -82,43 +83,28 @@ class Preview:
         return [at for at, line in enumerate(lines) if line.strip(_FILLER)]
 
 
-class Piece(ABC):
-    """Some rows of a split."""
+class Piece(NamedTuple):
+    """Some rows of a split. They are cut into cells only if asked, since `records` has a quicker way."""
 
-    @abstractmethod
-    def rows(self) -> pa.ListArray: ...
-
-    def columns(
-        self, width: int, positions: Sequence[int], encoded: Collection[int]
-    ) -> list[pa.Array] | None:
-        """These columns alone, where there is a quicker way to them than through `rows`."""
-        return None
-
-    @abstractmethod
-    def place(self, row: int) -> str:
-        """The file and the line, for a message."""
+    rows: Callable[[], pa.ListArray]
+    # The file and the line of a row, for a message.
+    place: Callable[[int], str]
+    records: Records | None = None
 
 
 @dataclass(frozen=True)
-class Split(ABC):
-    head: Preview
-    folders: Mapping[str, str | None]
-
-    @abstractmethod
-    def pieces(self, separator: str, skip: int, footer: Footer) -> Iterator[Piece]:
-        """The rows after the file's first `skip` lines, and before its footer."""
-
-
-@dataclass(frozen=True)
-class TextSplit(Split):
+class TextSplit:
     """Blocks of whole lines of one file."""
 
+    head: Preview
+    folders: Mapping[str, str | None]
     blocks: Iterator[bytes]
     encoding: str = "utf-8"
     is_first: bool = True
     is_last: bool = True
 
     def pieces(self, separator: str, skip: int, footer: Footer) -> Iterator[Piece]:
+        """The rows after the file's first `skip` lines, and before its footer."""
         line, skip = (1 + skip, skip) if self.is_first else (None, 0)
         held = b""
         for block, is_last in _with_last(self.blocks):
@@ -129,7 +115,7 @@ class TextSplit(Split):
                 block = _without_footer(block, separator, footer)
             records, held = whole_rows(held + block, separator)
             if records.data:
-                yield _Lines(self, records, line)
+                yield Piece(partial(self._rows, records), partial(self._place, line, records), records)
             if line is not None and (held or not is_last):
                 text = np.frombuffer(records.data, np.uint8)
                 line += int(np.count_nonzero(text == ord("\n")) or np.count_nonzero(text == ord("\r")))
@@ -138,40 +124,27 @@ class TextSplit(Split):
         if held:
             shown = held[:120].partition(b"\n")[0].decode(errors="replace")
             raise InputError(
-                f"{self.place(line)}: a quote opens a cell and is not closed at its end: {shown!r}. "
+                f"{self._place(line)}: a quote opens a cell and is not closed at its end: {shown!r}. "
                 'Close the quote, and write a quote inside a quoted cell as "".'
             )
 
-    def place(self, line: int | None) -> str:
-        return self.head.name + ("" if line is None else f", line {line}")
+    def _rows(self, records: Records) -> pa.ListArray:
+        with decoding(self.head.name, self.encoding):
+            return records.rows()
+
+    def _place(self, line: int | None, records: Records | None = None, row: int = 0) -> str:
+        inner = pc.sum(pc.count_substring(records.rows()[:row].flatten(), "\n")).as_py() if records else 0
+        return self.head.name + ("" if line is None else f", line {line + row + (inner or 0)}")
 
 
 @dataclass(frozen=True)
-class _Lines(Piece):
-    split: TextSplit
-    records: Records
-    line: int | None
-
-    def rows(self) -> pa.ListArray:
-        with decoding(self.split.head.name, self.split.encoding):
-            return self.records.rows()
-
-    def columns(
-        self, width: int, positions: Sequence[int], encoded: Collection[int]
-    ) -> list[pa.Array] | None:
-        return self.records.columns(width, positions, encoded)
-
-    def place(self, row: int) -> str:
-        inner = pc.sum(pc.count_substring(self.rows()[:row].flatten(), "\n")).as_py() or 0
-        return self.split.place(None if self.line is None else self.line + row + inner)
-
-
-@dataclass(frozen=True)
-class SheetSplit(Split):
+class SheetSplit:
     """Rows whose cells are apart already."""
 
+    head: Preview
+    folders: Mapping[str, str | None]
     cells: pa.ListArray
-    kind: str = field(default="sheet", kw_only=True)
+    kind: str = "sheet"
 
     @classmethod
     def of(
@@ -179,7 +152,7 @@ class SheetSplit(Split):
     ) -> "SheetSplit":
         cells = pa.array(rows, pa.list_(pa.string()))
         head = Preview(name, cells=_clean_rows(cells[:HEAD_LINES]), is_whole=len(cells) <= HEAD_LINES)
-        return cls(head, folders, cells, kind=kind)
+        return cls(head, folders, cells, kind)
 
     def without_notes(self) -> "SheetSplit":
         """Without what stands beyond a column that is empty in every row."""
@@ -197,20 +170,10 @@ class SheetSplit(Split):
             end -= 1
             left -= any(cell.strip() for cell in rows[end].as_py())
         if end:
-            yield _Cells(self.head.name, rows[:end], skip + 1)
+            yield Piece(lambda: rows[:end], lambda row: f"{self.head.name}, row {skip + 1 + row}")
 
 
-@dataclass(frozen=True)
-class _Cells(Piece):
-    name: str
-    cells: pa.ListArray
-    first_row: int
-
-    def rows(self) -> pa.ListArray:
-        return self.cells
-
-    def place(self, row: int) -> str:
-        return f"{self.name}, row {self.first_row + row}"
+Split = TextSplit | SheetSplit
 
 
 def previewed(

@@ -68,7 +68,11 @@ def top_of_table(head: Preview, plan: ReadPlan) -> Top:
     separator = declared or plan.separator or NO_SEPARATOR
     if not plan.header:
         rows = head.rows(separator, 9)[0]
-        if len(plan.columns) > 1 and all(len(row) == 1 and set(row[0]) & set(SEPARATORS) for row in rows):
+        if (
+            rows
+            and len(plan.columns) > 1
+            and all(len(row) == 1 and set(row[0]) & set(SEPARATORS) for row in rows)
+        ):
             raise InputError(f"{head.name} is not split at {separator!r}, as the first file is.")
         return Top(separator, head.above, (), plan.columns, _width(rows, plan.columns))
     marks = [separator] if declared else [separator, *SEPARATORS, " "]

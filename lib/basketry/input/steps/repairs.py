@@ -120,7 +120,7 @@ class _Padding(Kind):
 
 
 KINDS = {
-    "quantities": Kind("quantities", "quantities", QUANTITY, drops=_NONE_BOUGHT),
+    "quantities": Kind("quantities", "quantities", QUANTITY, "^$", drops=_NONE_BOUGHT),
     # Without a sign for times, a number may as well be a size.
     "numbers in brackets": Kind("quantities", "quantities", r" ?\(\d+\)$"),
     "numbers after colons": Kind("quantities", "quantities", r" ?: ?\d+$"),
@@ -162,8 +162,8 @@ class Repair(Options):
     after: str = option("", text, "", "")
 
     def check(self) -> None:
-        if not (self.name and self.state):
-            raise InputError("A repair lacks its name or its state.")
+        if not (self.name and self.state) or (self.column and self.name != "whole numbers"):
+            raise InputError("A repair lacks its name or its state, or does not fit its column.")
 
     @property
     def is_on(self) -> bool:

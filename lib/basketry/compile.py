@@ -21,11 +21,14 @@ def compile_kernels() -> None:
         local.recommend(result, rows, **earlier)
         local.evaluate(result, [[0, 1]])
         local.companions(rows, basket="order", item="sku", min_count=1).table("companions")
+        local.substitutes(rows, basket="order", item="sku", min_count=1)
         result.table("itemsets")
         valued = {"value": "sku", "min_value": 1, "min_count": 1}
         for kind in ("all", "closed"):
             local.mine(rows, basket="order", item="sku", kind=kind, **valued).table("itemsets")
         local.sequences([[0, 1], [1, 0, 1]], min_count=1).table("sequences")
+    # Baskets of several sizes need the baseline's kernel.
+    local.mine([[0], [0, 1]], min_count=1).rules()
 
 
 if __name__ == "__main__":

@@ -52,6 +52,8 @@ class Manifest(TypedDict, total=False):
     itemsets: int
     rules: int
     companions: int
+    bundles: int
+    substitutes: int
     sequences: int
     customers: int
     companion_level: str | None

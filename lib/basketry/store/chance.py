@@ -22,7 +22,7 @@ def searched_by(result: Readable) -> Searched:
     """The whole search, as if no --antecedent or --consequent had narrowed it."""
     manifest = result.manifest
     longest = RuleFilter(max_consequent=manifest["request"].get("max_consequent")).longest_consequent
-    return Searched(manifest["frequent_items"], len(manifest.get("segments") or [None]), longest)
+    return Searched(manifest["frequent_items"], len(manifest.get("segments", ())) or 1, longest)
 
 
 def segment_values(result: Readable, table: str = "itemsets") -> pa.Array:

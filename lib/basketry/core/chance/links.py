@@ -51,9 +51,11 @@ def link_columns(
 
 def with_repeats(rules: pa.RecordBatch, searched: Searched) -> pa.RecordBatch:
     """Rules that were judged basket by basket, judged again now that they have their customers."""
-    counts = (np.asarray(rules[name]) for name in ("freq", "antecedent_freq", "expected_freq"))
+    freq, trials, expected = (
+        np.asarray(rules[name]) for name in ("freq", "antecedent_freq", "expected_freq")
+    )
     lengths = pc.add(*(pc.list_value_length(rules[side]) for side in ("antecedent", "consequent")))
-    judged = link_columns(*counts, searched.log_rules(np.asarray(lengths)), repeats_in(rules))
+    judged = link_columns(freq, trials, expected, searched.log_rules(np.asarray(lengths)), repeats_in(rules))
     columns = [judged.get(name, rules[name]) for name in rules.schema.names]
     return pa.RecordBatch.from_arrays(columns, schema=rules.schema)
 

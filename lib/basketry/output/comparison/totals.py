@@ -68,11 +68,13 @@ def counted_rows(result: Readable, table: str, segments: Segments, baseline: Bas
     for batch in _at_least_one(result.batches(stored, names), schema):
         rows = _only_those_of(table, pa.Table.from_batches([batch]))
         places, freq, base = segments.places(rows), rows["freq"].to_numpy(), SHAPES[table].base
+        expected, plainly_expected = _expected(rows, table, places, baseline, item_freq)
         totals = Totals(
             freq,
             segments.baskets[places] if base == "baskets" else rows[base].to_numpy(),
             freq > 0 if table == "items" else rows["frequent"].to_numpy(),
-            *_expected(rows, table, places, baseline, item_freq),
+            expected,
+            plainly_expected,
             rows["customers"].to_numpy() if "customers" in names else freq,
             freq * repeats_in(rows),
         )
@@ -116,7 +118,8 @@ def _only_those_of(table: str, rows: pa.Table) -> pa.Table:
 def _every_item(baseline: Baseline, item_freq: np.ndarray) -> Counted:
     places, items = np.indices(item_freq.shape).reshape(2, -1)
     freq, baskets = item_freq.ravel(), baseline.baskets.sum(axis=1)[places]
-    totals = Totals(freq, baskets, freq > 0, *np.zeros((2, len(freq))), freq, freq)
+    none = np.zeros(len(freq))
+    totals = Totals(freq, baskets, freq > 0, none, none, freq, freq)
     return pa.table({"item": baseline.items.take(items)}), places, totals
 
 

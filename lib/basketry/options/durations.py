@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from basketry.options.parsers import number
 
-_SECONDS = {
+_SECONDS: dict[tuple[str, ...], Fraction | int] = {
     ("ms", "millisecond"): Fraction(1, 1000),
     ("s", "sec", "second"): 1,
     ("m", "min", "minute"): 60,

@@ -49,7 +49,8 @@ def judged_links(job: SequenceJob, keys: np.ndarray) -> Links:
             [Level.of_items(counts)], Level(firsts, 2 * seconds + OPENS, 0 * firsts), job.count
         )
         freq[np.searchsorted(both, seen.parents * size + (seen.tokens >> 1))] = seen.freq
-    return Links.judged(keys, *freq[np.searchsorted(both, [keys, reverse])], counts)
+    this_way, other_way = freq[np.searchsorted(both, [keys, reverse])]
+    return Links.judged(keys, this_way, other_way, counts)
 
 
 def _unconstrained(job: SequenceJob, min_count: int, max_length: int) -> SequenceJob:

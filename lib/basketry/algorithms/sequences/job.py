@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
 from basketry.core.counting.pairs import Tally
 from basketry.core.items.blocks import Fingerprint
+from basketry.core.sequences.blocks import HistoryBlock
 from basketry.core.sequences.miner import BYTES_PER_CELL, MOST_CELLS, SequenceMiner
 from basketry.core.sequences.miner.state import Goal, Guide
 from basketry.core.sequences.tokens import Histories
@@ -35,7 +37,7 @@ class SequenceJob:
     @property
     def histories(self) -> Stream[tuple[Fingerprint, Histories]]:
         """Each block's customers, with only the frequent items."""
-        ids, blocks = self.items.vocabulary.ids, self.items.dataset.blocks
+        ids, blocks = self.items.vocabulary.ids, cast(Stream[HistoryBlock], self.items.dataset.blocks)
         return blocks.map(
             lambda block: (block.stats.fingerprint, block.histories.recode(ids(block.items.labels)))
         )

@@ -108,9 +108,8 @@ def _guide(levels: Sequence[Level], rows: np.ndarray, candidates: Level) -> Guid
         counts.append(np.bincount(np.searchsorted(kept, parents), minlength=len(kept)))
         rows, parents = above, level.parents[kept]
     children = 1 + offsets_of(np.concatenate([[len(parents)], *reversed(counts)]))
-    return Guide(
-        children, *(np.concatenate([[0], *reversed(each)]) for each in (tiers, numbers)), len(levels)
-    )
+    tokens, numbered = (np.concatenate([[0], *reversed(each)]) for each in (tiers, numbers))
+    return Guide(children, tokens, numbered, len(levels))
 
 
 def _in_order(tally: Tally) -> Tally:

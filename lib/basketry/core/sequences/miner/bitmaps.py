@@ -31,7 +31,7 @@ def build(root: Root, ends: np.ndarray, frame: Any, closed: bool, work: Workspac
         if at >= fetched:
             fetched = at + FETCHED_TOGETHER
             fetch(root, ends[at:fetched], work)
-        cell, stop, first_bit, is_later = np.int64(ends[at].cell), ends[at].stop, bit, False
+        cell, stop, first_bit, is_later = int(ends[at].cell), ends[at].stop, bit, False
         while cell < stop:
             next_step = step_stop(cells, cell, stop) if root.has_baskets else cell + 1
             is_end = at < len(ends) and ends[at].cell < next_step
@@ -120,7 +120,7 @@ def count(root: Root, frame: Any, token: int, child: Any, min_count: int, work: 
 def _as_next_step(words: np.ndarray, lasts: np.ndarray) -> int:
     freq = 0
     for at in range(len(words)):
-        freq += popcount(words[at].after & lasts[words[at].place])
+        freq += int(popcount(words[at].after & lasts[words[at].place]))
     return freq
 
 
@@ -129,11 +129,11 @@ def _in_last_step(words: np.ndarray, column: np.ndarray, min_count: int, tops: n
     # Counting the steps is much quicker than counting their customers, and mostly settles it.
     steps, freq, matched = 0, 0, _NONE
     for at in range(len(words)):
-        steps += popcount(words[at].ends & column[words[at].place])
+        steps += int(popcount(words[at].ends & column[words[at].place]))
     for at in range(len(words) if steps >= min_count else 0):
         bits, top = words[at].ends & column[words[at].place], tops[words[at].place]
         after, matched = _after(bits, top, matched)
-        freq += popcount((after | bits) & top)
+        freq += int(popcount((after | bits) & top))
     return freq
 
 

@@ -55,7 +55,7 @@ def _takes_an_item(
     in_every_match, first_round = lasting and stop == len(sequence), cursor.round + 1
     cursor.round += 1
     for holder in range(len(holders)):
-        begin, end = _cells_of(root.offsets, holders[holder]), np.int64(holders[holder])
+        begin, end = _cells_of(root.offsets, holders[holder]), int(holders[holder])
         cursor.effort += end - begin
         cell, limit = _earliest(cells, sequence[:start], begin, end), end
         if lasting and not in_every_match:

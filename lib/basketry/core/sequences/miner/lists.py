@@ -64,7 +64,7 @@ def _window(root: Root, gaps: Gaps, ends: np.ndarray, at: int, start: int) -> tu
     Of two matches that a step may follow, the later one also began later, so nothing is lost.
     """
     end, times = ends[at], root.times
-    stop = np.int64(end.stop)
+    stop = int(end.stop)
     if not len(times):
         return start, stop
     now, began = times[end.cell], times[end.first]
@@ -87,7 +87,7 @@ def count(root: Root, gaps: Gaps, ends: np.ndarray, work: Workspace) -> tuple[in
     for at in range(len(ends)):
         if at % FETCHED_TOGETHER == 0:
             fetch(root, ends[at : at + FETCHED_TOGETHER], work)
-        cell, customer = np.int64(ends[at].cell), ends[at].stop
+        cell, customer = int(ends[at].cell), ends[at].stop
         basket_stop = step_stop(cells, cell, customer) if root.has_baskets else cell + 1
         for each in range(cell + 1, basket_stop):
             touched = _tally(cells[np.uint64(each)], customer, touched, work)
@@ -123,7 +123,7 @@ def deliver(root: Root, gaps: Gaps, ends: np.ndarray, frame: Any, work: Workspac
     for at in range(len(ends)):
         if at % FETCHED_TOGETHER == 0:
             fetch(root, ends[at : at + FETCHED_TOGETHER], work)
-        cell = np.int64(ends[at].cell)
+        cell = int(ends[at].cell)
         basket_stop = step_stop(cells, cell, ends[at].stop) if root.has_baskets else cell + 1
         for each in range(cell + 1, basket_stop):
             _add_end(cells[np.uint64(each)], each, ends[at], work)

@@ -74,7 +74,7 @@ class Guide(NamedTuple):
     depth: int
 
 
-UNGUIDED = Guide(*(np.zeros(2, np.int64) for _ in range(3)), depth=0)
+UNGUIDED = Guide(np.zeros(2, np.int64), np.zeros(1, np.int64), np.zeros(1, np.int64), depth=0)
 
 
 class Goal(NamedTuple):

@@ -102,7 +102,7 @@ def _filter(job: Job, parts: ValuedParts, counted: Lengths, min_value: int) -> t
         valued = ValuedItemsets.made(sets, freq, ticks_of_sets(job, sets, parts))
     if job.search.top_k:
         min_value = _kth([valued.reaching(counted, min_value).ticks], job.search.top_k, min_value)
-    kept = job.engine.over([[valued.reaching(job.lengths, min_value)]])
+    kept: Stream[CompactItemsets] = job.engine.over([[valued.reaching(job.lengths, min_value)]])
     found = MinedItemsets.cached(kept, job.lengths, job.tuning.max_results)
     return found, min_value
 

@@ -193,9 +193,9 @@ def _fill_values(cells: np.ndarray, baskets: np.ndarray, word: int, words: int, 
     """Do for one word's baskets what `_fill_column` does, and copy their needed items' ticks."""
     # This loop has no branch to mispredict, so its cache misses overlap. The store keeps it alive.
     touched = 0
-    for at in range(len(baskets)):
-        touched |= cells[np.uint64(baskets[at])] | work.value_at[np.uint64(baskets[at])]
-        touched |= work.value_at[np.uint64(min(baskets[at] + 8, len(cells)))]
+    for basket in range(len(baskets)):
+        touched |= cells[np.uint64(baskets[basket])] | work.value_at[np.uint64(baskets[basket])]
+        touched |= work.value_at[np.uint64(min(baskets[basket] + 8, len(cells)))]
     work.values[0] = touched & 1
     for basket in range(len(baskets)):
         bit, at = np.uint64(1) << np.uint64(basket), np.uint64(baskets[basket])

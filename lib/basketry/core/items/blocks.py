@@ -55,9 +55,16 @@ class BasketStats(NamedTuple):
     def plus(self, other: "BasketStats") -> "BasketStats":
         size = max(len(self.lengths), len(other.lengths))
         lengths = sum(np.pad(stats.lengths, (0, size - len(stats.lengths))) for stats in (self, other))
-        sums = (mine + theirs for mine, theirs in zip(self[2:-1], other[2:-1], strict=True))
-        total = BasketStats(self.fingerprint.plus(other.fingerprint), np.asarray(lengths), *sums)
-        return total._replace(money=self.money.plus(other.money))
+        return BasketStats(
+            self.fingerprint.plus(other.fingerprint),
+            np.asarray(lengths),
+            self.labels + other.labels,
+            self.label_bytes + other.label_bytes,
+            self.skipped_rows + other.skipped_rows,
+            self.large_baskets + other.large_baskets,
+            self.steps + other.steps,
+            self.money.plus(other.money),
+        )
 
     @property
     def baskets(self) -> int:

@@ -208,7 +208,7 @@ def _hold_baskets(
 
 
 @step
-def _from_lists(gathered: np.ndarray, members: np.recarray, child: Any, work: Workspace) -> int:
+def _from_lists(gathered: np.ndarray, members: np.ndarray, child: Any, work: Workspace) -> int:
     """Write the gathered baskets with only the members in them: as lists, or as so many masks."""
     child.in_sheet, rows = len(members) <= MASK_BITS, 0
     for at in range(len(members)):
@@ -224,7 +224,7 @@ def _from_lists(gathered: np.ndarray, members: np.recarray, child: Any, work: Wo
 
 
 @step
-def _bits(members: np.recarray) -> np.int64:
+def _bits(members: np.ndarray) -> np.int64:
     bits = np.int64(0)
     for at in range(len(members)):
         bits |= np.int64(1) << members[at].bit

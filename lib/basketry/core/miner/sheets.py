@@ -133,7 +133,7 @@ def is_worth_remaking(freq: int, min_count: int, longest: int, child: Any, work:
     sets = min(sets, work.probes[work.cursor[0].depth + 1] * child.branches * child.branches / 4)
     if sets < _COUNTS_PER_ROW:
         return False
-    rows = 0
+    rows = np.int64(0)
     for word in range(child.words):
         rows += popcount(np.uint64(work.sheets[child.held + word]))
     return bool(sets * child.words > _COUNTS_PER_ROW * rows)
@@ -154,7 +154,7 @@ def to_masks(child: Any, work: Workspace) -> int:
 
 
 @step
-def _baskets_with(bit: int, child: Any, work: Workspace) -> int:
+def _baskets_with(bit: int | np.int64, child: Any, work: Workspace) -> int:
     held, shifts = work.sheets[child.held : child.held + child.words], work.sheets[child.shifts :]
     column, total = work.sheets[child.columns + bit * child.words :], 0
     for word in range(len(held)):

@@ -49,7 +49,7 @@ def _sort_falling(items: np.ndarray, values: np.ndarray) -> None:
 
 
 @kernel
-def index_root(cells: Cells, members: np.recarray) -> None:
+def index_root(cells: Cells, members: np.ndarray) -> None:
     """Fill in all that the root's members say of its rows."""
     paid = 0
     for at in range(len(cells.items) - 1, -1, -1):
@@ -134,7 +134,7 @@ def _is_same_row(items: np.ndarray, earlier: int, start: int, end: int) -> bool:
 
 
 @step
-def index(cells: Cells, first: int, end: int, least_following: int, members: np.recarray) -> None:
+def index(cells: Cells, first: int, end: int, least_following: int, members: np.ndarray) -> None:
     """Bound each member's branch, and list its occurrences in the rows where enough items follow it."""
     baskets = reach = row_end = 0
     for at in range(end - 1, first - 1, -1):

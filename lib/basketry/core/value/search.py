@@ -77,7 +77,7 @@ def _has_room(frame: Any, member: Any, items: int, work: Workspace) -> bool:
 
 @step
 def _choose_members(
-    parents: np.recarray, seen: np.ndarray, min_value: int, members: np.recarray, work: Workspace
+    parents: np.ndarray, seen: np.ndarray, min_value: int, members: np.ndarray, work: Workspace
 ) -> int:
     """Make a member of each item that a frequent and valuable set could hold, and clear the tallies."""
     width = 0
@@ -94,7 +94,7 @@ def _choose_members(
 
 
 @step
-def _floods(member: Any, length: int, extensions: np.recarray, goal: Goal) -> bool:
+def _floods(member: Any, length: int, extensions: np.ndarray, goal: Goal) -> bool:
     """Whether the set, with the items that all its baskets have, stays valuable without any of many.
 
     One long and dear basket is like that. This tells at once what listing its subsets would in minutes.

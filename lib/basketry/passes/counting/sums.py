@@ -101,7 +101,7 @@ class _ArraySum(Sum):
 class _ArrayCounter(Counter):
     def __init__(self, stripe: range, table: Table) -> None:
         self._stripe, self._table = stripe, table
-        self._counts = np.zeros(len(stripe), np.int64 if table.is_money else np.uint32)
+        self._counts: np.ndarray = np.zeros(len(stripe), np.int64 if table.is_money else np.uint32)
 
     def add(self, batches: Iterable[Any]) -> Iterator[tuple[int, Any]]:
         start, stop = self._stripe.start, self._stripe.stop

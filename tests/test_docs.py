@@ -1,6 +1,6 @@
 """The manual's examples run, and its references are complete."""
 
-import json
+import inspect
 import re
 import shlex
 from pathlib import Path
@@ -11,75 +11,111 @@ import basketry
 import oracle
 from basketry import local
 from basketry.cli.commands import basketry as command_line
+from basketry.pipeline.result import BaseResult
+from basketry.results import KINDS
+from basketry.store.manifest import Manifest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+# These install, test or time the project, or start a cluster, which tests/cluster does.
+NOT_RUN_HERE = {f"scripts/{name}" for name in ("setup", "test", "benchmark", "package", "cluster", "submit")}
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+def blocks(page):
+    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
-def commands(page):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+def uses_spark(page):
+    return any(language == "python" and re.search(r"\bspark\b", block) for language, block in blocks(page))
+
+
+def run_commands(cli, block):
+    """What the commands print. One that is meant to fail ends in a comment such as `# status 2`."""
+    printed = ""
+    for line in block.replace("\\\n", "").splitlines():
+        program, *words = shlex.split(line, comments=True) or [None]
+        if program in ("basketry", "scripts/basketry"):
+            outcome = cli(*words)
+            status = re.search(r"# status (\d+)$", line)
+            assert outcome.status == (int(status[1]) if status else 0), f"{line}\n{outcome.err}"
+            assert "Using Spark" not in outcome.err, line
+            printed += outcome.out + outcome.err
+        elif program:
+            assert program in NOT_RUN_HERE and (ROOT / program).exists(), line
+    return printed
+
+
+def not_printed(shown, printed):
+    """The shown lines that were not printed. `...` stands for any text, and columns may be padded otherwise."""
+    lines = [" ".join(line.split()) for line in printed.splitlines()]
+    patterns = {line: re.escape(" ".join(line.split())) for line in shown.splitlines() if line.strip(" ─.")}
     return [
-        words[1:]
-        for line in lines
-        if (words := shlex.split(line, comments=True)) and words[0].endswith("basketry")
+        line
+        for line, pattern in patterns.items()
+        if not any(re.fullmatch(pattern.replace(re.escape("..."), ".*"), each) for each in lines)
     ]
 
 
 @pytest.fixture
-def checkout(tmp_path, monkeypatch):
-    (tmp_path / "docs").symlink_to(ROOT / "docs")
+def follow(cli, capsys, tmp_path, monkeypatch):
+    """Runs a page's blocks in order. A `text` block shows the output of the block that ran before it."""
+    for folder in ("docs", "conf"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
     monkeypatch.chdir(tmp_path)
 
+    def run(page, **names):
+        printed = ""
+        for language, block in blocks(page):
+            if language == "sh":
+                printed = run_commands(cli, block)
+            elif language == "python":
+                exec(block, names)
+                printed = capsys.readouterr().out
+            elif language == "text":
+                assert not_printed(block, printed) == [], printed
 
-def test_the_readme_shows_what_its_command_prints(cli, checkout):
-    outcomes = [cli(*words) for words in commands("README.md")]
-    assert {outcome.status for outcome in outcomes} == {0}
-    printed = outcomes[0].out.splitlines()
-    assert [
-        line for line in blocks("README.md", "text")[0].splitlines() if line not in [*printed, "..."]
-    ] == []
-
-
-def test_the_tutorial_runs_without_spark_and_finds_what_it_says(cli, checkout):
-    ran = [(words, cli(*words)) for words in commands("docs/tutorial.md")]
-    assert [words for words, outcome in ran if outcome.status or "Using Spark" in outcome.err] == []
-    outcomes = {words[0]: (words, outcome) for words, outcome in ran}
-    summary = json.loads(cli(*outcomes["evaluate"][0], "--json").out)
-    assert summary["settings"][0]["interval"][0] > summary["best_sellers"]["hit_rate"]
-    assert re.search(r"─\n(spaghetti +tomato sauce|tomato sauce +spaghetti) ", outcomes["companions"][1].out)
-    sku = {row["label"]: row["item"] for row in local.load("out/stores").labels.to_pylist()}
-    compared = local.compare("out/stores", "Harbour", "University").to_pylist()
-    (limes,) = [r for r in compared if (r["antecedent"], r["consequent"]) == ([sku["limes"]], [sku["gin"]])]
-    assert limes["q_value"] < 0.05 < 0.5 < limes["confidence_a"] > 3 * limes["confidence_b"]
-    assert "yogurt" in Path("out/stores.html").read_text()
+    return run
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/migrating.md"])
-def test_the_python_examples_run(spark, checkout, page):
-    names = {"spark": spark}
-    for block in blocks(page, "python"):
-        exec(block, names)
-    assert names["result"].manifest["itemsets"] > 0
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if not uses_spark(page)], ids=name_of)
+def test_a_page_shows_what_its_examples_print(follow, page):
+    follow(page)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if uses_spark(page)], ids=name_of)
+def test_a_page_shows_what_its_spark_examples_print(follow, spark, page):
+    follow(page, spark=spark)
+
+
+def test_a_wrong_figure_in_a_page_is_noticed():
+    shown = "Rules  386\n...\ngin ... 7.34\nItems  50"
+    assert not_printed(shown, "Rules   38\ngin  tonic  7.34\nItems      50") == ["Rules  386"]
+
+
+@pytest.mark.parametrize("name", command_line.commands)
+def test_the_help_of_a_command_opens_with_an_example_that_parses(cli, name):
+    command = command_line.commands[name]
+    program, named, *words = shlex.split(inspect.cleandoc(command.help).split("\n\n")[1])
+    assert (program, named) == ("basketry", name)
+    command.make_context(name, list(words))
+    assert f"basketry {name} {words[0]}" in cli(name, "--help").out
 
 
 @pytest.mark.parametrize(
-    "page",
+    ("page", "names"),
     [
-        page
-        for page in PAGES
-        if page.parent.name == "guides"
-        or page.stem in ("input", "catalogs", "inspect", "joins", "filters", "sources")
+        ("cli.md", command_line.commands),
+        ("python.md", [*command_line.commands, *(name for name in vars(BaseResult) if name[0] != "_")]),
+        ("results.md", [*KINDS, *Manifest.__annotations__]),
     ],
-    ids=lambda page: page.name,
+    ids=["commands", "functions", "tables and manifest keys"],
 )
-def test_the_examples_of_a_page_run(cli, checkout, page):
-    assert {cli(*words).status for words in commands(page)} == {0}
-    for block in blocks(page, "python"):
-        exec(block, {})
+def test_a_reference_names_everything(page, names):
+    assert set(names) - set(re.findall(r"`(\w+)", (ROOT / "docs" / page).read_text())) == set()
 
 
 def test_every_command_is_a_function_of_both_apis_and_every_flag_is_in_the_manual():

@@ -1,8 +1,5 @@
 """Which sequences people see first, and that chance alone never gives one whose order matters."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -10,7 +7,6 @@ import pytest
 from basketry import local
 from basketry.core.chance import LEVEL
 
-ROOT = Path(__file__).parents[2]
 VISITS = {"customer": "who", "time": "at", "item": "what"}
 MILK, COT, MATTRESS, SHEETS = 0, 50, 51, 52
 
@@ -74,10 +70,3 @@ def test_a_stored_result_is_exported_in_both_orders(tmp_path):
         ("cot → mat", 20),
         ("milk → milk", 30),
     ]
-
-
-def test_the_guide_shows_what_its_command_prints(cli):
-    guide = (ROOT / "docs" / "guides" / "sequences.md").read_text()
-    command, shown = re.search(r"```sh\nbasketry (.*?) -o .*?```text\n(.*?)```", guide, re.DOTALL).groups()
-    words = [ROOT / word if word.startswith("docs/") else word for word in command.replace("\\", "").split()]
-    assert set(shown.splitlines()) - set(cli(*words).out.splitlines()) == {"..."}

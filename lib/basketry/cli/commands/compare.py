@@ -23,7 +23,6 @@ _SHOWN = 10
 def command(result: str, a: str, b: str | None, to: str | None, table: str | None, **values: Any) -> None:
     """Test which items and links differ between segments A and B. B defaults to all the others.
 
-    \b
     basketry compare out/stores Harbour University
     """
     from basketry.cli import printing

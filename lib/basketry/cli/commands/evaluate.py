@@ -41,7 +41,7 @@ _FORMATS = {
 def command(result: str, input: tuple[str, ...], **values: Any) -> None:
     """Hide an item in each basket of INPUT, and count how often RESULT suggests it.
 
-    Example: basketry evaluate out/trained sales.csv --where "date >= '2024-11-01'"
+    basketry evaluate out/trained sales.csv --where "date >= '2024-11-01'"
 
     Baskets that were mined are left out. After `mine --predict`, each row hides that column.
     """

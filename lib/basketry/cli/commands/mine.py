@@ -22,7 +22,10 @@ _MAIN = ("min_support", "min_confidence", "basket", "item", "label", "by", "outp
 @flags_of(EngineOptions)
 @flags_of(Tuning)
 def command(input: tuple[str, ...], **values: Any) -> None:
-    """Mine itemsets, and rules too when a rule flag is given."""
+    """Mine itemsets, and rules too when a rule flag is given.
+
+    basketry mine sales.csv --basket receipt --item sku --min-support 1% --min-confidence 0.5 -o out/shop
+    """
     invocation, request, paths = Invocation.of(values), Request.of(**given(values)), list(input)
     from basketry.cli import running
     from basketry.pipeline.mine import mine

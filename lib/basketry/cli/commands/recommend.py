@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def command(result: str, input: tuple[str, ...], **values: Any) -> None:
     """Rank items to add to one cart, or to every basket of INPUT.
 
-    Example: basketry recommend out/shop --cart gin limes --limit 5
+    basketry recommend out/shop --cart gin limes --limit 5
 
     After `mine --predict`, each row gets one value of that column.
     """

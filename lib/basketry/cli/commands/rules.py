@@ -14,7 +14,10 @@ from basketry.options import CatalogOptions, EngineOptions, RuleFilter, Tuning
 @flags_of(EngineOptions)
 @flags_of(Tuning, only=("max_results", "min_results"))
 def command(result: str, **values: Any) -> None:
-    """Make rules from stored itemsets, without mining again."""
+    """Make rules from stored itemsets, without mining again.
+
+    basketry rules out/shop --min-confidence 0.7 --drop-redundant -o out/strong
+    """
     invocation = Invocation.of(values)
     wanted, catalog, tuning = (taken(group, values) for group in (RuleFilter, CatalogOptions, Tuning))
     from basketry.cli import running

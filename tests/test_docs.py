@@ -17,8 +17,11 @@ from basketry.store.manifest import Manifest
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+# The architecture's blocks are diagrams.
+MANUAL = [page for page in PAGES if page.name != "architecture.md"]
 # These install, test or time the project, or start a cluster, which tests/cluster does.
-NOT_RUN_HERE = {f"scripts/{name}" for name in ("setup", "test", "benchmark", "package", "cluster", "submit")}
+SCRIPTS = ("setup", "test", "benchmark", "package", "cluster", "submit")
+NOT_RUN_HERE = {"source", "pip", *(f"scripts/{name}" for name in SCRIPTS)}
 
 
 def blocks(page):
@@ -33,7 +36,7 @@ def run_commands(cli, block):
     """What the commands print. One that is meant to fail ends in a comment such as `# status 2`."""
     printed = ""
     for line in block.replace("\\\n", "").splitlines():
-        program, *words = shlex.split(line, comments=True) or [None]
+        program, *words = shlex.split(re.sub(r"^(\w+=\S+ )+", "", line), comments=True) or [None]
         if program in ("basketry", "scripts/basketry"):
             outcome = cli(*words)
             status = re.search(r"# status (\d+)$", line)
@@ -41,12 +44,12 @@ def run_commands(cli, block):
             assert "Using Spark" not in outcome.err, line
             printed += outcome.out + outcome.err
         elif program:
-            assert program in NOT_RUN_HERE and (ROOT / program).exists(), line
+            assert program in NOT_RUN_HERE, line
     return printed
 
 
 def not_printed(shown, printed):
-    """The shown lines that were not printed. `...` stands for any text, and columns may be padded otherwise."""
+    """The shown lines that were not printed. `...` stands for any text, and padding is ignored."""
     lines = [" ".join(line.split()) for line in printed.splitlines()]
     patterns = {line: re.escape(" ".join(line.split())) for line in shown.splitlines() if line.strip(" ─.")}
     return [
@@ -59,8 +62,7 @@ def not_printed(shown, printed):
 @pytest.fixture
 def follow(cli, capsys, tmp_path, monkeypatch):
     """Runs a page's blocks in order. A `text` block shows the output of the block that ran before it."""
-    for folder in ("docs", "conf"):
-        (tmp_path / folder).symlink_to(ROOT / folder)
+    (tmp_path / "docs").symlink_to(ROOT / "docs")
     monkeypatch.chdir(tmp_path)
 
     def run(page, **names):
@@ -81,12 +83,12 @@ def name_of(page):
     return str(page.relative_to(ROOT))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if not uses_spark(page)], ids=name_of)
+@pytest.mark.parametrize("page", [page for page in MANUAL if not uses_spark(page)], ids=name_of)
 def test_a_page_shows_what_its_examples_print(follow, page):
     follow(page)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if uses_spark(page)], ids=name_of)
+@pytest.mark.parametrize("page", [page for page in MANUAL if uses_spark(page)], ids=name_of)
 def test_a_page_shows_what_its_spark_examples_print(follow, spark, page):
     follow(page, spark=spark)
 

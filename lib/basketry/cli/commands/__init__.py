@@ -22,7 +22,11 @@ from basketry.cli.commands import (
 
 @click.group()
 @click.rich_config(
-    {"max_width": 110, "options_table_column_types": ["opt_short", "opt_long", "metavar", "help"]}
+    {
+        "max_width": 110,
+        "options_table_column_types": ["opt_short", "opt_long", "metavar", "help"],
+        "text_paragraph_linebreaks": "\n\n",
+    }
 )
 @click.version_option(__version__)
 @click.help_option("-h", "--help")

@@ -26,6 +26,7 @@ from basketry.cli.commands import (
         "max_width": 110,
         "options_table_column_types": ["opt_short", "opt_long", "metavar", "help"],
         "text_paragraph_linebreaks": "\n\n",
+        "padding_helptext_first_line": (0, 0, 1, 0),
     }
 )
 @click.version_option(__version__)

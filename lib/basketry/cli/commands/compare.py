@@ -26,7 +26,10 @@ def command(result: str, a: str, b: str | None, to: str | None, table: str | Non
     basketry compare out/stores Harbour University
     """
     from basketry.cli import printing
+    from basketry.output.comparison import SHAPES
+    from basketry.output.display import shown_columns
     from basketry.pipeline.compare import compare_segments
+    from basketry.results.comparison import ComparisonKind
     from basketry.store.result import open_result
 
     stored = open_result(result)
@@ -36,12 +39,17 @@ def command(result: str, a: str, b: str | None, to: str | None, table: str | Non
         return
     printing.show_facts(_facts(found, stored) | ({"Written to": to} if to else {}))
     labels = stored.table("labels") if stored.has("labels") else None
-    for title, rows, name in (
-        ("Items that moved", found.moved_items, "items"),
-        ("Links that changed", found.changed_links, found.table),
+    for title, rows, name, about_links in (
+        ("Items that moved", found.moved_items[:_SHOWN], "items", False),
+        ("Links that changed", found.changed_links[:_SHOWN], found.table, True),
+        ("Differing for either reason", found.rows[: min(found.differing, _SHOWN // 2)], found.table, False),
     ):
         if len(rows):
-            _show(title, rows[:_SHOWN], name, found, labels, stored)
+            kind, sides = ComparisonKind(found.a, found.b), SHAPES[name].sides
+            numbers = _numbers(rows, name, about_links, found.has_customers)
+            printing.show_table(
+                title, shown_columns(rows, labels, kind, stored.manifest, sides) | numbers, numbers
+            )
 
 
 def _summary(found: "Comparison", stored: "Readable") -> dict[str, Any]:
@@ -79,34 +87,20 @@ def _facts(found: "Comparison", stored: "Readable") -> dict[str, Any]:
     return facts | ({} if found.has_customers else unknown)
 
 
-def _show(
-    title: str,
-    rows: "pa.Table",
-    table: str,
-    found: "Comparison",
-    labels: "pa.Table | None",
-    stored: "Readable",
-) -> None:
-    from basketry.cli.printing import show_table
+def _numbers(rows: "pa.Table", table: str, about_links: bool, has_customers: bool) -> dict[str, list[str]]:
     from basketry.output.comparison import SHAPES
-    from basketry.output.display import shown_columns
-    from basketry.results.comparison import ComparisonKind
 
-    (sides, base, share), values = SHAPES[table], rows.to_pylist()
-    numbers = {
-        f"{share} in {side.upper()}": [
-            f"{row[f'{share}_{side}']:.1%} of {row[f'{base}_{side}']:,}" for row in values
-        ]
-        for side in "ab"
+    _, base, share = SHAPES[table]
+    layouts = {
+        f"{share} in {side.upper()}": f"{{{share}_{side}:.1%}} of {{{base}_{side}:,}}" for side in "ab"
     }
-    if table == "items":
-        layouts = {
-            "B - A (95% interval)": "{difference:+.1%} ({difference_low:+.1%} to {difference_high:+.1%})"
-        }
+    if about_links:
+        layouts["adjusted_lift in A, B"] = "{adjusted_lift_a:.2f}, {adjusted_lift_b:.2f}"
     else:
-        layouts = {"adjusted_lift in A, B": "{adjusted_lift_a:.2f}, {adjusted_lift_b:.2f}"}
-    layouts |= {"customers in A, B": "{customers_a:,}, {customers_b:,}"} if found.has_customers else {}
-    layouts |= {"q_value": "{q_value:.2g}"} if table == "items" else {"link_q_value": "{link_q_value:.2g}"}
-    numbers |= {heading: [layout.format_map(row) for row in values] for heading, layout in layouts.items()}
-    named = shown_columns(rows, labels, ComparisonKind(found.a, found.b), stored.manifest, sides)
-    show_table(title, named | numbers, numbers)
+        layouts["B - A (95% interval)"] = (
+            "{difference:+.1%} ({difference_low:+.1%} to {difference_high:+.1%})"
+        )
+    if has_customers:
+        layouts["customers in A, B"] = "{customers_a:,}, {customers_b:,}"
+    layouts |= {"link_q_value": "{link_q_value:.2g}"} if about_links else {"q_value": "{q_value:.2g}"}
+    return {heading: list(map(layout.format_map, rows.to_pylist())) for heading, layout in layouts.items()}

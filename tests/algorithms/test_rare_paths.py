@@ -17,6 +17,12 @@ from basketry.passes.dataset import Dataset
 BASKETS = oracle.random_baskets(4, 250, 30, 4)
 
 
+def last_of_the_search(manifest):
+    *_, last, sizes = manifest["passes"]
+    assert sizes["name"] == "Count items by basket size"
+    return last
+
+
 @pytest.fixture
 def mine(api):
     def run(baskets=BASKETS, min_count=5, kind="all", **options):
@@ -72,7 +78,7 @@ def test_a_pair_table_that_does_not_fit_is_counted_in_stripes(mine, table):
 def test_apriori_counts_several_levels_in_a_pass_while_candidates_are_few(monkeypatch, few, passes):
     monkeypatch.setattr(levels, "_FEW", few)
     result = local.mine(oracle.letters("abcdef*2"), min_count=2, algorithm="apriori")
-    assert (len(result.itemsets), result.manifest["passes"][-1]["name"]) == (63, f"Pass {passes}")
+    assert (len(result.itemsets), last_of_the_search(result.manifest)["name"]) == (63, f"Pass {passes}")
 
 
 def test_pcy_fills_its_buckets_without_a_pass_of_their_own(monkeypatch):
@@ -81,12 +87,13 @@ def test_pcy_fills_its_buckets_without_a_pass_of_their_own(monkeypatch):
         Dataset, "blocks", property(lambda self: blocks.fget(self).map(lambda b: scans.append(1) or b))
     )
     local.mine(BASKETS, min_count=5, max_length=2, algorithm="pcy", threads=1)
-    assert len(scans) == 1
+    # One counts the pairs, and one the items by basket size.
+    assert len(scans) == 2
 
 
 def test_son_by_name_has_two_chunks_and_two_rounds():
     manifest = local.mine(BASKETS, min_count=5, algorithm="son").manifest
-    assert (manifest["details"]["chunks"], manifest["passes"][-1]["candidates"] > 0) == (2, True)
+    assert (manifest["details"]["chunks"], last_of_the_search(manifest)["candidates"] > 0) == (2, True)
 
 
 @pytest.mark.parametrize("bad_deals", [2, 3])

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     )
     from basketry.pipeline.serving.recommender import Recommender
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "BasketryError",
     "InputError",

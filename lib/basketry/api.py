@@ -13,10 +13,10 @@ from basketry.engine.spark.failures import unmarked_errors
 from basketry.engine.spark.reading.frames import FrameTable
 from basketry.errors import InputError
 from basketry.options import Request, Tuning, split_options
-from basketry.options.bundles import BundleRequest
-from basketry.options.companions import CompanionOptions, PairRequest
-from basketry.options.sequences import SequenceRequest
-from basketry.options.substitutes import SubstituteOptions
+from basketry.options.commands.bundles import BundleRequest
+from basketry.options.commands.companions import CompanionOptions, PairRequest
+from basketry.options.commands.sequences import SequenceRequest
+from basketry.options.commands.substitutes import SubstituteOptions
 from basketry.pipeline import load as loading
 from basketry.pipeline import mine as mining
 from basketry.pipeline.arguments import AnyPath, as_paths, engine_options, with_catalogs

@@ -23,6 +23,7 @@ def compile_kernels() -> None:
         local.companions(rows, basket="order", item="sku", min_count=1).table("companions")
         local.substitutes(rows, basket="order", item="sku", min_count=1)
         result.table("itemsets")
+        local.mine(rows, basket="order", item="sku", min_count=1, value="sku").table("itemsets")
         valued = {"value": "sku", "min_value": 1, "min_count": 1}
         for kind in ("all", "closed"):
             local.mine(rows, basket="order", item="sku", kind=kind, **valued).table("itemsets")

@@ -42,13 +42,12 @@ class LimitError(BasketryError):
 class OutgrownError(LimitError):
     """The embedded engine would need more memory than it may use."""
 
-    def __init__(
-        self, memory: int, advice: str = "A higher --min-support, or --max-length, needs less."
-    ) -> None:
+    def __init__(self, memory: int) -> None:
         self.memory = memory
         allowed = f"{memory // 2**20:,} MiB" if memory >= 2**20 else f"{memory // 2**10:,} KiB"
         self.reason = f"the run needs more than the {allowed} that the embedded engine may use"
-        super().__init__(f"T{self.reason[1:]} (--memory).\n  {advice} Spark has no such limit.")
+        # Any command may end here, so the advice names only the flag that they all have.
+        super().__init__(f"T{self.reason[1:]}.\n  Raise --memory, or ask for less. Spark has no such limit.")
 
 
 class TooManyItemsetsError(LimitError):

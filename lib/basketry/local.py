@@ -11,10 +11,10 @@ from basketry.engine.embedded import EmbeddedEngine
 from basketry.errors import InputError
 from basketry.input.readers.memory import memory_table
 from basketry.options import Request, Tuning, split_options
-from basketry.options.bundles import BundleRequest
-from basketry.options.companions import CompanionOptions, PairRequest
-from basketry.options.sequences import SequenceRequest
-from basketry.options.substitutes import SubstituteOptions
+from basketry.options.commands.bundles import BundleRequest
+from basketry.options.commands.companions import CompanionOptions, PairRequest
+from basketry.options.commands.sequences import SequenceRequest
+from basketry.options.commands.substitutes import SubstituteOptions
 from basketry.pipeline import load as loading
 from basketry.pipeline import mine as mining
 from basketry.pipeline.arguments import AnyPath, as_paths, engine_options, with_catalogs
@@ -30,7 +30,6 @@ from basketry.pipeline.sequences import sequences as find_sequences
 from basketry.pipeline.serving.evaluate import evaluate_result
 from basketry.pipeline.serving.evaluation import Evaluation, PredictionEvaluation
 from basketry.pipeline.serving.recommend import suggestions
-from basketry.pipeline.serving.rules import advice_for_serving
 
 __all__ = [
     "Result",
@@ -165,9 +164,8 @@ def recommend(rules: Any, carts: Any = None, **options: Any) -> pa.Table:
     """
     call = _Call(carts, options)
     rules = rules if isinstance(rules, BaseResult | str | os.PathLike) else memory_table(rules, None)
-    with advice_for_serving():
-        batches, schema = suggestions(call.engine, rules, call.data, call.options)
-        return pa.Table.from_batches(batches.collect(), schema)
+    batches, schema = suggestions(call.engine, rules, call.data, call.options)
+    return pa.Table.from_batches(batches.collect(), schema)
 
 
 def evaluate(result: Any, baskets: Any, **options: Any) -> Evaluation | PredictionEvaluation:

@@ -14,11 +14,15 @@ import warnings
 
 from bench import sections
 
-SECTIONS = [module.name for module in pkgutil.iter_modules(sections.__path__)]
+SECTIONS = {
+    module.name.rpartition(".")[2]: module.name
+    for module in pkgutil.walk_packages(sections.__path__, "bench.sections.")
+    if not module.ispkg
+}
 
 parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)
 parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; by default all")
-chosen = parser.parse_args().sections or SECTIONS
+chosen = parser.parse_args().sections or list(SECTIONS)
 if unknown := set(chosen) - set(SECTIONS):
     parser.error(f"there is no section {', '.join(unknown)}")
 if len(chosen) > 1:
@@ -26,4 +30,4 @@ if len(chosen) > 1:
     sys.exit(max(subprocess.run([sys.executable, "-m", "bench", name]).returncode for name in chosen))
 warnings.simplefilter("ignore")
 logging.getLogger("basketry").setLevel(logging.ERROR)
-importlib.import_module(f"bench.sections.{chosen[0]}").run()
+importlib.import_module(SECTIONS[chosen[0]]).run()

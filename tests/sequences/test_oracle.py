@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import sequence_oracle as oracle
 from basketry import local
-from basketry.options.sequences import SequenceRequest
+from basketry.options.commands.sequences import SequenceRequest
 from basketry.pipeline.sequences import sequences
 
 COLUMNS = {"customer": "who", "time": "at", "item": "what"}

@@ -39,7 +39,7 @@ def test_a_damaged_result_is_refused(result, damage, fault):
 
 
 def test_a_newer_format_is_refused(result):
-    manifest = open_result(result).manifest | {"format_version": 2}
+    manifest = open_result(result).manifest | {"format_version": 3}
     del manifest["tables"]
     (result / "manifest.json").write_text(json.dumps(manifest))
     with pytest.raises(InputError, match="Upgrade Basketry"):

@@ -61,7 +61,7 @@ def test_the_manifest_is_strict_json_without_credentials(tmp_path):
     store(tmp_path / "r", {"itemsets": ROWS}, format_version=0, **facts)
     manifest = json.loads((tmp_path / "r" / "manifest.json").read_text(), parse_constant=pytest.fail)
     assert manifest["input"]["paths"] == ["s3a://***@bucket/a"]
-    assert (manifest["format_version"], manifest["day"]) == (1, "2024-01-02")
+    assert (manifest["format_version"], manifest["day"]) == (2, "2024-01-02")
     assert manifest["tables"]["itemsets"]["rows"] == 2
 
 

@@ -1,1 +1,1 @@
-"""One file for each algorithm. The plumbing that they share is in `basketry.spark`."""
+"""One file or folder for each algorithm. What they share is in `passes`."""

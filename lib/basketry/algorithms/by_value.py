@@ -17,9 +17,9 @@ from basketry.core.value.money import MOST_TICKS, ValuedBaskets
 from basketry.engine import Stream
 from basketry.engine.threads import Threads
 from basketry.passes.chunks import Received, exchange
+from basketry.passes.columns.values import ValuedParts, ticks_of_sets
 from basketry.passes.itemsets import MinedItemsets
 from basketry.passes.job import Job
-from basketry.passes.values import ValuedParts, ticks_of_sets
 
 # Any machine has so much for a thread's projections.
 _LEAST_MEMORY = 2**26

@@ -19,8 +19,8 @@ from basketry.core.items.blocks import Block, Fingerprint
 from basketry.core.sets import NO_ITEM, groups
 from basketry.engine import Stream
 from basketry.passes.chunks import Received, even_groups, exchange, fitting_groups
+from basketry.passes.columns.customers import Sales, by_customer
 from basketry.passes.counting import Blocks
-from basketry.passes.customers import Sales, by_customer
 from basketry.passes.job import Job
 
 # What a task needs for each item of its baskets: the pieces, the joined baskets, their layout and customers.

@@ -6,7 +6,7 @@ from basketry.core.counting.pairs import Triangle
 from basketry.core.items.vocabulary import Vocabulary
 from basketry.core.sets import Itemsets
 from basketry.errors import LimitError
-from basketry.passes.counting import Table, count
+from basketry.passes.counting import CountPlan, count
 from basketry.passes.counting.pair_tables import stripes
 from basketry.passes.job import Job, ranked
 
@@ -23,7 +23,9 @@ def naive(job: Job) -> Itemsets:
     everything = Vocabulary.of(job.dataset.items(1).frequent, 1, job.baskets)
     parts = job.dataset.blocks.map(lambda block: ranked(block, everything))
     with job.run_log.timed("All pairs", triangle.size) as this:
-        tally, _ = count(replace(job, parts=parts), Table(triangle.keys, triangle.size, None, job.min_count))
+        tally, _ = count(
+            replace(job, parts=parts), CountPlan(triangle.keys, triangle.size, None, job.min_count)
+        )
         this.survivors = len(tally.keys)
     pairs = triangle.pairs(tally.keys).recode(job.vocabulary.ids(everything.labels))
     return Itemsets.join([job.vocabulary.singletons(), Itemsets(pairs, tally.counts)])

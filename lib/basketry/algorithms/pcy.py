@@ -17,7 +17,7 @@ from basketry.core.hashing import label_hashes
 from basketry.core.sets import Itemsets, Sets
 from basketry.engine import Engine
 from basketry.errors import CandidatesDoNotFitError
-from basketry.passes.counting import Table, count_together, summed
+from basketry.passes.counting import CountPlan, count_together, summed
 from basketry.passes.counting.sums import Filled
 from basketry.passes.job import Job
 
@@ -41,7 +41,7 @@ def frequent_buckets(job: Job) -> np.ndarray:
     buckets = job.dataset.bucket_count
     bitmap = np.zeros(buckets // 8 + 1, np.uint8)
     # Only reaching the count matters, so the tasks count no further.
-    table = Table(partial(_capped, job.min_count), buckets, least=job.min_count, capped=True)
+    table = CountPlan(partial(_capped, job.min_count), buckets, least=job.min_count, capped=True)
     with job.run_log.timed("Sum the buckets of pass 1", buckets) as this:
         pieces = [each.kept for each in summed(job, [table], _bitmap_piece, job.dataset.buckets)]
         for piece in pieces:
@@ -63,9 +63,9 @@ def filtered_pairs(job: Job, bitmap: np.ndarray) -> Itemsets:
     def all_pairs(baskets: Sets) -> list[Tally]:
         return [Tally(np.zeros(1, np.int64), np.array([baskets.lengths @ (baskets.lengths - 1) // 2]))]
 
-    counted = Table(passing, triangle.size, min(triangle.size, job.dataset.stats.pairs), job.min_count)
+    counted = CountPlan(passing, triangle.size, min(triangle.size, job.dataset.stats.pairs), job.min_count)
     with job.run_log.timed("Pass 2") as this:
-        (tally, passed), (_, offered) = count_together(job, [counted, Table(all_pairs, 1, occurring=1)])
+        (tally, passed), (_, offered) = count_together(job, [counted, CountPlan(all_pairs, 1, occurring=1)])
         pairs = Itemsets(triangle.pairs(tally.keys), tally.counts).frequent(job.vocabulary.min_counts)
         this.candidates, this.survivors = passed.keys, pairs.size
     job.run_log.details |= {"pair_counters": passed.keys, "pairs_removed": offered.total - passed.total}

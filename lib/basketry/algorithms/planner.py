@@ -12,7 +12,7 @@ from basketry.algorithms.pcy import pcy
 from basketry.algorithms.projection import projection
 from basketry.algorithms.sample import sample
 from basketry.algorithms.son import son
-from basketry.algorithms.son_plan import LEAST_LOCAL_COUNT
+from basketry.algorithms.son.plan import LEAST_LOCAL_COUNT
 from basketry.algorithms.toivonen import toivonen
 from basketry.core.miner.compact import CompactItemsets
 from basketry.core.miner.kinds import generator_steps, of_kind
@@ -75,17 +75,17 @@ def _run(job: Job, algorithm: str) -> MinedItemsets:
         return MinedItemsets.ship(job.engine, Itemsets.join([]), job.lengths, job.tuning.max_results)
     if algorithm == "projection":
         return _generators(job) if job.search.kind == "generators" else projection(job)
-    roots = job.roots
-    # Emptying the baskets that hold no root leaves the counts of the wanted sets as they are.
-    narrowed = job if roots is None else job.changed(lambda baskets: _emptied(baskets, roots))
+    sought = job.sought
+    # Emptying the baskets that hold no sought item leaves the counts of the wanted sets as they are.
+    narrowed = job if sought is None else job.changed(lambda baskets: _emptied(baskets, sought))
     frequent = of_kind(WITH_CANDIDATES[algorithm](narrowed), job.search.kind, job.vocabulary.baskets)
-    if roots is not None:
-        frequent = frequent.take(frequent.sets.sums(roots[frequent.sets.items]) > 0)
+    if sought is not None:
+        frequent = frequent.take(frequent.sets.sums(sought[frequent.sets.items]) > 0)
     return MinedItemsets.ship(job.engine, frequent, job.lengths, job.tuning.max_results)
 
 
-def _emptied(baskets: Sets, roots: np.ndarray) -> Sets:
-    kept = baskets.sums(roots[baskets.items]) > 0
+def _emptied(baskets: Sets, sought: np.ndarray) -> Sets:
+    kept = baskets.sums(sought[baskets.items]) > 0
     return Sets.of_lengths(baskets.lengths * kept, baskets.take(kept).items)
 
 

@@ -14,8 +14,8 @@ from basketry.core.substitutes.strata import Habits
 from basketry.engine import Stream
 from basketry.errors import LimitError
 from basketry.passes.chunks import Received, exchange, fitting_groups
+from basketry.passes.columns.customers import Sales, by_customer
 from basketry.passes.counting import Blocks
-from basketry.passes.customers import Sales, by_customer
 from basketry.passes.job import Job
 
 # What a task needs for each item of its baskets: in a basket, a stratum and a customer, with their indexes.

@@ -5,11 +5,11 @@ from typing import Any
 
 from basketry.errors import InputError
 from basketry.options.catalog import CatalogOptions
+from basketry.options.commands.serving import Prediction, with_defaults_for_predicting
 from basketry.options.declaring import split_options
 from basketry.options.input import InputOptions
 from basketry.options.running import Tuning
 from basketry.options.search import RuleFilter, Search
-from basketry.options.serving import Prediction, with_defaults_for_predicting
 
 
 @dataclass(frozen=True)

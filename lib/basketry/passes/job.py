@@ -36,7 +36,7 @@ class Job:
     tuning: Tuning
     run_log: RunLog
     # If set, a mask of items: only the itemsets that hold one of them are wanted.
-    roots: np.ndarray | None = None
+    sought: np.ndarray | None = None
 
     @property
     def baskets(self) -> int:
@@ -57,13 +57,13 @@ class Job:
 
     @property
     def order(self) -> np.ndarray:
-        """An itemset belongs to its item that comes last here, so the `roots` come after all others."""
+        """An itemset belongs to its item that comes last here, so the `sought` come after all others."""
         order = by_frequency(self.vocabulary.counts)
-        return order if self.roots is None else order[np.argsort(self.roots[order], kind="stable")]
+        return order if self.sought is None else order[np.argsort(self.sought[order], kind="stable")]
 
     @property
     def is_root(self) -> np.ndarray:
-        return np.ones(self.vocabulary.size, bool) if self.roots is None else self.roots
+        return np.ones(self.vocabulary.size, bool) if self.sought is None else self.sought
 
     @property
     def min_count(self) -> int:

@@ -17,9 +17,9 @@ from basketry.core.sets import Itemsets, Sets, numbering
 from basketry.core.value.money import ValuedBaskets
 from basketry.engine import Stream
 from basketry.errors import LimitError, TooManyItemsetsError
-from basketry.passes.counting import Table, count
+from basketry.passes.columns.values import ValuedParts
+from basketry.passes.counting import CountPlan, count
 from basketry.passes.job import Job, RankedBlock, ranked
-from basketry.passes.values import ValuedParts
 from basketry.run_log import plural
 
 # Baskets, and the segment of each.
@@ -51,9 +51,9 @@ class Segments:
 
         labels = whole.vocabulary.labels.take(item)
         vocabulary = Vocabulary(labels, counts, min_counts[segment], segments.counts[segment])
-        roots = None if whole.roots is None else whole.roots[item]
+        sought = None if whole.sought is None else whole.sought[item]
         self.job = replace(
-            whole, parts=self._blocks(self._plain).map(tagged), vocabulary=vocabulary, roots=roots
+            whole, parts=self._blocks(self._plain).map(tagged), vocabulary=vocabulary, sought=sought
         )
 
     def valued_parts(self) -> ValuedParts:
@@ -95,7 +95,7 @@ class Segments:
         with job.run_log.timed("Count in every segment", freq.size):
             for start in range(0, sets.size, stripe):
                 trie = Trie.of(sets.slice(start, start + stripe), self._plain.counts)
-                table = Table(functools.partial(_set_tallies, trie), trie.paths.size * width)
+                table = CountPlan(functools.partial(_set_tallies, trie), trie.paths.size * width)
                 tally, _ = count(job, table, self._blocks(self._plain))
                 segment, row = np.divmod(tally.keys, trie.paths.size)
                 freq[start + row, segment] = tally.counts
@@ -105,7 +105,7 @@ class Segments:
         job, size = self._whole, self._whole.vocabulary.size
         cells = size * len(self.min_counts)
         occurring = job.items if cells > job.items or 16 * cells > job.engine.task_memory else None
-        table = Table(lambda block: [_keys(block, size)], cells, occurring, int(self.min_counts.min()))
+        table = CountPlan(lambda block: [_keys(block, size)], cells, occurring, int(self.min_counts.min()))
         tally, _ = count(job, table, self._blocks(job.vocabulary))
         segment, item = np.divmod(tally.keys, max(size, 1))
         frequent = tally.counts >= self.min_counts[segment]

@@ -156,10 +156,10 @@ def _found_all_sides(
     job: Job, shortest: int, items: pa.Array, wanted: RuleFilter, constraints: Constraints
 ) -> bool:
     """Whether the sets of `shortest` items or more have the freq of every side of these rules."""
-    roots = np.ones(len(items), bool)
-    if job.roots is not None:
-        roots = places_in(items, job.vocabulary.labels.filter(job.roots)) >= 0
-    left, right = (roots.all() if named is None else roots[named].all() for named in constraints[:2])
+    sought = np.ones(len(items), bool)
+    if job.sought is not None:
+        sought = places_in(items, job.vocabulary.labels.filter(job.sought)) >= 0
+    left, right = (sought.all() if named is None else sought[named].all() for named in constraints[:2])
     if not (left or right):
         raise InputError(
             "This result has only the itemsets of the items that --antecedent or --consequent named when "
@@ -169,4 +169,4 @@ def _found_all_sides(
         return False
     if wanted.longest_consequent == 1:
         return bool(left) and shortest <= max(job.lengths.least - 1, 1)
-    return bool(roots.all()) and shortest == 1
+    return bool(sought.all()) and shortest == 1

@@ -16,8 +16,8 @@ from basketry.input import Input
 from basketry.input.replay import replaying
 from basketry.input.table import find
 from basketry.options import CatalogOptions, InputOptions, split_options
-from basketry.options.baskets import BasketQuery
-from basketry.options.sequences import durations_in
+from basketry.options.commands.baskets import BasketQuery
+from basketry.options.commands.sequences import durations_in
 from basketry.passes.holding import Following, Holding
 from basketry.passes.packing import Packing
 from basketry.pipeline.outcome import Data, Outcome
@@ -161,7 +161,7 @@ def _choices(names: Sequence[Any], result: Readable, input: Input, is_same_input
     items, cleaning = known.counts.labels, input.cleaning
     listed = ItemNames(items, known.labels, Cleaning(cleaning.from_text, cleaning.fold_case))
 
-    def meant(name: Any) -> pa.Array:
+    def items_named(name: Any) -> pa.Array:
         if len(places := listed.places(name)):
             return items.take(places)
         if (place := known.place(name)) is not None:
@@ -171,4 +171,4 @@ def _choices(names: Sequence[Any], result: Readable, input: Input, is_same_input
             raise InputError(f"--with: {listed.unknown(name, 'item of this result')}")
         return cleaning(cleaning.named([name], input.source.item_type)).drop_null()
 
-    return list(map(meant, names))
+    return list(map(items_named, names))

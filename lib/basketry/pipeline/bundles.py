@@ -5,9 +5,9 @@ from dataclasses import asdict
 from basketry.engine import Engine
 from basketry.errors import InputError
 from basketry.options import plain_values
-from basketry.options.bundles import BundleRequest
+from basketry.options.commands.bundles import BundleRequest
+from basketry.passes.columns.row_sets import RowSets
 from basketry.passes.kept_rows import kept_rows
-from basketry.passes.row_sets import RowSets
 from basketry.passes.rules.bundles import COLUMNS, bundles_of
 from basketry.pipeline.mine import mine
 from basketry.pipeline.outcome import Data, Outcome

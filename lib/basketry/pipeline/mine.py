@@ -10,12 +10,12 @@ from basketry.engine import Engine
 from basketry.errors import InputError
 from basketry.input import Input
 from basketry.options import Request, plain_values
-from basketry.passes import customers, values
+from basketry.passes.columns import customers, values
+from basketry.passes.counting.sizes import baseline_of
 from basketry.passes.dataset import Dataset
 from basketry.passes.packing import Packing, with_dataset
-from basketry.passes.sizes import baseline_of
 from basketry.pipeline.no_rules import explained
-from basketry.pipeline.outcome import Data, Outcome, described, item_tables
+from basketry.pipeline.outcome import Data, Outcome, item_tables, manifest_of
 from basketry.pipeline.rules import with_rules
 from basketry.pipeline.search import ItemsetSearch
 from basketry.pipeline.serving.predict import Target
@@ -54,7 +54,7 @@ def mine(engine: Engine, data: Data, request: Request, may_hand_over: bool = Tru
             facts = search.facts | {"request": plain_values(request.given()), "itemsets": passing}
             outcome = Outcome(
                 engine,
-                described(engine, input, dataset, run_log, facts),
+                manifest_of(engine, input, dataset, run_log, facts),
                 {"itemsets": itemsets, "sizes": sizes, **item_tables(search.best_sellers, input.levels)},
                 input,
                 counts=lambda: tables,

@@ -166,7 +166,7 @@ def item_tables(best_sellers: LabelCounts, levels: pa.Table | None) -> dict[str,
     return {"items": items} | ({} if levels is None else {"levels": levels})
 
 
-def described(
+def manifest_of(
     engine: Engine, input: Input, dataset: Dataset, run_log: RunLog, facts: dict[str, Any]
 ) -> Manifest:
     """The manifest of a run over baskets: `facts`, and what every such run has to say."""

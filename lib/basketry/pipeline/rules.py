@@ -10,7 +10,7 @@ from basketry.engine import Engine
 from basketry.engine.choice import or_larger
 from basketry.errors import InputError
 from basketry.options import RULE_OPTIONS, RuleFilter, Tuning, flag, plain_values
-from basketry.passes import customers, values
+from basketry.passes.columns import customers, values
 from basketry.passes.tables import Tables
 from basketry.pipeline import no_rules
 from basketry.pipeline.load import load

@@ -21,12 +21,12 @@ from basketry.errors import CandidatesDoNotFitError, LimitError, TooManyItemsets
 from basketry.input import Input
 from basketry.options import Request, RuleFilter, Tuning, plain_values
 from basketry.passes import segments
+from basketry.passes.columns.values import ValuedParts, valued_parts
 from basketry.passes.dataset import Dataset, ItemStats
 from basketry.passes.itemsets import MinedItemsets
 from basketry.passes.job import Job, ranked
 from basketry.passes.rules.limits import memory_limit
 from basketry.passes.tables import PlainTables, SegmentTables, Tables
-from basketry.passes.values import ValuedParts, valued_parts
 from basketry.pipeline.outcome import LISTED_ITEMS
 from basketry.run_log import RunLog
 
@@ -79,7 +79,7 @@ class ItemsetSearch:
     def __init__(self, input: Input, dataset: Dataset, request: Request, run_log: RunLog) -> None:
         self.input, self.dataset, self.request, self.run_log = input, dataset, request, run_log
         # If only the rules of named items are wanted: the items of which every itemset holds one.
-        self._roots: pa.Array | None = None
+        self._sought: pa.Array | None = None
         self.facts: dict[str, Any] = {
             "baskets": dataset.stats.baskets,
             "exact": request.tuning.algorithm != "sample",
@@ -147,12 +147,12 @@ class ItemsetSearch:
         """The job for just the itemsets that the rules can come from. The first job settles the names."""
         if not self._narrows:
             return job
-        if self._roots is None:
-            side, self._roots = _rarer_side(
+        if self._sought is None:
+            side, self._sought = _rarer_side(
                 self.input, self.request.rules, job.vocabulary, self.dataset.cleaning
             )
             self.facts["narrowed"] = plain_values({side: self.request.rules.named[side]})
-        return replace(job, roots=places_in(job.vocabulary.labels, self._roots) >= 0)
+        return replace(job, sought=places_in(job.vocabulary.labels, self._sought) >= 0)
 
     def _totals(self, min_count: int, top: int = 1) -> ItemStats:
         with self.run_log.timed("Count items") as this:

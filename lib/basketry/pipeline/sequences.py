@@ -21,11 +21,11 @@ from basketry.engine import Engine
 from basketry.errors import LimitError, TooManySequencesError
 from basketry.input import Input
 from basketry.options import flag, plain_values
+from basketry.options.commands.sequences import SequenceRequest, durations_in
 from basketry.options.durations import Duration
-from basketry.options.sequences import SequenceRequest, durations_in
 from basketry.passes.dataset import Dataset
 from basketry.passes.packing import Packing, with_dataset
-from basketry.pipeline.outcome import Data, Outcome, described, item_tables
+from basketry.pipeline.outcome import Data, Outcome, item_tables, manifest_of
 from basketry.pipeline.search import ItemsetSearch
 from basketry.run_log import RunLog, plural
 
@@ -53,7 +53,7 @@ def sequences(engine: Engine, data: Data, request: SequenceRequest, may_hand_ove
                 "sequences": rows.size,
             }
             tables = {"sequences": rows, **item_tables(search.items.best_sellers, input.levels)}
-            manifest = described(engine, input, dataset, run_log, facts)
+            manifest = manifest_of(engine, input, dataset, run_log, facts)
             outcome = Outcome(engine, manifest, tables, input, release=found.cache.release)
             outcome = outcome.with_labels(request.catalog.label, items, dataset.cleaning)
             outcome.require(request.tuning.min_results)

@@ -12,7 +12,7 @@ from basketry.locations.location import Location
 from basketry.redact import redact
 
 MANIFEST = "manifest.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class StoredTable(TypedDict):

@@ -15,7 +15,7 @@ from basketry.core.sequences.miner.state import Goal, Guide
 from basketry.core.sequences.tokens import Histories
 from basketry.engine import Stream
 from basketry.passes.chunks import exchange
-from basketry.passes.counting import Table, summed
+from basketry.passes.counting import CountPlan, summed
 from basketry.passes.job import Job
 
 _BYTES_PER_CANDIDATE = 64
@@ -84,7 +84,7 @@ class SequenceJob:
         goal = Goal.of_all(size, 1, self.goal.gaps)._replace(
             no_repeats=self.goal.no_repeats, may_start=self.goal.may_start
         )
-        table = Table(
+        table = CountPlan(
             lambda histories: SequenceMiner(histories, size, room).count(goal, guide),
             keys,
             least=self.goal.min_count,

@@ -4,7 +4,7 @@ import rich_click as click
 
 from basketry.cli.flags import Invocation, flags_of, general, given, value_flag
 from basketry.options import CatalogOptions, EngineOptions, InputOptions
-from basketry.options.baskets import BasketQuery
+from basketry.options.commands.baskets import BasketQuery
 
 if TYPE_CHECKING:
     from basketry.engine import Engine

@@ -4,8 +4,8 @@ import rich_click as click
 
 from basketry.cli.flags import Invocation, flags_of, general, given
 from basketry.options import CatalogOptions, EngineOptions, InputOptions, Tuning
-from basketry.options.bundles import BundleOptions, BundleRequest
-from basketry.options.companions import LIMITS
+from basketry.options.commands.bundles import BundleOptions, BundleRequest
+from basketry.options.commands.companions import LIMITS
 
 
 @click.command("bundles")

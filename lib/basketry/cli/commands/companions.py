@@ -4,7 +4,7 @@ import rich_click as click
 
 from basketry.cli.flags import Invocation, flags_of, general, given
 from basketry.options import CatalogOptions, EngineOptions, InputOptions, Tuning
-from basketry.options.companions import LIMITS, CompanionOptions, PairRequest
+from basketry.options.commands.companions import LIMITS, CompanionOptions, PairRequest
 
 
 @click.command("companions")

@@ -4,7 +4,7 @@ import rich_click as click
 
 from basketry.cli.flags import Invocation, flags_of, general, given
 from basketry.options import EngineOptions, InputOptions, TimedOptions
-from basketry.options.serving import HistoryOptions, Trial
+from basketry.options.commands.serving import HistoryOptions, Trial
 
 if TYPE_CHECKING:
     from basketry.pipeline.serving.evaluation import Evaluation, PredictionEvaluation

@@ -4,7 +4,7 @@ import rich_click as click
 
 from basketry.cli.flags import Invocation, flags_of, general, given
 from basketry.options import CatalogOptions, EngineOptions, InputOptions, Request, RuleFilter, Search, Tuning
-from basketry.options.serving import Prediction
+from basketry.options.commands.serving import Prediction
 
 _PREDICTING_RULES_SHOWN = 100
 _MAIN = ("min_support", "min_confidence", "basket", "item", "label", "by", "output")

@@ -4,7 +4,7 @@ import rich_click as click
 
 from basketry.cli.flags import Invocation, flags_of, general, given, taken
 from basketry.options import EngineOptions, InputOptions, Ranking, TimedOptions, Tuning
-from basketry.options.serving import HistoryOptions
+from basketry.options.commands.serving import HistoryOptions
 
 if TYPE_CHECKING:
     from basketry.store.manifest import Manifest

@@ -5,8 +5,8 @@ import rich_click as click
 
 from basketry.cli.flags import Invocation, flags_of, general, given
 from basketry.options import EngineOptions, InputOptions, TimedOptions, Tuning
-from basketry.options.companions import LIMITS
-from basketry.options.sequences import SequenceOptions, SequenceRequest
+from basketry.options.commands.companions import LIMITS
+from basketry.options.commands.sequences import SequenceOptions, SequenceRequest
 
 
 @click.command("sequences")

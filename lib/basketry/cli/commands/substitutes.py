@@ -4,8 +4,8 @@ import rich_click as click
 
 from basketry.cli.flags import Invocation, flags_of, general, given
 from basketry.options import CatalogOptions, EngineOptions, InputOptions, Tuning
-from basketry.options.companions import LIMITS, PairRequest
-from basketry.options.substitutes import SubstituteOptions
+from basketry.options.commands.companions import LIMITS, PairRequest
+from basketry.options.commands.substitutes import SubstituteOptions
 
 
 @click.command("substitutes")

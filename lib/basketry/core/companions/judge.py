@@ -13,7 +13,7 @@ from basketry.core.companions.ranking import ranked
 from basketry.core.rules import measures
 from basketry.core.sets import Sets
 from basketry.core.value.money import Money
-from basketry.options.companions import CompanionOptions
+from basketry.options.commands.companions import CompanionOptions
 
 COLUMNS = (
     *("item", "companion", "rank", "freq", "item_freq", "companion_freq", "confidence", "lift"),

@@ -12,7 +12,7 @@ from basketry.core.companions.members import Members
 from basketry.core.sets import groups
 from basketry.core.substitutes.counter import PARTS, Pairs
 from basketry.core.substitutes.strata import Strata
-from basketry.options.substitutes import SubstituteOptions
+from basketry.options.commands.substitutes import SubstituteOptions
 
 COLUMNS = (
     *("item", "substitute", "rank", "freq", "expected_freq", "adjusted_lift"),

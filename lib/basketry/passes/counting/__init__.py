@@ -14,7 +14,7 @@ from basketry.core.items.blocks import Fingerprint
 from basketry.core.sets import Itemsets, Sets
 from basketry.engine import Stream
 from basketry.errors import CandidatesDoNotFitError
-from basketry.passes.counting.sums import Sum, Table, sums_of
+from basketry.passes.counting.sums import CountPlan, Sum, sums_of
 from basketry.passes.dataset import FingerprintSum, check_unchanged
 from basketry.passes.job import Job
 
@@ -38,13 +38,13 @@ class Slice(NamedTuple):
     seen: Seen
 
 
-def count(job: Job, table: Table, blocks: Blocks | None = None) -> tuple[Tally, Seen]:
+def count(job: Job, table: CountPlan, blocks: Blocks | None = None) -> tuple[Tally, Seen]:
     """The keys that reach the table's least count, in order."""
     return count_together(job, [table], blocks)[0]
 
 
 def count_together(
-    job: Job, tables: Sequence[Table], blocks: Blocks | None = None
+    job: Job, tables: Sequence[CountPlan], blocks: Blocks | None = None
 ) -> list[tuple[Tally, Seen]]:
     """Several tables, each with keys of its own, in one pass."""
     most = job.budget // 16
@@ -63,7 +63,7 @@ def count_arrays(
         for row, counts in enumerate(arrays_of(baskets)):
             yield Tally(row * width + np.flatnonzero(counts), counts[counts > 0])
 
-    tally, _ = count(job, Table(keys, rows * width, occurring=rows * width))
+    tally, _ = count(job, CountPlan(keys, rows * width, occurring=rows * width))
 
     def row_of(start: int, stop: int) -> np.ndarray:
         sums = np.zeros(width, np.int64)
@@ -85,10 +85,10 @@ def count_sets(job: Job, candidates: Sets) -> np.ndarray:
     return freq
 
 
-def set_table(job: Job, candidates: Sets, least: int = 1) -> Table:
+def set_table(job: Job, candidates: Sets, least: int = 1) -> CountPlan:
     """Counts each candidate under the number of its row."""
     trie, size = Trie.of(candidates, job.vocabulary.counts), candidates.size
-    return Table(lambda baskets: [Tally(np.arange(size), trie.freq_in(baskets))], size, least=least)
+    return CountPlan(lambda baskets: [Tally(np.arange(size), trie.freq_in(baskets))], size, least=least)
 
 
 def frequent_among(job: Job, candidates: Iterable[Sets]) -> tuple[Itemsets, int]:
@@ -113,7 +113,7 @@ def in_stripes(batches: Iterable[Sets], budget: int) -> Iterator[Sets]:
 
 
 def summed(
-    job: Job, tables: Sequence[Table], keep: Callable[[Tally], Any], blocks: Blocks | None = None
+    job: Job, tables: Sequence[CountPlan], keep: Callable[[Tally], Any], blocks: Blocks | None = None
 ) -> list[Slice]:
     """The summed tables in slices. `keep` makes what the caller gets of a slice's keys and counts."""
     memory, slices = job.engine.task_memory // 2, []

@@ -26,7 +26,7 @@ class Filled(NamedTuple):
 Keys = np.ndarray | Tally
 
 
-class Table(NamedTuple):
+class CountPlan(NamedTuple):
     """What to count: keys below `size`, from the baskets of each block."""
 
     keys: Callable[[Any], Iterable[Keys | Filled]]
@@ -58,7 +58,7 @@ class Counter(ABC):
 class Sum(ABC):
     """As much of a table as one pass counts."""
 
-    table: Table
+    table: CountPlan
     reducers: int
     # The most that one task sends.
     nbytes: int
@@ -70,7 +70,7 @@ class Sum(ABC):
     def reduce(self, sent: Iterable[Any]) -> Tally: ...
 
 
-def sums_of(table: Table, memory: int) -> list[Sum]:
+def sums_of(table: CountPlan, memory: int) -> list[Sum]:
     """A Sum for each pass that the table needs. An array that exceeds the memory is counted in stripes."""
     if table.occurring is not None:
         return [_TriplesSum(table, table.occurring, memory)]
@@ -83,7 +83,7 @@ def sums_of(table: Table, memory: int) -> list[Sum]:
 
 
 class _ArraySum(Sum):
-    def __init__(self, table: Table, stripe: range) -> None:
+    def __init__(self, table: CountPlan, stripe: range) -> None:
         self.table, self._stripe = table, stripe
         self.reducers, self.nbytes = math.ceil(len(stripe) / _SLICE), table.count_bytes * len(stripe)
 
@@ -99,7 +99,7 @@ class _ArraySum(Sum):
 
 
 class _ArrayCounter(Counter):
-    def __init__(self, stripe: range, table: Table) -> None:
+    def __init__(self, stripe: range, table: CountPlan) -> None:
         self._stripe, self._table = stripe, table
         self._counts: np.ndarray = np.zeros(len(stripe), np.int64 if table.is_money else np.uint32)
 
@@ -125,7 +125,7 @@ class _ArrayCounter(Counter):
 class _TriplesSum(Sum):
     """Counts the keys that occur in a hash table. Each reducer's share of them is a stripe that fits."""
 
-    def __init__(self, table: Table, occurring: int, memory: int) -> None:
+    def __init__(self, table: CountPlan, occurring: int, memory: int) -> None:
         self.table, self._memory, self.nbytes = table, memory, occurring * TRIPLE_BYTES // 2
         self.reducers = math.ceil(2 * occurring * TRIPLE_BYTES / memory) or 1
 

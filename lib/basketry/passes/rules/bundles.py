@@ -12,7 +12,7 @@ from basketry.core.chance.binomial import p_values
 from basketry.core.index import distinct, set_hashes
 from basketry.core.sets import Sets, groups
 from basketry.engine import Rows, Stream
-from basketry.passes.row_sets import RowSets
+from basketry.passes.columns.row_sets import RowSets
 
 COLUMNS = ("excess", "excess_value")
 # A rule has these from its set.

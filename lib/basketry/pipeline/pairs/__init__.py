@@ -15,12 +15,12 @@ from basketry.core.items.names import ItemNames
 from basketry.engine import Cache, Rows
 from basketry.input import Input
 from basketry.options import plain_values
-from basketry.options.companions import PairRequest
+from basketry.options.commands.companions import PairRequest
+from basketry.passes.counting.sizes import baseline_of
 from basketry.passes.dataset import Dataset
 from basketry.passes.job import Job
 from basketry.passes.packing import Packing, with_dataset
-from basketry.passes.sizes import baseline_of
-from basketry.pipeline.outcome import Outcome, described, item_tables
+from basketry.pipeline.outcome import Outcome, item_tables, manifest_of
 from basketry.pipeline.search import ItemsetSearch
 from basketry.run_log import RunLog, plural
 from basketry.store.manifest import Manifest
@@ -79,7 +79,7 @@ def with_counted_items(
         tables = {"itemsets": members.itemsets(), "sizes": _sizes(baseline, coding.items)}
         tables |= item_tables(search.best_sellers, input.levels)
         outcome = Outcome(
-            input.engine, described(input.engine, input, dataset, run_log, facts), tables, input
+            input.engine, manifest_of(input.engine, input, dataset, run_log, facts), tables, input
         )
         outcome = outcome.with_labels(asked.catalog.label, items, dataset.cleaning)
         chosen = members.is_item

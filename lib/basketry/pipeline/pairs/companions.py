@@ -12,9 +12,9 @@ from basketry.core.rules.constraints import category_ids
 from basketry.engine import Engine, Rows
 from basketry.input import Input
 from basketry.input.items.pairs import commonest
-from basketry.options.companions import CompanionOptions, PairRequest
+from basketry.options.commands.companions import CompanionOptions, PairRequest
+from basketry.passes.counting.segment_pairs import in_every_segment
 from basketry.passes.kept_rows import kept_rows
-from basketry.passes.segment_pairs import in_every_segment
 from basketry.pipeline.mine import segment_column
 from basketry.pipeline.outcome import Data, Outcome
 from basketry.pipeline.pairs import FEWER, Counted, with_counted_items

@@ -7,8 +7,8 @@ from basketry.core.rules.constraints import category_ids
 from basketry.core.substitutes.judge import COLUMNS, Judge
 from basketry.engine import Engine
 from basketry.input import Input
-from basketry.options.companions import PairRequest
-from basketry.options.substitutes import SubstituteOptions
+from basketry.options.commands.companions import PairRequest
+from basketry.options.commands.substitutes import SubstituteOptions
 from basketry.passes.kept_rows import kept_rows
 from basketry.pipeline.mine import segment_column
 from basketry.pipeline.outcome import Data, Outcome

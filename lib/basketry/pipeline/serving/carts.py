@@ -17,7 +17,7 @@ from basketry.input.items.levels import EXCLUDED
 from basketry.input.replay import laid_out_like
 from basketry.input.where.stored import confined
 from basketry.options import CatalogOptions, InputOptions, TimedOptions
-from basketry.options.serving import HistoryOptions
+from basketry.options.commands.serving import HistoryOptions
 from basketry.passes.serving.baskets import Baskets
 from basketry.passes.serving.history import History
 from basketry.pipeline.serving.items import attributes_of, mined_cleaning

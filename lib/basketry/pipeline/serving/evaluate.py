@@ -13,7 +13,7 @@ from basketry.engine import Engine
 from basketry.errors import InputError
 from basketry.input import Input
 from basketry.options import InputOptions, TimedOptions, split_options
-from basketry.options.serving import HistoryOptions, Trial
+from basketry.options.commands.serving import HistoryOptions, Trial
 from basketry.passes.serving.baskets import Baskets
 from basketry.passes.serving.history import History
 from basketry.passes.serving.trials import HidingAnItem, HidingTheTarget
@@ -22,7 +22,7 @@ from basketry.pipeline.serving.carts import open_carts, open_history, with_segme
 from basketry.pipeline.serving.evaluation import Commonest, Evaluation, Hits, PredictionEvaluation, Tried
 from basketry.pipeline.serving.holdout import unmined
 from basketry.pipeline.serving.items import KnownItems
-from basketry.pipeline.serving.rules import RuleRows, advice_for_serving, readable
+from basketry.pipeline.serving.rules import RuleRows, readable
 from basketry.pipeline.serving.settings import (
     command_for,
     different_settings,
@@ -38,7 +38,6 @@ from basketry.store.readable import Readable
 _CLOSE = 0.99
 
 
-@advice_for_serving()
 def evaluate_result(
     engine: Engine, given: Any, data: Data, options: dict[str, Any]
 ) -> Evaluation | PredictionEvaluation:

@@ -12,7 +12,7 @@ from basketry.errors import InputError, NeedsSparkError
 from basketry.input import Input
 from basketry.input.replay import replaying
 from basketry.input.where.stored import UntrustedError
-from basketry.options.serving import Trial
+from basketry.options.commands.serving import Trial
 from basketry.passes.serving.baskets import Baskets
 from basketry.passes.serving.holdout import Columns, HeldOut, Mined
 from basketry.pipeline.outcome import Outcome

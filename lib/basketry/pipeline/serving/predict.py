@@ -15,7 +15,7 @@ from basketry.errors import InputError
 from basketry.input import Input
 from basketry.input.table import find
 from basketry.options import Request, plain_values
-from basketry.options.serving import Prediction
+from basketry.options.commands.serving import Prediction
 from basketry.passes.dataset import Dataset
 from basketry.passes.serving.sample import sample_of
 from basketry.pipeline.outcome import Outcome

@@ -11,14 +11,14 @@ from basketry.engine.table import Table
 from basketry.errors import InputError
 from basketry.input import Input
 from basketry.options import InputOptions, Ranking, TimedOptions, Tuning, plain_values, split_options
-from basketry.options.serving import HistoryOptions
+from basketry.options.commands.serving import HistoryOptions
 from basketry.output.labels import with_labels
 from basketry.passes.serving.suggesting import Scoring
 from basketry.pipeline.outcome import Data, Outcome
 from basketry.pipeline.serving.carts import open_carts, open_history, with_segments
 from basketry.pipeline.serving.items import KnownItems, attributes_of, labels_of
 from basketry.pipeline.serving.recommender import Recommender, root_of, segments_of
-from basketry.pipeline.serving.rules import RuleRows, advice_for_serving, readable
+from basketry.pipeline.serving.rules import RuleRows, readable
 from basketry.run_log import RunLog, log
 from basketry.store.manifest import Manifest
 from basketry.store.readable import Readable
@@ -101,7 +101,6 @@ def recommend_one(engine: Engine, result: Readable, ranking: Ranking) -> OneCart
     return OneCart(pa.table(rows if labels is None else with_labels(rows, labels)), unused, labels)
 
 
-@advice_for_serving()
 def recommend_all(engine: Engine, path: str, carts: list[str], asked: Asked, limits: Tuning) -> Outcome:
     """The suggestions for every basket, counted and ready to store."""
     result = open_result(path, engine)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -169,16 +168,6 @@ def require_room(engine: Engine, nbytes: int, advice: str) -> None:
     except OutgrownError as error:
         allowed = f"{error.memory / 2**20:,.4g} MiB"
         raise LimitError(f"The rules need more than {allowed}. Give a higher --memory.\n  {advice}") from None
-
-
-@contextmanager
-def advice_for_serving() -> Iterator[None]:
-    """Running out of memory ends with advice that fits `recommend` and `evaluate`."""
-    try:
-        yield
-    except OutgrownError as error:
-        advice = "Give a higher --memory, fewer carts with --where, or a lower --limit."
-        raise OutgrownError(error.memory, advice) from None
 
 
 def readable(engine: Engine, given: Any) -> Readable:

@@ -99,7 +99,8 @@ def _scan(frame: Any) -> Scan | None:
 
 
 def _is_plain(kind: types.DataType) -> bool:
-    kind = kind.elementType if isinstance(kind, types.ArrayType) else kind
+    if isinstance(kind, types.ArrayType):
+        return _is_plain(kind.elementType)
     return isinstance(kind, _PLAIN) and getattr(kind, "collation", "UTF8_BINARY") == "UTF8_BINARY"
 
 

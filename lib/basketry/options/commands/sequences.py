@@ -7,7 +7,7 @@ from typing import Any
 
 from basketry.errors import InputError
 from basketry.options.catalog import TimedOptions
-from basketry.options.companions import LIMITS
+from basketry.options.commands.companions import LIMITS
 from basketry.options.declaring import Options, flag, option, split_options
 from basketry.options.durations import Duration, duration
 from basketry.options.input import InputOptions

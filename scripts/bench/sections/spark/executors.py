@@ -8,7 +8,7 @@ from bench.against_mllib import Contest, best_partitions
 from bench.measuring import Table
 from bench.workloads import FOLDER, SMALL_WORKLOADS
 
-_CLUSTER = Path(__file__).parents[2] / "cluster"
+_CLUSTER = Path(__file__).parents[3] / "cluster"
 
 
 def run() -> None:

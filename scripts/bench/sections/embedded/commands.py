@@ -10,7 +10,7 @@ from bench.measuring import Table, agree, in_turn
 from bench.shop import Shop
 from bench.workloads import FOLDER
 
-_SCRIPT = Path(__file__).parents[1] / "peer_script.py"
+_SCRIPT = Path(__file__).parents[2] / "peer_script.py"
 _LONG = ("--basket", "order", "--item", "sku")
 _SMALL, _MEDIUM, _LARGE = Shop(25_000), Shop(190_000), Shop(1_300_000)
 _INPUTS = {

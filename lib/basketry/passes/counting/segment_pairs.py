@@ -15,8 +15,8 @@ from basketry.core.items.blocks import Block, Fingerprint
 from basketry.core.items.labels import places_in
 from basketry.core.sets import Sets
 from basketry.engine import Rows
-from basketry.passes.counting import Table, count
-from basketry.passes.customers import Sales, count_customers
+from basketry.passes.columns.customers import Sales, count_customers
+from basketry.passes.counting import CountPlan, count
 from basketry.passes.job import Job
 
 # There are at most so many rows of pairs, and of items. Those with the most evidence, or baskets, are kept.
@@ -44,7 +44,7 @@ def in_every_segment(
         return block.stats.fingerprint, (Purchases(baskets), block.customers)
 
     freq, customers, blocks = np.zeros(sets.size, np.int64), {}, job.dataset.blocks.map(sales)
-    table = Table(lambda each: [Tally(np.arange(len(freq)), trie.freq_in(each[0].baskets))], sets.size)
+    table = CountPlan(lambda each: [Tally(np.arange(len(freq)), trie.freq_in(each[0].baskets))], sets.size)
     with job.run_log.timed("Count in every segment", sets.size):
         tally, _ = count(job, table, blocks)
         freq[tally.keys] = tally.counts

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from basketry.options.catalog import CatalogOptions
-from basketry.options.companions import LIMITS
+from basketry.options.commands.companions import LIMITS
 from basketry.options.declaring import Options, option, split_options
 from basketry.options.input import InputOptions
 from basketry.options.parsers import positive_share, support, text, whole

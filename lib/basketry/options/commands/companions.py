@@ -5,13 +5,13 @@ from fractions import Fraction
 from typing import Any, Generic, TypeVar
 
 from basketry.options.catalog import CatalogOptions
+from basketry.options.commands.substitutes import SubstituteOptions
 from basketry.options.declaring import Options, option, split_options
 from basketry.options.input import InputOptions
 from basketry.options.parsers import as_given, positive_share, text, whole, whole_or_all
 from basketry.options.request import Request
 from basketry.options.running import Tuning
 from basketry.options.search import RuleFilter, Search
-from basketry.options.substitutes import SubstituteOptions
 
 # The rest of Tuning is about the search for itemsets.
 LIMITS = ("max_results", "min_results")

@@ -11,7 +11,7 @@ from basketry.core.items.labels import LabelCounts, places_in
 from basketry.core.items.sizes import size_keys
 from basketry.core.sets import Sets
 from basketry.errors import CandidatesDoNotFitError, LimitError
-from basketry.passes.counting import Table, count
+from basketry.passes.counting import CountPlan, count
 from basketry.passes.job import Job
 
 # An array of up to this many counts is cheaper than a hash table, however few of them occur.
@@ -46,7 +46,7 @@ def baseline_of(
     blocks = job.dataset.blocks.map(lambda block: (block.stats.fingerprint, block))
     with job.run_log.timed("Count items by basket size"):
         try:
-            tally, _ = count(job, Table(keys, cells, None if is_array else min(cells, entries)), blocks)
+            tally, _ = count(job, CountPlan(keys, cells, None if is_array else min(cells, entries)), blocks)
         except CandidatesDoNotFitError:
             raise LimitError(
                 "The items' counts for each size of basket would not fit in memory. Raise --min-count, or "

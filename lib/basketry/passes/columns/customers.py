@@ -23,9 +23,9 @@ from basketry.engine import Rows
 from basketry.errors import LimitError
 from basketry.options import RuleFilter
 from basketry.passes.chunks import Received, exchange
-from basketry.passes.counting import Blocks, Table, count
+from basketry.passes.columns.row_sets import RowSets, SetFigures, trie_of
+from basketry.passes.counting import Blocks, CountPlan, count
 from basketry.passes.job import Job
-from basketry.passes.row_sets import RowSets, SetFigures, trie_of
 from basketry.passes.tables import Listed
 
 COLUMN, EFFECTIVE = "customers", "effective_customers"
@@ -60,7 +60,9 @@ def of_itemsets(job: Job, itemsets: Listed, by: str | None, min_customers: int |
 def count_customers(job: Job, trie: Trie, freq: np.ndarray, sales: Blocks) -> dict[str, np.ndarray]:
     """Both columns for the trie's sets, whose freq is known."""
     size = 2 * len(freq)
-    table = Table(lambda each: [Tally(np.arange(size), trie.customers_in(each).ravel())], size, is_money=True)
+    table = CountPlan(
+        lambda each: [Tally(np.arange(size), trie.customers_in(each).ravel())], size, is_money=True
+    )
     tally, _ = count(job, table, by_customer(job, sales, job.items + job.baskets))
     sums = np.zeros(size, np.int64)
     sums[tally.keys] = tally.counts

@@ -9,8 +9,8 @@ from functools import partial
 
 import numpy as np
 
-from basketry.algorithms.son_bounds import Bounds, Candidates, Report
-from basketry.algorithms.son_plan import Plan, plans
+from basketry.algorithms.son.bounds import Bounds, Candidates, Report
+from basketry.algorithms.son.plan import Plan, plans
 from basketry.core.index import set_hashes
 from basketry.core.miner import Miner
 from basketry.core.miner.compact import Lengths, listed

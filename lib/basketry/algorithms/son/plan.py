@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basketry.algorithms.son_bounds import ChunkThresholds
+from basketry.algorithms.son.bounds import ChunkThresholds
 from basketry.passes.job import Job
 
 # Below this count in a chunk, chance alone makes many sets frequent there.

@@ -18,7 +18,7 @@ from bench.session import SAVED, spark
 from bench.shop import Shop
 from bench.workloads import FOLDER
 
-_ROOT, _RULES = Path(__file__).parents[3], FOLDER / "rules"
+_ROOT, _RULES = Path(__file__).parents[4], FOLDER / "rules"
 _TRAINED = FOLDER / "trained"
 _SHOPS = (Shop(20_000), Shop(1_300_000))
 _SUPPORT, _LONG = {"min_support": "0.1%"}, {"basket": "order", "item": "sku"}

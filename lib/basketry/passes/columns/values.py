@@ -12,9 +12,9 @@ from basketry.core.sets import Sets
 from basketry.core.value.itemsets import COLUMN as COLUMN
 from basketry.core.value.money import ValuedBaskets
 from basketry.engine import Rows, Stream
-from basketry.passes.counting import Blocks, Table, count
+from basketry.passes.columns.row_sets import RowSets, SetFigures, trie_of
+from basketry.passes.counting import Blocks, CountPlan, count
 from basketry.passes.job import Job
-from basketry.passes.row_sets import RowSets, SetFigures, trie_of
 from basketry.passes.tables import Listed
 
 ValuedParts = Stream[tuple[Fingerprint, ValuedBaskets]]
@@ -38,7 +38,7 @@ def valued_parts(job: Job, row_sets: RowSets | None = None) -> ValuedParts:
 
 def summed_ticks(job: Job, size: int, ticks_of: Callable[..., np.ndarray], blocks: Blocks) -> np.ndarray:
     """The exact sum of the `size` amounts that `ticks_of` makes of each block."""
-    table = Table(lambda block: [Tally(np.arange(size), ticks_of(block))], size, is_money=True)
+    table = CountPlan(lambda block: [Tally(np.arange(size), ticks_of(block))], size, is_money=True)
     tally, _ = count(job, table, blocks)
     ticks = np.zeros(size, np.int64)
     ticks[tally.keys] = tally.counts

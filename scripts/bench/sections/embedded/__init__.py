@@ -1,0 +1,1 @@
+"""The sections that need no Java."""

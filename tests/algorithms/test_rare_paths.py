@@ -7,7 +7,7 @@ import pytest
 import basketry
 import oracle
 from basketry import BasketryError, LimitError, local
-from basketry.algorithms import apriori, planner, projection
+from basketry.algorithms import apriori, planner, projection, son
 from basketry.algorithms.son import plan as son_plan
 from basketry.core.miner import projections
 from basketry.engine.embedded import EmbeddedEngine

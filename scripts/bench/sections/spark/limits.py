@@ -10,6 +10,7 @@ import xlsxwriter
 from basketry import local
 from bench import shell
 from bench.measuring import Table
+from bench.shapes import attributes
 from bench.workloads import FOLDER, PUBLIC
 
 _MOST_SECONDS, _MOST_MIB = 90, 2048
@@ -40,6 +41,11 @@ def _write_inputs(folder: Path) -> None:
     dense = [np.flatnonzero(row) for row in random.random((2000, 36)) < 0.7]
     local.mine(dense, min_support="7.3%").save(folder / "many-itemsets", overwrite=True)
     local.mine(dense, min_support="12%", min_confidence=0.6).save(folder / "many-rules", overwrite=True)
+    local.mine(dense, min_support="14%").save(folder / "some-itemsets", overwrite=True)
+    pq.write_table(pa.table({"items": dense}), folder / "dense.parquet")
+    pq.write_table(pa.table({"items": attributes(67_000, 43, 0.15)[0]}), folder / "attributes.parquet")
+    marks = (random.random((5000, 2000)) < 0.002).astype(np.int8)
+    pq.write_table(pa.table({f"p{at}x": column for at, column in enumerate(marks)}), folder / "wide.parquet")
     (folder / "_done").touch()
 
 
@@ -89,7 +95,37 @@ def run() -> None:
         "`recommend` with 10,000 segments": ("recommend", _OWN / "stores", _OWN / "carts.parquet", *_OUT),
     }
     sizes = {name: local.load(_OWN / f"many-{name}").manifest[name] for name in ("itemsets", "rules")}
+    little, served = (
+        ("--memory", "128m", "--engine", "embedded"),
+        (_OWN / "many-rules", _OWN / "dense.parquet"),
+    )
     without_spark = {
+        "67,000 baskets of 43 items at 1%, `--kind closed`": (
+            "mine",
+            _OWN / "attributes.parquet",
+            "--min-support",
+            "1%",
+            "--kind",
+            "closed",
+        ),
+        "A one-hot Parquet file of 5,000 integer columns": (
+            "mine",
+            _OWN / "wide.parquet",
+            "--layout",
+            "one-hot",
+            "--min-count",
+            2,
+        ),
+        "`rules`, 2 million of them, `--memory 128m`": (
+            "rules",
+            _OWN / "some-itemsets",
+            "--min-confidence",
+            0.6,
+            *little,
+            *_OUT,
+        ),
+        f"`recommend` from {sizes['rules']:,} rules, `--memory 128m`": ("recommend", *served, *little, *_OUT),
+        f"`evaluate` of {sizes['rules']:,} rules, `--memory 128m`": ("evaluate", *served, *little),
         f"`export` of {sizes['itemsets']:,} rows": (
             "export",
             _OWN / "many-itemsets",

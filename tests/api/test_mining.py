@@ -2,6 +2,7 @@ import datetime
 import decimal
 import gc
 import logging
+import os
 
 import pyarrow as pa
 import pytest
@@ -131,7 +132,10 @@ def test_a_source_that_changes_between_passes_is_an_error(spark, tmp_path, monke
     path.write_text("a b\nc d\n" * 5)
 
     def change_and_lose_the_cache(dataset, *others):
+        listed = path.stat()
         path.write_text("a d\nc b\n" * 5)
+        # With the same size and time, only the fingerprint can tell.
+        os.utime(path, ns=(listed.st_atime_ns, listed.st_mtime_ns))
         dataset.cache.release()
         return job_of(dataset, *others)
 

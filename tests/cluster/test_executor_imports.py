@@ -10,12 +10,13 @@ pytestmark = pytest.mark.slow
 
 IMPORT_TASKS = """
 import importlib, pkgutil
-DRIVER_ONLY = ("core.kernel_cache", "engine.sql.", "engine.spark.sql", "input.where.")
+DRIVER_ONLY = ("core.kernel_cache", "engine.sql.compiling", "engine.spark.sql", "input.where.")
 for name in ("core", "engine", "locations", "input", "passes", "store", "algorithms"):
     package = importlib.import_module(f"basketry.{name}")
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         if not module.name.removeprefix("basketry.").startswith(DRIVER_ONLY):
             importlib.import_module(module.name)
+import basketry.input.where.rows, basketry.input.where.times
 """
 CACHE_FOLDER = "from basketry.core.kernel_cache import cache_folder; print(cache_folder())"
 

@@ -69,9 +69,10 @@ def connect_url(tmp_path):
         server.wait(30)
 
 
-def run_tests(marks, python, folder, env):
+def run_tests(marks, python, folder, env, ignored=()):
     # pytest's status is not 0 if it finds no such test.
     command = [python, "-m", "pytest", "-m", marks, "-q", "--tb=short", "-p", "no:cacheprovider"]
+    command += [f"--ignore={ROOT / 'tests' / name}" for name in ignored]
     said = run([*command, "--basetemp", folder / "tests"], folder / "tests.log", env)
     assert " passed" in said.splitlines()[-1]
 
@@ -97,7 +98,9 @@ def test_the_wheel_runs_the_main_job_outside_the_checkout(lowest, tmp_path):
 
 
 def test_the_embedded_engine_passes_its_tests_on_the_lowest_versions(lowest, tmp_path):
-    run_tests("not spark", lowest, tmp_path, environment())
+    # These take long, and try file locks, prose and statistics, which no library's version changes.
+    ignored = ("store/test_commit.py", "store/test_signals.py", "test_docs.py", "chance/test_claims.py")
+    run_tests("not spark", lowest, tmp_path, environment(), ignored)
 
 
 def test_the_portable_tests_pass_on_spark_3_5(lowest, tmp_path):

@@ -41,6 +41,7 @@ SUBMIT, JOBS = ROOT / "scripts" / "submit", ROOT / "jobs"
 BASKETS = list(csv.reader(GROCERIES.read_text().splitlines()))
 MIN_COUNT, MANY_MIN_COUNT, SECRET = 90, 2000, "hunter2"
 THRESHOLD = ["--min-count", MIN_COUNT]
+RECEIPTS = [GROCERIES.with_name("receipts.csv"), "--basket", "receipt", "--item", "sku"]
 
 
 @pytest.fixture(scope="module")
@@ -82,6 +83,9 @@ def ran(cluster, dist, many_baskets, tmp_path_factory):
         "rules": ["rules", folder / "mine", "--min-confidence", "0.7"],
         "recommend": ["recommend", folder / "mine", GROCERIES, "--limit", "1"],
         "companions": ["companions", GROCERIES],
+        "bundles": ["bundles", *RECEIPTS, "--value", "price", *THRESHOLD],
+        "substitutes": ["substitutes", *RECEIPTS, "--customer", "customer"],
+        "baskets": ["baskets", folder / "mine", "--with", "gin", "limes", "--to", folder / "baskets.parquet"],
         "evaluate": ["evaluate", folder / "mine", GROCERIES, folder / "later.csv", "--json"],
         "workbook": ["mine", folder / "groceries.xlsx", *THRESHOLD],
         "viewfs": ["mine", f"{mount}/groceries.csv", *THRESHOLD, "-o", f"{mount}/viewfs"],
@@ -98,7 +102,7 @@ def ran(cluster, dist, many_baskets, tmp_path_factory):
         ],
     }
     for name, (job, *words) in plan.items():
-        words += [] if "-o" in words or job == "evaluate" else ["-o", folder / name]
+        words += [] if "-o" in words or job in ("evaluate", "baskets") else ["-o", folder / name]
         plan[name] = [str(JOBS / f"{job}.py"), *map(str, words), "--conf", f"spark.store.password={SECRET}"]
     (folder / "plan.json").write_text(json.dumps(plan))
     settings = [
@@ -166,6 +170,19 @@ def test_the_packed_environment_has_compiled_python_and_no_spark_of_its_own(dist
 
 def test_every_job_is_among_those_run(ran):
     assert {Path(command[0]) for command in ran.plan.values()} == set(JOBS.glob("*.py"))
+
+
+def test_bundles_substitutes_and_baskets_are_those_of_the_embedded_engine(ran):
+    path, long = RECEIPTS[0], {"basket": "receipt", "item": "sku"}
+    for name, options in {
+        "bundles": {"value": "price", "min_count": MIN_COUNT},
+        "substitutes": {"customer": "customer"},
+    }.items():
+        expected = getattr(local, name)(path, **long, **options).table(name)
+        assert sorted(ran.table(name, name)["freq"].to_pylist()) == sorted(expected["freq"].to_pylist()) != []
+    assert len(pq.read_table(ran.folder / "baskets.parquet")) == sum(
+        {"gin", "limes"} <= set(b) for b in BASKETS
+    )
 
 
 def test_executors_without_a_home_compile_the_shipped_kernels_and_cache_them(ran, cluster):

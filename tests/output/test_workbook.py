@@ -109,7 +109,9 @@ def test_any_text_stays_as_it_is(tmp_path):
     rows = rows.append_column("freq", [[1] * len(names)]).append_column("support", [[0.5] * len(names)])
     write_workbook(rows, ITEMSETS, tmp_path / "out.xlsx", shops.plain().outcome)
     book = Book(tmp_path / "out.xlsx")
-    assert book.column("<r>key</r>") == book.column("Items") == names
+    assert book.column("<r>key</r>") == book.column("Items")
+    # Older releases of Calamine leave this escape of Excel's as it stands.
+    assert [name.replace("_xFFFE_", "\ufffe") for name in book.column("Items")] == names
 
 
 def test_names_replace_ids_which_are_folded_away(exported):

@@ -74,7 +74,7 @@ def test_every_setting_agrees_with_a_plain_loop_over_the_carts(api, tmp_path, ex
         # Baskets that are just those that were mined would be taken for a copy of them.
         held_out = [*held_out, [9]]
         later = {0: held_out, 1: held_out[:3], 7: held_out[:2]} if by else {None: held_out}
-        result = local.mine(table_of(mined), min_count=1, min_confidence=0.3, **by)
+        result = local.mine(table_of(mined), min_count=1, min_confidence=0.3, min_results=0, **by)
         result.save(tmp_path / "result", overwrite=True)
         evaluation = api.evaluate(tmp_path / "result", later_table(later), limit=limit, seed=seed)
         check(evaluation, mined, hiding(later_table(later), seed))

@@ -5,7 +5,6 @@ import json
 import re
 from typing import Any
 
-import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -117,6 +116,9 @@ def _to_structure(kind: pa.DataType) -> Any:
 
 
 def _query(text: pa.Array, sql: str) -> pa.Array:
+    # Only the tasks that meet JSON need the package.
+    import duckdb
+
     try:
         with _database().cursor() as cursor:
             return pa.table(cursor.from_arrow(pa.table({"text": text})).project(sql))[0].combine_chunks()
@@ -127,5 +129,7 @@ def _query(text: pa.Array, sql: str) -> pa.Array:
 
 
 @functools.cache
-def _database() -> duckdb.DuckDBPyConnection:
+def _database() -> Any:
+    import duckdb
+
     return duckdb.connect(config=dict(_CONFINED))

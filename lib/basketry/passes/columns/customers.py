@@ -61,7 +61,7 @@ def count_customers(job: Job, trie: Trie, freq: np.ndarray, sales: Blocks) -> di
     """Both columns for the trie's sets, whose freq is known."""
     size = 2 * len(freq)
     table = CountPlan(
-        lambda each: [Tally(np.arange(size), trie.customers_in(each).ravel())], size, is_money=True
+        lambda each: [Tally(np.arange(size), trie.customers_in(each).ravel())], size, is_wide=True
     )
     tally, _ = count(job, table, by_customer(job, sales, job.items + job.baskets))
     sums = np.zeros(size, np.int64)

@@ -38,7 +38,7 @@ def valued_parts(job: Job, row_sets: RowSets | None = None) -> ValuedParts:
 
 def summed_ticks(job: Job, size: int, ticks_of: Callable[..., np.ndarray], blocks: Blocks) -> np.ndarray:
     """The exact sum of the `size` amounts that `ticks_of` makes of each block."""
-    table = CountPlan(lambda block: [Tally(np.arange(size), ticks_of(block))], size, is_money=True)
+    table = CountPlan(lambda block: [Tally(np.arange(size), ticks_of(block))], size, is_wide=True)
     tally, _ = count(job, table, blocks)
     ticks = np.zeros(size, np.int64)
     ticks[tally.keys] = tally.counts

@@ -159,7 +159,7 @@ def _reduce(
         ((fingerprint, counts) for fingerprint, _, counts in itertools.chain([first], sent)),
     )
     keys, counts = sums[table].reduce(counts for counts in fingerprints.of(marked) if counts is not None)
-    kept = (counts >= sums[table].table.least) | sums[table].table.is_money
+    kept = (counts >= sums[table].table.least) | sums[table].table.is_wide
     yield (
         fingerprints.total,
         Slice(table, keep(Tally(keys[kept], counts[kept])), Seen(len(keys), int(counts.sum()))),

@@ -37,12 +37,12 @@ class CountPlan(NamedTuple):
     least: int = 1
     # Whether counts stop at `least`, because only reaching it matters.
     capped: bool = False
-    # Whether an array sums ticks, which need 64 bits and may be negative. All its sums are kept.
-    is_money: bool = False
+    # Whether an array has sums that need 64 bits and may be negative, as ticks do. All are kept.
+    is_wide: bool = False
 
     @property
     def count_bytes(self) -> int:
-        return 8 if self.is_money else TRIANGLE_BYTES
+        return 8 if self.is_wide else TRIANGLE_BYTES
 
 
 class Counter(ABC):
@@ -101,7 +101,7 @@ class _ArraySum(Sum):
 class _ArrayCounter(Counter):
     def __init__(self, stripe: range, table: CountPlan) -> None:
         self._stripe, self._table = stripe, table
-        self._counts: np.ndarray = np.zeros(len(stripe), np.int64 if table.is_money else np.uint32)
+        self._counts: np.ndarray = np.zeros(len(stripe), np.int64 if table.is_wide else np.uint32)
 
     def add(self, batches: Iterable[Any]) -> Iterator[tuple[int, Any]]:
         start, stop = self._stripe.start, self._stripe.stop
@@ -119,7 +119,7 @@ class _ArrayCounter(Counter):
         for reducer, at in enumerate(range(0, len(self._counts), _SLICE)):
             piece = self._counts[at : at + _SLICE]
             piece = piece.clip(0, self._table.least) if self._table.capped else piece
-            yield reducer, (self._stripe.start + at, piece if self._table.is_money else narrowed(piece))
+            yield reducer, (self._stripe.start + at, piece if self._table.is_wide else narrowed(piece))
 
 
 class _TriplesSum(Sum):

@@ -18,7 +18,6 @@ from basketry.pipeline.no_rules import explained
 from basketry.pipeline.outcome import Data, Outcome, item_tables, manifest_of
 from basketry.pipeline.rules import with_rules
 from basketry.pipeline.search import ItemsetSearch
-from basketry.pipeline.serving.predict import Target
 from basketry.run_log import RunLog
 
 _RESERVED = {
@@ -37,7 +36,11 @@ def mine(engine: Engine, data: Data, request: Request, may_hand_over: bool = Tru
     by = segment_column(input, [values.COLUMN] if has_values else [])
 
     def work(dataset: Dataset) -> Outcome:
-        target = Target.of(input, dataset, request) if request.prediction.predict else None
+        target = None
+        if request.prediction.predict:
+            from basketry.pipeline.serving.predict import Target
+
+            target = Target.of(input, dataset, request)
         asked = target.narrowed(request, dataset.stats.baskets) if target else request
         search = ItemsetSearch(input, dataset, asked, run_log)
         tables = search.whole() if by is None else search.by_segment(by)

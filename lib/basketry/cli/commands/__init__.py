@@ -1,23 +1,43 @@
 """The commands and their flags. Each imports its work only when it runs, which keeps `--help` quick."""
 
+import importlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
 import rich_click as click
 
 from basketry import __version__
-from basketry.cli.commands import (
-    baskets,
-    bundles,
-    companions,
-    compare,
-    evaluate,
-    export,
-    inspect,
-    mine,
-    recommend,
-    report,
-    rules,
-    sequences,
-    substitutes,
+
+_NAMES = (
+    "inspect",
+    "mine",
+    "rules",
+    "companions",
+    "bundles",
+    "substitutes",
+    "sequences",
+    "compare",
+    "baskets",
+    "recommend",
+    "evaluate",
+    "export",
+    "report",
 )
+
+
+class _Commands(Mapping[str, Any]):
+    """Imports only the command that is asked for, because declaring the flags of all takes a while."""
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in _NAMES:
+            raise KeyError(name)
+        return importlib.import_module(f"{__name__}.{name}").command
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_NAMES)
+
+    def __len__(self) -> int:
+        return len(_NAMES)
 
 
 @click.group()
@@ -35,19 +55,4 @@ def basketry() -> None:
     """Find what sells together: exact frequent itemsets and association rules, on one machine or on Spark."""
 
 
-for module in (
-    inspect,
-    mine,
-    rules,
-    companions,
-    bundles,
-    substitutes,
-    sequences,
-    compare,
-    baskets,
-    recommend,
-    evaluate,
-    export,
-    report,
-):
-    basketry.add_command(module.command)
+basketry.commands = _Commands()  # type: ignore[assignment]

@@ -15,7 +15,7 @@ import rusket
 from scipy import sparse
 
 from basketry import local
-from bench.measuring import MIB, Table, agree, in_turn, peak_memory
+from bench.measuring import MIB, Table, agree, in_turn, peak_memory, timed
 from bench.shapes import attributes, clicks
 from bench.workloads import WORKLOADS, Workload
 
@@ -57,16 +57,19 @@ def _inputs(workload: Workload) -> tuple[list[list[Any]], sparse.csr_matrix, lis
     return [*lists.to_pylist(), []], matrix, items.dictionary.cast(pa.string()).to_pylist()
 
 
+def _race(ours: Callable[[], Any], theirs: list[Callable[[], Any]]) -> tuple[float, float]:
+    """Our time, and that of the peer's algorithm that was quicker in one trial."""
+    times = in_turn({"ours": ours, "theirs": min(theirs, key=lambda work: timed(work)[0])}, warm=False)
+    return times["ours"], times["theirs"]
+
+
 def _against_pyfim(lists: list[list[Any]], min_count: int, kind: str) -> tuple[float, float]:
     asked = {"supp": -min_count, "zmin": 1, "report": "a", "target": {"all": "s"}.get(kind, kind[0])}
     ours = functools.partial(_itemsets, lists, min_count=min_count, kind=kind)
     theirs = fim.fpgrowth(lists, **asked)
     agree(_ours(ours()), (len(theirs), sum(freq for _, freq in theirs)), f"{kind} sets")
     del theirs
-    times = in_turn(
-        {"ours": ours} | {f.__name__: functools.partial(f, lists, **asked) for f in (fim.fpgrowth, fim.eclat)}
-    )
-    return times.pop("ours"), min(times.values())
+    return _race(ours, [functools.partial(f, lists, **asked) for f in (fim.fpgrowth, fim.eclat)])
 
 
 def run() -> None:
@@ -86,8 +89,7 @@ def run() -> None:
         ours = functools.partial(_itemsets, matrix, columns=names, min_count=min_count)
         theirs = works["fpgrowth"]()
         agree(_ours(ours()), (len(theirs), round(theirs["support"].sum() * baskets)), workload.name)
-        times = in_turn({"ours": ours, **works})
-        on_matrix, rust = times.pop("ours"), min(times.values())
+        on_matrix, rust = _race(ours, list(works.values()))
         table.add(
             {
                 "Workload": workload.name,
@@ -103,10 +105,11 @@ def run() -> None:
                 "Basketry, MiB": _peak(functools.partial(_itemsets, lists, min_count=min_count)),
             }
         )
-        pairs = {kind: _against_pyfim(lists, min_count, kind) for kind in ("closed", "maximal")}
-        condensed.append(
-            {"Workload": workload.name} | {kind: slow / quick for kind, (quick, slow) in pairs.items()}
-        )
+        # On the hard ones, pyfim needs minutes for these kinds.
+        if workload in WORKLOADS:
+            pairs = {kind: _against_pyfim(lists, min_count, kind) for kind in ("closed", "maximal")}
+            ratios = {kind: slow / quick for kind, (quick, slow) in pairs.items()}
+            condensed.append({"Workload": workload.name} | ratios)
         gc.unfreeze()
     table.summarise("Times the faster peer")
     table = Table("Closed and maximal sets, times faster than pyfim")

@@ -37,7 +37,7 @@ def against_mllib(workloads: list[Histories]) -> None:
             agree(answer, _written(), workload.name)
         theirs = run[0] if run else TIMEOUT
         row = {"Workload": workload.title + ("" if run else "; MLlib timed out"), "Sequences": answer[0]}
-        table.add(row | {"MLlib, s": theirs, "Basketry, s": ours, "Times faster": theirs / ours})
+        table.add(row | {"MLlib, s": theirs, "Basketry, s": ours, "Times faster": theirs / ours}, bool(run))
     table.summarise("Times faster")
 
 

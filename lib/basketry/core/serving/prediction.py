@@ -68,7 +68,7 @@ class _Chooser:
         rules, (mended, spoiled) = rules[gaining], counts[gaining].T
         lengths = self.lengths[rules]
         # The first rule claims that the column can be predicted at all, so it must stand out among all those
-        # that are no longer. To ask as much of the later ones would cost accuracy.
+        # of its length or less. To ask as much of the later ones would cost accuracy.
         log_tests = 0.0 if chosen else np.log(np.cumsum(np.bincount(self.lengths))[lengths])
         evidence = evidence_of_imbalance(mended, spoiled, 0.5, log_tests)
         order = np.lexsort((rules, lengths, spoiled - mended))

@@ -12,7 +12,7 @@ from basketry.core.sequences.miner.lists import step_stop
 from basketry.core.sequences.miner.state import Root, Workspace
 from basketry.core.sequences.tokens import OPENS
 
-# Under a barren sequence, no longer one is closed either.
+# A barren sequence is not closed, and neither is any sequence that grows from it.
 CLOSED, NOT_CLOSED, BARREN = range(3)
 
 
